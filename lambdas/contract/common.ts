@@ -1,0 +1,82 @@
+// Properties that the Kubernetes types share.
+import * as z from 'zod/mini';
+import {
+  flag,
+  listOf,
+  matching,
+  namespaceName,
+  oneOf,
+  optional,
+  type PropertiesOf,
+  positiveNumber,
+  s3Url,
+  text,
+  withDefault,
+} from './fields.ts';
+
+export const clusterName = matching(/^[0-9A-Za-z][\w-]{0,99}$/, 'the name of an EKS cluster');
+
+export const timeoutProperties = {
+  TimeoutMinutes: optional(
+    positiveNumber,
+    'How long the operation may take. Decimals are allowed. It always ends before `ServiceTimeout`.',
+  ),
+};
+
+export const accessProperties = {
+  KubeConfigPath: optional(s3Url, '`s3://bucket/key` of a kubeconfig encrypted with KMS.'),
+  KubeConfigKmsContext: withDefault(text, 'EKSQuickStart', 'The encryption context is `{"QSContext": <this value>}`.'),
+  KubeContext: optional(text, "A context other than the kubeconfig's current one."),
+  ClusterName: optional(
+    clusterName,
+    'Connect through EKS DescribeCluster. With `KubeConfigPath` too, the kubeconfig connects.',
+  ),
+  RoleArn: optional(
+    matching(/^arn:[\w-]+:iam::\d{12}:role\/./, "an IAM role's ARN"),
+    'A role to assume for the cluster.',
+  ),
+};
+export type AccessProperties = PropertiesOf<{ properties: typeof accessProperties }>;
+
+export function namesACluster({ KubeConfigPath, ClusterName }: AccessProperties): string | undefined {
+  return KubeConfigPath || ClusterName ? undefined : 'Set KubeConfigPath or ClusterName to say which cluster to use';
+}
+
+export const stateProperties = {
+  StateNamespace: withDefault(namespaceName, 'kube-system', 'Where the inventory is kept.'),
+};
+
+export const DELETION_POLICIES = ['Protect', 'Delete', 'Retain'] as const;
+export type DeletionPolicy = (typeof DELETION_POLICIES)[number];
+
+export const ownershipProperties = {
+  Adopt: withDefault(flag, false, 'Take over something that exists and is not ours.'),
+  OnDelete: withDefault(
+    oneOf(DELETION_POLICIES),
+    'Protect',
+    '`Protect` keeps what holds data or would cascade; `Delete` and `Retain` apply to everything. ' +
+      'The annotation `cfn-kube.io/on-delete` sets it for one object.',
+  ),
+  ...stateProperties,
+};
+
+const objectSelector = z.optional(matching(/^[^/]+(\/[^/]+){1,2}$/, 'Kind/name or Kind/namespace/name'));
+
+export const waitProperties = {
+  WaitFor: optional(
+    listOf(z.strictObject({ Object: objectSelector, For: text }, 'must be {Object, For}')),
+    'A list of `{Object, For}`. `For` is as in `kubectl wait`: `condition=Ready` or ' +
+      '`jsonpath={.status.phase}=Bound`. `Object` is `Kind/name`, by default the first object.',
+  ),
+  Attributes: optional(
+    z.record(
+      text,
+      z.strictObject({ Object: objectSelector, JsonPath: text }, 'must be {Object, JsonPath}'),
+      'must be a map',
+    ),
+    'A map of name to `{Object, JsonPath}`. Each is waited for, then returned for `GetAtt`.',
+  ),
+};
+export type WaitProperties = PropertiesOf<{ properties: typeof waitProperties }>;
+
+export const objectName = matching(/^[^/\s]+(\/|\s+)[^/\s]+$/, 'kind/name, such as svc/web');

@@ -1,0 +1,79 @@
+import * as z from 'zod/mini';
+import { accessProperties, namesACluster, ownershipProperties, timeoutProperties, waitProperties } from './common.ts';
+import {
+  anyMap,
+  defineContract,
+  flag,
+  matching,
+  namespaceName,
+  oneOf,
+  optional,
+  type PropertiesOf,
+  text,
+  withDefault,
+} from './fields.ts';
+
+const releaseName = matching(
+  /^(?=.{1,53}$)[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/,
+  'a release name: at most 53 lower-case letters, digits, dashes and dots',
+);
+
+export const helmRelease = defineContract({
+  types: ['Custom::HelmRelease', 'Custom::Helm'],
+  summary: 'Installs, upgrades and uninstalls an ordinary Helm release.',
+  properties: {
+    Chart: optional(
+      text,
+      '`name` or `alias/name` with `RepoUrl`; an archive at `https://`, `http://` or `s3://`; or `oci://host/path[:tag]`.',
+    ),
+    RepoUrl: optional(
+      matching(/^((s3|https?|oci):\/\/.|\{\{resolve:)/, 'an https://, http://, s3:// or oci:// URL'),
+      'An HTTP(S), `s3://` or `oci://` repository.',
+    ),
+    Version: optional(text, 'A version or a range. Default: the latest.'),
+    ChartBucket: optional(text, 'With `ChartKey`, an archive in S3.'),
+    ChartKey: optional(text, "The archive's key in `ChartBucket`."),
+    RepoCredentials: optional(
+      z.strictObject(
+        { Username: z.optional(text), Password: z.optional(text), CaBundle: z.optional(text) },
+        'must be {Username, Password, CaBundle}',
+      ),
+      '`{Username, Password, CaBundle}`. Private and public ECR log in by themselves.',
+    ),
+    Name: optional(releaseName, 'Default: a stable name made from the stack and the logical id.'),
+    Namespace: optional(namespaceName, "Created if missing. Default: the context's, else `default`."),
+    ValueYaml: optional(text, 'Values as YAML or JSON text.'),
+    CustomValueYaml: optional(
+      matching(/^((s3|https?):\/\/.|\{\{resolve:)/, 'an s3://, https:// or http:// URL'),
+      'The URL of a values file. It wins over `ValueYaml`.',
+    ),
+    Values: optional(anyMap, 'A map whose top-level keys are `--set` paths. It wins over the other two.'),
+    Wait: withDefault(flag, true, 'Wait until every object of the release is ready.'),
+    ...waitProperties,
+    Crds: withDefault(
+      oneOf(['Create', 'Skip', 'Upgrade']),
+      'Create',
+      "What to do with the chart's `crds/`: `Create` the missing ones, `Skip` them, or `Upgrade` them too.",
+    ),
+    ...accessProperties,
+    ...ownershipProperties,
+    ...timeoutProperties,
+  },
+  rules: [
+    namesACluster,
+    ({ Chart, ChartBucket }) => (Chart || ChartBucket ? undefined : 'Set Chart, or ChartBucket and ChartKey'),
+    ({ ChartBucket, ChartKey }) => (!ChartBucket === !ChartKey ? undefined : 'ChartBucket and ChartKey go together'),
+  ],
+  ref: 'The release name.',
+  attributes: {
+    Name: 'The release name.',
+    Namespace: "The release's namespace.",
+    Revision: 'The revision number.',
+    ChartVersion: "The chart's version.",
+    AppVersion: "The chart's `appVersion`.",
+    '<Kind><n>': 'The name of each object in manifest order, such as `Service0`.',
+    Truncated: '`true` when the response had no room for every `<Kind><n>`. High indexes go first.',
+  },
+});
+
+export type HelmReleaseProperties = PropertiesOf<typeof helmRelease>;

@@ -1,0 +1,35 @@
+import * as z from 'zod/mini';
+import { accessProperties, namesACluster, objectName, stateProperties, timeoutProperties } from './common.ts';
+import {
+  anyMap,
+  defineContract,
+  namespaceName,
+  oneOf,
+  optional,
+  type PropertiesOf,
+  required,
+  text,
+  withDefault,
+} from './fields.ts';
+
+export const kubePatch = defineContract({
+  types: ['Custom::KubePatch'],
+  summary: 'Patches an object that the stack does not own, and restores what it overwrote on Update and Delete.',
+  properties: {
+    Name: required(objectName, 'The object, as kubectl names it: `deployment/coredns`.'),
+    Namespace: optional(namespaceName, "Default: the context's, else `default`."),
+    Patch: required(
+      z.union([text, anyMap, z.array(anyMap)], 'must be a map, a list of operations, or YAML or JSON text'),
+      'A map, a list of operations for `json`, or either as YAML or JSON text.',
+    ),
+    PatchType: withDefault(oneOf(['strategic', 'merge', 'json']), 'strategic', 'As in `kubectl patch --type`.'),
+    ...accessProperties,
+    ...stateProperties,
+    ...timeoutProperties,
+  },
+  rules: [namesACluster],
+  ref: "The patched object's API path.",
+  attributes: {},
+});
+
+export type KubePatchProperties = PropertiesOf<typeof kubePatch>;

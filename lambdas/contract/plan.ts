@@ -1,0 +1,41 @@
+// The read-only `plan` call: invoke the gateway synchronously with a PlanCall and get a PlanResult.
+import type { ResourceRequest } from './request.ts';
+
+/** Stands in a property for a value that only the deployment will tell. It may be part of a longer string. */
+export const UNKNOWN_VALUE = 'cfn-kube-value-not-known-yet';
+
+export interface PlanCall {
+  /** `diff`: what this request would do. `drift`: how the cluster differs from this Update's properties. */
+  Plan: 'diff' | 'drift';
+  Request: ResourceRequest;
+}
+
+export type PlanResult = ({ status: 'planned' } & Plan) | { status: 'failed'; reason: string };
+
+export interface Plan {
+  /** Unchanged objects are left out. */
+  changes: ObjectChange[];
+  /** What `Ref` and `GetAtt` would give, as far as that is known. */
+  physicalId?: string;
+  attributes: Record<string, string>;
+}
+
+export interface ObjectChange {
+  /** `Kind/namespace/name`, or `Kind/name`. */
+  object: string;
+  /** `keep`: no longer managed, but left in the cluster. Drift uses `change`, and `delete` for what is missing. */
+  action: 'create' | 'change' | 'recreate' | 'delete' | 'keep';
+  /** Why it is kept, or what else the reader should know. */
+  note?: string;
+  fields: FieldChange[];
+}
+
+export interface FieldChange {
+  /** Such as `spec.template.spec.containers[name=web].image`. */
+  path: string;
+  /** JSON text, `(secret)` or `(not known yet)`; absent where the field is. For drift, `before` is the template's value. */
+  before?: string;
+  after?: string;
+  /** Drift only: the field manager that owns the field now. */
+  manager?: string;
+}

@@ -1,0 +1,66 @@
+import { distance } from 'fastest-levenshtein';
+import * as z from 'zod/mini';
+import type { Contract, PropertiesOf, Shape } from './fields.ts';
+import { type JsonObject, nestsDeeperThan } from './json.ts';
+import { LIMITS } from './limits.ts';
+
+const CLOUDFORMATION_OWN = ['ServiceToken', 'ServiceTimeout'];
+
+export interface Validated<P> {
+  /** Whole when there are no problems. Otherwise it lacks what was wrong, with defaults in its place. */
+  properties: P;
+  /** They name properties and never quote a value, which might be a secret. */
+  problems: string[];
+  /** Names of unknown properties. */
+  ignored: string[];
+}
+
+export function validate<S extends Shape>(
+  contract: Contract<S>,
+  given: JsonObject,
+): Validated<PropertiesOf<Contract<S>>> {
+  // Templates pass "" for an optional parameter that was left blank.
+  const present = new Map(Object.entries(given).filter(([, value]) => value !== '' && value !== null));
+  const problems: string[] = [];
+  const parsed: Record<string, unknown> = {};
+  for (const [name, schema] of Object.entries(contract.properties)) {
+    const value = present.get(name);
+    if (nestsDeeperThan(value, LIMITS.nesting)) {
+      problems.push(`${name} is nested deeper than the limit of ${LIMITS.nesting} levels`);
+      continue;
+    }
+    const result = z.safeParse(schema, value);
+    parsed[name] = result.success ? result.data : z.safeParse(schema, undefined).data;
+    if (result.success) continue;
+    if (value === undefined) problems.push(`${name} is required`);
+    else problems.push(...result.error.issues.map((issue) => describeIssue(name, issue)));
+  }
+
+  const known = [...Object.keys(contract.properties), ...CLOUDFORMATION_OWN];
+  const ignored: string[] = [];
+  for (const name of [...present.keys()].filter((key) => !known.includes(key))) {
+    const meant = known.find((candidate) => isNearMiss(name, candidate));
+    if (contract.refused && Object.hasOwn(contract.refused, name)) {
+      problems.push(`${name} is not supported. ${contract.refused[name]}`);
+    } else if (meant) problems.push(`Unknown property ${name}: did you mean ${meant}?`);
+    else ignored.push(name);
+  }
+
+  const properties = parsed as PropertiesOf<Contract<S>>;
+  if (problems.length === 0) problems.push(...(contract.rules ?? []).flatMap((rule) => rule(properties) ?? []));
+  return { properties, problems, ignored };
+}
+
+function describeIssue(name: string, issue: z.core.$ZodIssue): string {
+  const path = issue.path.map((key) => (typeof key === 'number' ? `[${key}]` : `.${String(key)}`)).join('');
+  const unknown = issue.code === 'unrecognized_keys' ? `, without ${issue.keys.join(', ')}` : '';
+  return `${name}${path} ${issue.message}${unknown}`;
+}
+
+function isNearMiss(name: string, known: string): boolean {
+  const allowed = known.length >= 8 ? 2 : 1;
+  if (Math.abs(name.length - known.length) > allowed) return false;
+  const [given, real] = [name.toLowerCase(), known.toLowerCase()];
+  const isShuffled = given[0] === real[0] && [...given].sort().join() === [...real].sort().join();
+  return isShuffled || distance(given, real) <= allowed;
+}

@@ -1,0 +1,81 @@
+import type { Json, JsonObject } from '../contract/json.ts';
+
+export type ManagedFieldsEntry = {
+  manager?: string;
+  operation?: string;
+  subresource?: string;
+  apiVersion?: string;
+  fieldsType?: string;
+  fieldsV1?: JsonObject;
+};
+
+export type Metadata = {
+  name?: string;
+  generateName?: string;
+  namespace?: string;
+  uid?: string;
+  resourceVersion?: string;
+  generation?: number;
+  creationTimestamp?: string;
+  deletionTimestamp?: string;
+  labels?: Record<string, string>;
+  annotations?: Record<string, string>;
+  finalizers?: string[];
+  ownerReferences?: { apiVersion: string; kind: string; name: string; uid: string }[];
+  managedFields?: ManagedFieldsEntry[];
+};
+
+/** Raw JSON. It never passes through generated models, which drop the fields that they do not know. */
+export interface KubeObject {
+  apiVersion: string;
+  kind: string;
+  metadata: Metadata;
+  [field: string]: Json | undefined;
+}
+
+/** Enough to find an object again. `namespace` is absent for a cluster-wide one. */
+export type ObjectRef = { apiVersion: string; kind: string; namespace?: string; name: string };
+
+export function refOf({ apiVersion, kind, metadata }: KubeObject): ObjectRef {
+  return { apiVersion, kind, namespace: metadata.namespace || undefined, name: metadata.name ?? '' };
+}
+
+export function groupOf(apiVersion: string): string {
+  return apiVersion.includes('/') ? apiVersion.slice(0, apiVersion.indexOf('/')) : '';
+}
+
+/** `Deployment.apps`, or `Service` in the core group. */
+export function groupKind({ apiVersion, kind }: Pick<ObjectRef, 'apiVersion' | 'kind'>): string {
+  const group = groupOf(apiVersion);
+  return group ? `${kind}.${group}` : kind;
+}
+
+/** The same for one object in every API version. */
+export function keyOf(ref: ObjectRef): string {
+  return `${groupKind(ref)}/${ref.namespace ?? ''}/${ref.name}`;
+}
+
+/** How messages name an object: `Kind/namespace/name`. */
+export function labelOf({ kind, namespace, name }: Omit<ObjectRef, 'apiVersion'>): string {
+  return [kind, namespace, name].filter(Boolean).join('/');
+}
+
+export const CRD = 'CustomResourceDefinition.apiextensions.k8s.io';
+export const JOB = 'Job.batch';
+
+/** The read-only part of the client, which is all that readiness and diagnosis need. */
+export interface ClusterReader {
+  /** Undefined only on a definite 404. */
+  get(ref: ObjectRef): Promise<KubeObject | undefined>;
+  /** All pages, or the first `limit` items. Each item has its `apiVersion` and `kind`. */
+  list(type: Omit<ObjectRef, 'name'>, options?: ListOptions): Promise<KubeObject[]>;
+}
+
+export interface ListOptions {
+  labelSelector?: string;
+  fieldSelector?: string;
+  limit?: number;
+  metadataOnly?: boolean;
+  /** Applied page by page, so that a large list need not fit into memory. */
+  keep?: (object: KubeObject) => boolean;
+}

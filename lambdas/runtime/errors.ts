@@ -1,0 +1,31 @@
+/** An expected failure. Its message goes to the user, so it names the object, the cause and the remedy. */
+export class Failure extends Error {}
+
+/** A failure that time may cure. The step runs again until `patienceMs` of unbroken trouble have passed. */
+export class TransientFailure extends Failure {
+  readonly patienceMs: number;
+
+  constructor(message: string, options: ErrorOptions & { patienceMs?: number } = {}) {
+    super(message, options);
+    this.patienceMs = options.patienceMs ?? 60_000;
+  }
+}
+
+/** No answer came from the other end. */
+export class Unreachable extends TransientFailure {}
+
+/** Not a failure: this invocation's time is up, and the work goes on in the next step. Always let it through. */
+export class StepPaused extends Error {}
+
+export function messageOf(error: unknown): string {
+  if (error instanceof AggregateError && !error.message) return messageOf(error.errors[0]);
+  return String((error as Error | undefined)?.message ?? error);
+}
+
+/** For a `catch` around work that is nice to have: gives `fallback` for a Failure, and throws anything else. */
+export function orElse<T>(fallback: T): (error: unknown) => T {
+  return (error) => {
+    if (error instanceof Failure) return fallback;
+    throw error;
+  };
+}

@@ -1,0 +1,13 @@
+import type http from 'node:http';
+import { HttpProxyAgent } from 'http-proxy-agent';
+import { HttpsProxyAgent } from 'https-proxy-agent';
+import type { TlsOptions } from './agent.ts';
+
+export function createProxyAgent(url: URL, proxy: string, tls: TlsOptions, options: http.AgentOptions): http.Agent {
+  if (url.protocol === 'http:') return new HttpProxyAgent(proxy, options);
+  const agent = new HttpsProxyAgent(proxy, options);
+  // The constructor's options are for the hop to the proxy; ours are for the server behind it.
+  const connect = agent.connect.bind(agent);
+  agent.connect = (request, connectOptions) => connect(request, { ...connectOptions, ...tls });
+  return agent;
+}

@@ -1,0 +1,71 @@
+// Behind every npm script: installs what is missing, then runs the task under the pinned Node 24.
+import { spawn } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import { once } from 'node:events';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { toolchainBin } from './toolchain.mjs';
+
+const root = fileURLToPath(new URL('..', import.meta.url));
+const [taskName = '', ...extra] = process.argv.slice(2);
+
+const build = ['node', 'scripts/build.ts'];
+const lint = ['biome', 'check', '--error-on-warnings'];
+const typecheck = ['tsc'];
+const jest = [
+  'node',
+  '--experimental-vm-modules',
+  '--disable-warning=ExperimentalWarning',
+  'node_modules/jest/bin/jest.js',
+];
+const example = ['templates/examples/hello.yaml', 'templates/examples/hello-v2.yaml'];
+
+/**
+ * Each task is a list of commands. Extra arguments go to the last one.
+ * @type {Record<string, string[][]>}
+ */
+const TASKS = {
+  start: [build, ['node', 'dist/cli/main.mjs', 'try', ...example, '--s3', 'templates/examples/charts']],
+  test: [lint, typecheck, build, jest],
+  build: [build],
+  lint: [lint],
+  typecheck: [typecheck],
+  jest: [jest],
+};
+
+/**
+ * @param {string[]} command
+ * @param {NodeJS.ProcessEnv} env
+ */
+async function run([program = '', ...args], env) {
+  const child = spawn(program, args, { cwd: root, env, stdio: 'inherit' });
+  // Outlive the child, so that it can stop what it started.
+  const forward = (/** @type {NodeJS.Signals} */ signal) => child.kill(signal);
+  process.on('SIGINT', forward).on('SIGTERM', forward);
+  const [code] = await once(child, 'exit');
+  process.off('SIGINT', forward).off('SIGTERM', forward);
+  if (code !== 0) process.exit(code ?? 130);
+}
+
+/** @param {NodeJS.ProcessEnv} env */
+async function installPackages(env) {
+  const lock = join(root, 'package-lock.json');
+  const stamp = join(root, 'node_modules', '.installed-lock');
+  const wanted = createHash('sha256').update(readFileSync(lock)).digest('hex');
+  if (existsSync(stamp) && readFileSync(stamp, 'utf8') === wanted) return;
+  await run(['npm', 'install', '--no-save', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund'], env);
+  writeFileSync(stamp, wanted);
+}
+
+try {
+  const commands = TASKS[taskName];
+  if (!commands) throw new Error(`Unknown task "${taskName}". Choose from: ${Object.keys(TASKS).join(', ')}`);
+  const path = [toolchainBin('build'), join(root, 'node_modules', '.bin'), process.env.PATH];
+  const env = { ...process.env, PATH: path.join(delimiter) };
+  await installPackages(env);
+  for (const command of commands) await run(command === commands.at(-1) ? [...command, ...extra] : command, env);
+} catch (error) {
+  console.error(error instanceof Error ? error.message : error);
+  process.exit(1);
+}
