@@ -1,0 +1,71 @@
+#!/usr/bin/env node
+import { Command, CommanderError } from 'commander';
+import { messageOf } from '../lambdas/runtime/errors.ts';
+import packageJson from '../package.json' with { type: 'json' };
+import { errorColors, oneLine } from './terminal.ts';
+
+interface CommandEntry {
+  summary: string;
+  /** The module's `define` adds arguments, options, examples and the action. */
+  load(): Promise<{ define(command: Command): void }>;
+  /** 1 unless that means something else for this command. */
+  errorExitCode?: number;
+}
+
+const COMMANDS: Record<string, CommandEntry> = {};
+
+const EXAMPLES = `
+Examples:
+  cfn-kube try app.yaml app-v2.yaml       create, update and delete a stack on a local cluster
+  cfn-kube diff app.yaml --stack app      see what a deployment would change
+  cfn-kube drift --stack app              see what was edited behind the stack's back
+  cfn-kube convert k8s/ > app.yaml        turn Kubernetes YAML into a template
+
+Run "cfn-kube <command> --help" for a command's options.`;
+
+const program = new Command('cfn-kube')
+  .description(packageJson.description)
+  .version(packageJson.version)
+  .option('--profile <name>', 'the AWS profile to use')
+  .option('--region <name>', 'the AWS region to use')
+  .configureHelp({ showGlobalOptions: true })
+  .configureOutput({ outputError: (text) => report(text.replace(/^error: /, '')) })
+  .addHelpText('after', EXAMPLES)
+  .exitOverride()
+  .hook('preAction', () => {
+    // Every SDK client reads these, so no command has to pass them on.
+    const { profile, region } = program.opts<{ profile?: string; region?: string }>();
+    if (profile) process.env.AWS_PROFILE = profile;
+    if (region) process.env.AWS_REGION = region;
+  });
+
+let errorExitCode = 1;
+program.hook('preSubcommand', (_program, command) => {
+  errorExitCode = COMMANDS[command.name()]?.errorExitCode ?? 1;
+});
+
+function report(message: string): void {
+  process.stderr.write(`${errorColors.red('error:')} ${oneLine(message)}\n`);
+}
+
+// A reader such as `head` may leave early. The command still runs to its end, and so cleans up.
+for (const stream of [process.stdout, process.stderr]) {
+  stream.on('error', (error: NodeJS.ErrnoException) => {
+    if (error.code !== 'EPIPE') throw error;
+  });
+}
+
+try {
+  for (const [name, entry] of Object.entries(COMMANDS)) {
+    const command = program.command(name).summary(entry.summary).description(entry.summary);
+    if (process.argv.includes(name, 2)) (await entry.load()).define(command);
+  }
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : errorExitCode;
+  else {
+    report(messageOf(error));
+    if (process.env.CFN_KUBE_DEBUG) console.error(error);
+    process.exitCode = errorExitCode;
+  }
+}
