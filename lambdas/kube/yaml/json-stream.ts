@@ -1,0 +1,49 @@
+import { type Json, parseJson } from '../../contract/json.ts';
+import { LIMITS } from '../../contract/limits.ts';
+import { countLines, nestedTooDeep } from './cursor.ts';
+
+interface JsonValue {
+  value: Json;
+  line: number;
+  /** What follows the value. */
+  rest: { text: string; line: number };
+}
+
+/** The JSON objects, or the array, that a stream starts with. Whatever is not strict JSON is left to the YAML reader. */
+export function* leadingJsonValues(stream: string): Generator<JsonValue> {
+  let rest = { text: stream, line: 1 };
+  for (;;) {
+    const start = rest.text.search(/[^ \t\r\n]/);
+    if (rest.text[start] !== '{' && rest.text[start] !== '[') return;
+    const line = rest.line + countLines(rest.text.slice(0, start));
+    const json = rest.text.slice(start, endOfBrackets(rest.text, start, line));
+    const value = parseOrNothing(json);
+    if (value === undefined) return;
+    rest = { text: rest.text.slice(start + json.length).replace(/^[ \t]+/, ''), line: line + countLines(json) };
+    yield { value, line, rest };
+  }
+}
+
+function parseOrNothing(json: string): Json | undefined {
+  try {
+    return parseJson(json);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Where the bracket at `start` closes. Nesting is checked here, before anything recurses. */
+function endOfBrackets(text: string, start: number, line: number): number {
+  let depth = 0;
+  let inString = false;
+  for (let at = start; at < text.length; at++) {
+    const char = text[at];
+    if (char === '"') inString = !inString;
+    else if (inString) at += char === '\\' ? 1 : 0;
+    else if (char === "'" || char === '#') break;
+    else if (char === '{' || char === '[') depth++;
+    else if ((char === '}' || char === ']') && --depth === 0) return at + 1;
+    if (depth > LIMITS.nesting) throw nestedTooDeep(line + countLines(text.slice(start, at)));
+  }
+  return start;
+}
