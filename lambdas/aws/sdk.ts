@@ -9,6 +9,8 @@ const CALL_TIMEOUT_MS = 20_000;
 // A policy or role made moments ago by the same stack takes some seconds to work.
 const NEW_GRANT_PATIENCE_MS = 15_000;
 const DENIED = /AccessDenied|Unauthorized|Forbidden/;
+// What the SDK names an error whose response has no body.
+const NO_CODE = /^(Unknown|\d+$)/;
 const BUSY = /Throttl|TooManyRequests|RequestLimitExceeded|SlowDown|RequestTimeout/;
 
 /** The CLI has no request to log or redact, so a clock is all that a call needs. */
@@ -138,7 +140,7 @@ function explain(call: AwsCall, error: unknown): Failure {
   const fact = `Cannot ${call.doing}: ${said}`;
   const remedy = call.remedies?.[name];
   const options = { cause: error };
-  if (DENIED.test(name) || (status === 403 && name.startsWith('Unknown'))) {
+  if (DENIED.test(name) || (status === 403 && NO_CODE.test(name))) {
     const grant = `Grant ${call.action} on ${call.resource} to the caller's role${remedy ? `. ${remedy}` : ''}`;
     return new TransientFailure(`${fact}. ${grant}`, { ...options, patienceMs: NEW_GRANT_PATIENCE_MS });
   }
@@ -153,6 +155,6 @@ function describe(service: string, name: string, status: number, error: unknown)
   }
   const message = messageOf(error).replace(/[.\s]+$/, '');
   if (status === 0) return message;
-  const code = name.startsWith('Unknown') ? `HTTP ${status}` : name;
+  const code = NO_CODE.test(name) ? `HTTP ${status}` : name;
   return `${service} answered ${code}${message && !message.startsWith('Unknown') ? ` (${message})` : ''}`;
 }

@@ -79,3 +79,5 @@ export const namespaceName = matching(
 );
 
 export const s3Url = matching(/^s3:\/\/[^/]+\/./, 'an s3://bucket/key URL');
+
+export const bucketName = matching(/^[\w.-]{1,255}$/, "a bucket's name");
