@@ -1,0 +1,167 @@
+import { Duration, RemovalPolicy, Token, Validations } from 'aws-cdk-lib';
+import type * as iam from 'aws-cdk-lib/aws-iam';
+import * as kms from 'aws-cdk-lib/aws-kms';
+import * as s3 from 'aws-cdk-lib/aws-s3';
+import { Construct, Dependable, type IConstruct } from 'constructs';
+import { accessProperties, clusterName as clusterNameSchema } from '../../lambdas/contract/common.ts';
+import { mistake } from '../mistake.ts';
+import { clusterArn, objectArn } from './arns.ts';
+import { HelperResource } from './helpers.ts';
+import { allow } from './provider-function.ts';
+
+const DEFAULT_CONTEXT = accessProperties.KubeConfigKmsContext.parse(undefined);
+
+/** A kubeconfig in S3, encrypted with KMS. */
+export interface IKubeConfig extends IConstruct {
+  /** `s3://bucket/key`. */
+  readonly path: string;
+  readonly key: kms.IKey;
+  /** The encryption context is `{"QSContext": <this value>}`. */
+  readonly kmsContext: string;
+  readonly kubeContext?: string;
+  /** Known when the kubeconfig was written from a cluster's name. */
+  readonly clusterName?: string;
+  readonly clusterSecurityGroupId?: string;
+  /** Allows reading this one object, and decrypting with this key under this context alone. */
+  grantRead(grantee: iam.IGrantable): void;
+}
+
+export interface KubeConfigAttributes {
+  /** `s3://bucket/key`, as `cfn-kube kubeconfig` prints it. */
+  readonly path: string;
+  /** The key that encrypted it. Import it by its key ARN: IAM does not match an alias. */
+  readonly key: kms.IKey;
+  /** @default 'EKSQuickStart' */
+  readonly kmsContext?: string;
+  /** @default - the kubeconfig's current context */
+  readonly kubeContext?: string;
+}
+
+export interface KubeConfigProps {
+  /** An EKS cluster in the stack's account and region. */
+  readonly clusterName: string;
+  /** @default - a new key, deleted with the stack */
+  readonly key?: kms.IKey;
+  /** @default - a new bucket, deleted with the stack */
+  readonly bucket?: s3.IBucket;
+  /** @default '<clusterName>/kubeconfig.enc' */
+  readonly objectKey?: string;
+  /** @default 'EKSQuickStart' */
+  readonly kmsContext?: string;
+}
+
+/** Writes an EKS cluster's kubeconfig to S3, encrypted. It holds no credential: tokens are signed when needed. */
+export class KubeConfig extends Construct implements IKubeConfig {
+  static fromKubeConfigAttributes(scope: Construct, id: string, attributes: KubeConfigAttributes): IKubeConfig {
+    return new ImportedKubeConfig(scope, id, attributes);
+  }
+
+  readonly path: string;
+  readonly key: kms.IKey;
+  readonly bucket: s3.IBucket;
+  readonly kmsContext: string;
+  readonly clusterName: string;
+  readonly clusterSecurityGroupId: string;
+
+  constructor(scope: Construct, id: string, props: KubeConfigProps) {
+    super(scope, id);
+    const { clusterName, objectKey = `${clusterName}/kubeconfig.enc` } = props;
+    if (!Token.isUnresolved(clusterName) && !clusterNameSchema.safeParse(clusterName).success) {
+      throw mistake(this, 'clusterName must be the name of an EKS cluster, not its ARN or endpoint');
+    }
+    this.clusterName = clusterName;
+    this.kmsContext = props.kmsContext ?? DEFAULT_CONTEXT;
+    this.key = props.key ?? this.#createKey();
+    this.bucket = props.bucket ?? this.#createBucket();
+
+    const { resource } = new HelperResource(this, 'File', {
+      type: 'Custom::KubeConfig',
+      properties: {
+        ClusterName: clusterName,
+        KmsKeyArn: this.key.keyArn,
+        S3BucketName: this.bucket.bucketName,
+        S3Key: objectKey,
+        EncryptionContext: this.kmsContext,
+      },
+      statements: [
+        allow(['eks:DescribeCluster'], [clusterArn(this, clusterName)]),
+        allow(['kms:Encrypt'], [this.key.keyArn], underContext(this.kmsContext)),
+        allow(['s3:PutObject', 's3:DeleteObject'], [this.bucket.arnForObjects(objectKey)]),
+      ],
+    });
+    const emptier = this.node.tryFindChild('Emptier');
+    if (emptier) resource.node.addDependency(emptier);
+    // Built from its parts, not from Ref, so that IAM can name the object and readers wait for it by DependsOn.
+    this.path = this.bucket.s3UrlForObject(objectKey);
+    this.clusterSecurityGroupId = resource.getAttString('ClusterSecurityGroupId');
+  }
+
+  grantRead(grantee: iam.IGrantable): void {
+    grantRead(this, grantee);
+  }
+
+  #createKey(): kms.IKey {
+    return new kms.Key(this, 'Key', {
+      description: 'cfn-kube: encrypts the kubeconfig',
+      enableKeyRotation: true,
+      removalPolicy: RemovalPolicy.DESTROY,
+      pendingWindow: Duration.days(7),
+    });
+  }
+
+  #createBucket(): s3.IBucket {
+    const bucket = new s3.Bucket(this, 'Bucket', {
+      encryption: s3.BucketEncryption.S3_MANAGED,
+      blockPublicAccess: s3.BlockPublicAccess.BLOCK_ALL,
+      enforceSSL: true,
+      removalPolicy: RemovalPolicy.DESTROY,
+    });
+    Validations.of(bucket).acknowledge({
+      id: 'AwsSolutions-S1',
+      reason: 'It holds one file that is useless without kms:Decrypt, which CloudTrail records.',
+    });
+    new HelperResource(this, 'Emptier', {
+      type: 'Custom::DeleteBucketContents',
+      properties: { Bucket: bucket.bucketName },
+      statements: [
+        allow(['s3:ListBucketVersions'], [bucket.bucketArn]),
+        allow(['s3:DeleteObject', 's3:DeleteObjectVersion'], [bucket.arnForObjects('*')]),
+      ],
+      wildcardReason: "Empties the kubeconfig's own bucket, so that the stack can delete it.",
+    });
+    return bucket;
+  }
+}
+
+class ImportedKubeConfig extends Construct implements IKubeConfig {
+  readonly path: string;
+  readonly key: kms.IKey;
+  readonly kmsContext: string;
+  readonly kubeContext?: string;
+
+  constructor(scope: Construct, id: string, { path, key, kmsContext, kubeContext }: KubeConfigAttributes) {
+    super(scope, id);
+    if (!Token.isUnresolved(path) && !accessProperties.KubeConfigPath.safeParse(path ?? '').success) {
+      throw mistake(this, 'path must be an s3://bucket/key URL. "cfn-kube kubeconfig" uploads a local file');
+    }
+    if (!key) throw mistake(this, 'Set key to the KMS key that encrypted the kubeconfig');
+    this.path = path;
+    this.key = key;
+    this.kmsContext = kmsContext ?? DEFAULT_CONTEXT;
+    this.kubeContext = kubeContext;
+    Dependable.implement(this, { dependencyRoots: [this, key] });
+  }
+
+  grantRead(grantee: iam.IGrantable): void {
+    grantRead(this, grantee);
+  }
+}
+
+function grantRead(config: IKubeConfig, { grantPrincipal }: iam.IGrantable): void {
+  grantPrincipal.addToPrincipalPolicy(allow(['s3:GetObject'], [objectArn(config, config.path)]));
+  grantPrincipal.addToPrincipalPolicy(allow(['kms:Decrypt'], [config.key.keyArn], underContext(config.kmsContext)));
+}
+
+function underContext(context: string): iam.Conditions {
+  return { StringEquals: { 'kms:EncryptionContext:QSContext': context } };
+}

@@ -1,0 +1,149 @@
+import { Annotations } from 'aws-cdk-lib';
+import * as ec2 from 'aws-cdk-lib/aws-ec2';
+import type * as iam from 'aws-cdk-lib/aws-iam';
+import type * as lambda from 'aws-cdk-lib/aws-lambda';
+import { Construct, Dependable } from 'constructs';
+import { mistake } from '../mistake.ts';
+import { clusterArn } from './arns.ts';
+import { addAccessEntry, capacityOf, knownOf } from './cluster.ts';
+import { Helpers } from './helpers.ts';
+import { importProvider } from './imported-provider.ts';
+import { type IKubeConfig, KubeConfig } from './kube-config.ts';
+import type { IHelpers, IKubeProvider, KubeProviderAttributes, KubeProviderProps } from './props.ts';
+import { allow, functionRole, ProviderFunction } from './provider-function.ts';
+import { ALL_ENDPOINTS, VpcEndpoints } from './vpc-endpoints.ts';
+import { Workers } from './workers.ts';
+
+/**
+ * The functions behind the Kubernetes resource types, and their way into one cluster.
+ * Never rename or move a deployed provider: its resources cannot change their ServiceToken.
+ */
+export class KubeProvider extends Construct implements IKubeProvider, ec2.IConnectable {
+  /** A provider that another stack, or the plain template, deployed. */
+  static fromKubeProviderAttributes(scope: Construct, id: string, attributes: KubeProviderAttributes): IKubeProvider {
+    return importProvider(scope, id, attributes);
+  }
+
+  readonly serviceToken: string;
+  readonly clusterName?: string;
+  readonly kubeConfig: IKubeConfig;
+  readonly kubeConfigPath: string;
+  readonly kubeConfigKmsContext: string;
+  readonly kubeContext?: string;
+  readonly clusterRoleArn?: string;
+  readonly stateNamespace?: string;
+  /** The workers' role: the provider's identity in the cluster. */
+  readonly role: iam.IRole;
+  readonly grantPrincipal: iam.IPrincipal;
+  readonly securityGroup: ec2.ISecurityGroup;
+  readonly connections: ec2.Connections;
+  readonly gatewayFunction: lambda.Function;
+  readonly manifestFunction: lambda.Function;
+  readonly helmFunction: lambda.Function;
+  readonly helpers: IHelpers;
+
+  constructor(scope: Construct, id: string, props: KubeProviderProps) {
+    super(scope, id);
+    const { cluster, clusterRole } = props;
+    if (cluster && props.clusterName) throw mistake(this, 'Set cluster or clusterName, not both');
+    const vpc = props.vpc ?? knownOf(cluster, 'vpc');
+    if (!vpc) throw mistake(this, "Set vpc: the workers run in a VPC that reaches the cluster's API");
+
+    this.clusterName = cluster?.clusterName ?? props.clusterName ?? props.kubeConfig?.clusterName;
+    this.helpers = Helpers.of(this, props);
+    this.kubeConfig = props.kubeConfig ?? this.#createKubeConfig();
+    this.kubeConfigPath = this.kubeConfig.path;
+    this.kubeConfigKmsContext = this.kubeConfig.kmsContext;
+    this.kubeContext = this.kubeConfig.kubeContext;
+    this.clusterRoleArn = clusterRole?.roleArn;
+    this.stateNamespace = props.stateNamespace ?? props.accessNamespaces?.[0];
+
+    const workers = new Workers(this, 'Workers', { ...props, vpc });
+    this.role = workers.role;
+    this.grantPrincipal = workers.role;
+    this.securityGroup = workers.securityGroup;
+    this.connections = workers.securityGroup.connections;
+    this.manifestFunction = workers.manifest;
+    this.helmFunction = workers.helm;
+    this.gatewayFunction = this.#createGateway(props);
+    this.serviceToken = this.gatewayFunction.functionArn;
+
+    this.#grantClusterAccess();
+    addAccessEntry(this, this.role, this.clusterName, props);
+    this.#openControlPlane(props);
+    this.#createEndpoints(vpc, props);
+
+    // Depending on the provider means depending on all that a Delete needs, wherever it is defined.
+    const outside = [...Dependable.of(this.kubeConfig).dependencyRoots, ...capacityOf(cluster)];
+    Dependable.implement(this, { dependencyRoots: [this, ...outside, ...(clusterRole ? [clusterRole] : [])] });
+  }
+
+  #createKubeConfig(): IKubeConfig {
+    if (!this.clusterName) throw mistake(this, 'Set cluster, clusterName or kubeConfig to say which cluster to use');
+    return new KubeConfig(this, 'KubeConfig', { clusterName: this.clusterName });
+  }
+
+  #createGateway({ codeLocation, logRetention }: KubeProviderProps): lambda.Function {
+    const role = functionRole(this, 'GatewayRole');
+    const workerArns = [this.manifestFunction.functionArn, this.helmFunction.functionArn];
+    role.addToPolicy(allow(['lambda:InvokeFunction', 'lambda:GetFunctionConfiguration'], workerArns));
+    role.addToPolicy(allow(['lambda:InvokeFunction'], [this.helpers.serviceToken]));
+    const environment = {
+      MANIFEST_FUNCTION: this.manifestFunction.functionName,
+      HELM_FUNCTION: this.helmFunction.functionName,
+    };
+    const options = { environment };
+    const gateway = new ProviderFunction(this, 'Gateway', {
+      name: 'gateway',
+      role,
+      codeLocation,
+      logRetention,
+      options,
+    });
+    gateway.allowHandOver(this.helpers.serviceToken);
+    return gateway.function;
+  }
+
+  #grantClusterAccess(): void {
+    this.kubeConfig.grantRead(this);
+    if (this.clusterName) {
+      // Also how a Delete proves that the cluster is gone.
+      this.role.addToPrincipalPolicy(allow(['eks:DescribeCluster'], [clusterArn(this, this.clusterName)]));
+    }
+    if (this.clusterRoleArn) this.role.addToPrincipalPolicy(allow(['sts:AssumeRole'], [this.clusterRoleArn]));
+  }
+
+  #openControlPlane({ cluster, clusterSecurityGroup }: KubeProviderProps): void {
+    const groupId =
+      clusterSecurityGroup?.securityGroupId ??
+      knownOf(cluster, 'clusterSecurityGroupId') ??
+      this.kubeConfig.clusterSecurityGroupId;
+    if (!groupId) {
+      const advice =
+        'Nothing admits the workers to a private API endpoint. Set clusterSecurityGroup, unless it is public';
+      Annotations.of(this).addWarningV2('cfn-kube:noControlPlaneRule', advice);
+      return;
+    }
+    // Made here and not through `connections`, which would put it in the cluster's stack and make a cycle.
+    new ec2.CfnSecurityGroupIngress(this, 'ControlPlaneIngress', {
+      description: 'cfn-kube workers to the Kubernetes API',
+      groupId,
+      sourceSecurityGroupId: this.securityGroup.securityGroupId,
+      ipProtocol: 'tcp',
+      fromPort: 443,
+      toPort: 443,
+    });
+  }
+
+  #createEndpoints(vpc: ec2.IVpc, { vpcEndpoints, vpcSubnets }: KubeProviderProps): void {
+    if (!vpcEndpoints) return;
+    new VpcEndpoints(this, 'Endpoints', {
+      vpc,
+      names: vpcEndpoints === true ? ALL_ENDPOINTS : vpcEndpoints,
+      subnetIds: vpc.selectSubnets({ ...vpcSubnets, onePerAz: true }).subnetIds,
+      routeTableIds: [
+        ...new Set(vpc.selectSubnets(vpcSubnets).subnets.map(({ routeTable }) => routeTable.routeTableId)),
+      ],
+    });
+  }
+}

@@ -1,0 +1,100 @@
+import { CustomResource, Duration } from 'aws-cdk-lib';
+import type { Construct } from 'constructs';
+import * as z from 'zod/mini';
+import type { Contract } from '../../lambdas/contract/fields.ts';
+import type { JsonObject } from '../../lambdas/contract/json.ts';
+import { ROUTES } from '../../lambdas/contract/routing.ts';
+import { validate } from '../../lambdas/contract/validate.ts';
+import { mistake } from '../mistake.ts';
+import { hasTokens } from './json-text.ts';
+import type { KubeResourceProps, OwnerProps } from './props.ts';
+
+type Properties = Record<string, unknown>;
+
+const LONGEST_MINUTES = 60;
+const MINUTES_TO_ANSWER = 5;
+// An event holds at most 1 MB, and an Update carries the old and the new properties.
+const LARGEST_PROPERTIES_BYTES = 450_000;
+
+/** Checks the properties against the contract, and adds the resource behind a construct. */
+export function addCustomResource(
+  scope: Construct,
+  contract: Contract,
+  { provider, namespace, timeout, removalPolicy }: KubeResourceProps,
+  own: Properties,
+): CustomResource {
+  if (!provider?.serviceToken) throw mistake(scope, 'Set provider to a KubeProvider');
+  const [resourceType] = contract.types;
+  const minutes = timeout?.toMinutes({ integral: false });
+  const properties = {
+    ...own,
+    Namespace: namespace,
+    TimeoutMinutes: minutes,
+    KubeConfigPath: provider.kubeConfigPath,
+    KubeConfigKmsContext: provider.kubeConfigKmsContext,
+    KubeContext: provider.kubeContext,
+    ClusterName: provider.clusterName,
+    RoleArn: provider.clusterRoleArn,
+  };
+  check(scope, contract, properties);
+
+  const expected = timeout?.isUnresolved() ? LONGEST_MINUTES : (minutes ?? ROUTES[resourceType].defaultTimeoutMinutes);
+  if (expected > LONGEST_MINUTES)
+    throw mistake(scope, 'timeout must be at most an hour, which is when CloudFormation gives up');
+  const resource = new CustomResource(scope, 'Resource', {
+    resourceType,
+    serviceToken: provider.serviceToken,
+    serviceTimeout: Duration.minutes(Math.min(LONGEST_MINUTES, Math.ceil(expected) + MINUTES_TO_ANSWER)),
+    properties,
+    removalPolicy,
+  });
+  resource.node.addDependency(provider);
+  return resource;
+}
+
+export function ownerProperties(props: OwnerProps): Properties {
+  const attributes = Object.entries(props.attributes ?? {}).map(([name, { object, jsonPath }]) => [
+    name,
+    { Object: object, JsonPath: jsonPath },
+  ]);
+  return {
+    Wait: props.wait ?? true,
+    WaitFor: props.waitFor?.map((condition) => ({ Object: condition.object, For: condition.for })),
+    Attributes: props.attributes && Object.fromEntries(attributes),
+    Adopt: props.adopt,
+    OnDelete: props.onDelete,
+    StateNamespace: props.stateNamespace ?? props.provider?.stateNamespace,
+  };
+}
+
+/** Reads attributes, refusing at synth time a name that would fail the stack at deploy time. */
+export function attributeReader(
+  resource: CustomResource,
+  contract: Contract,
+  { attributes = {} }: OwnerProps,
+): (name: string) => string {
+  const known = [...Object.keys(attributes), ...Object.keys(contract.attributes)];
+  return (name) => {
+    if (known.includes(name) || /^[A-Z][A-Za-z0-9]*\d$/.test(name)) return resource.getAttString(name);
+    throw mistake(resource, `There is no attribute "${name}". Add it to attributes, or use one of ${known.join(', ')}`);
+  };
+}
+
+function check(scope: Construct, contract: Contract, properties: Properties): void {
+  const given = Object.entries(properties).filter(([, value]) => value !== undefined);
+  // What only the deployment will tell counts as present, and is checked then.
+  const unknowable = given.filter(([, value]) => hasTokens(value)).map(([name]) => [name, z.unknown()]);
+  const lenient = { ...contract, properties: { ...contract.properties, ...Object.fromEntries(unknowable) } };
+  const { problems } = validate(lenient, Object.fromEntries(given) as JsonObject);
+  if (problems.length > 0) throw mistake(scope, problems.join('; '));
+  for (const [name, value] of given) if (typeof value === 'string') checkSize(scope, name, value);
+}
+
+export function checkSize(scope: Construct, name: string, text: string): void {
+  if (Buffer.byteLength(JSON.stringify(text)) <= LARGEST_PROPERTIES_BYTES) return;
+  throw mistake(
+    scope,
+    `${name} is too large for a CloudFormation event, and tokens, secret references and values cannot go into an ` +
+      'asset. Move what has them into a resource of its own, or the rest to a URL',
+  );
+}

@@ -1,0 +1,78 @@
+import { Construct } from 'constructs';
+import { kubeManifest } from '../../lambdas/contract/kube-manifest.ts';
+import { mistake } from '../mistake.ts';
+import { addCustomResource, attributeReader, ownerProperties } from './custom-resource.ts';
+import { type Manifest, manifestSource } from './manifest-source.ts';
+import type { OwnerProps } from './props.ts';
+
+export interface UserMapping {
+  /** IAM roles and users. */
+  readonly arns: string[];
+  /** @default - none */
+  readonly groups?: string[];
+  /** @default - the ARN */
+  readonly username?: string;
+}
+
+export interface KubeManifestProps extends OwnerProps {
+  /**
+   * The objects. A large manifest with no tokens or secret references becomes an asset.
+   * @default - `url` or `users` is set
+   */
+  readonly manifest?: Manifest;
+  /**
+   * A manifest at `s3://`, `https://` or `http://`. Grant the provider read access to an S3 object.
+   * @default - `manifest` or `users` is set
+   */
+  readonly url?: string;
+  /**
+   * The SHA-256 of the file at `url`.
+   * @default - not pinned
+   */
+  readonly sha256?: string;
+  /**
+   * JSON pointers that are set at creation and then left to others, such as `/spec/replicas`.
+   * @default - none
+   */
+  readonly ignoreFields?: string[];
+  /**
+   * Delete and create an object whose immutable field changed.
+   * @default false
+   */
+  readonly recreate?: boolean;
+  /**
+   * Entries to merge into `aws-auth`.
+   * @default - none
+   */
+  readonly users?: UserMapping[];
+}
+
+/** Kubernetes objects that the stack owns. */
+export class KubeManifest extends Construct {
+  /** The first object's API path. */
+  readonly ref: string;
+  /** The first object's name, which is generated when the manifest gives none. */
+  readonly objectName: string;
+  readonly objectNamespace: string;
+  readonly uid: string;
+  /** One of `attributes`, or an object's name by kind and position, such as `ConfigMap0`. */
+  readonly attribute: (name: string) => string;
+
+  constructor(scope: Construct, id: string, props: KubeManifestProps) {
+    super(scope, id);
+    const { manifest, url, sha256 } = props;
+    if (manifest !== undefined && (url || sha256)) throw mistake(this, 'Set manifest, or url and sha256, not both');
+    const resource = addCustomResource(this, kubeManifest, props, {
+      ...(manifest === undefined ? { Url: url, Sha256: sha256 } : manifestSource(this, props.provider, manifest)),
+      IgnoreFields: props.ignoreFields,
+      Recreate: props.recreate,
+      Users: props.users?.map(({ arns, groups, username }) => ({ Arns: arns, Groups: groups, Username: username })),
+      ...ownerProperties(props),
+    });
+    this.attribute = attributeReader(resource, kubeManifest, props);
+    this.ref = resource.ref;
+    this.objectName = this.attribute('name');
+    this.objectNamespace = this.attribute('namespace');
+    this.uid = this.attribute('uid');
+  }
+}

@@ -1,0 +1,43 @@
+import { Construct } from 'constructs';
+import { kubePatch } from '../../lambdas/contract/kube-patch.ts';
+import { mistake } from '../mistake.ts';
+import { addCustomResource } from './custom-resource.ts';
+import { toJsonText } from './json-text.ts';
+import type { KubeResourceProps } from './props.ts';
+
+export interface KubePatchProps extends KubeResourceProps {
+  /** The object, as kubectl names it: `deployment/coredns`. */
+  readonly name: string;
+  /** An object; a list of operations for `json`; or either as YAML or JSON text. */
+  readonly patch: string | object;
+  /**
+   * As in `kubectl patch --type`.
+   * @default 'strategic'
+   */
+  readonly patchType?: 'strategic' | 'merge' | 'json';
+  /**
+   * Where the overwritten values are kept.
+   * @default - the provider's
+   */
+  readonly stateNamespace?: string;
+}
+
+/** Patches an object that the stack does not own, and restores what it overwrote on update and delete. */
+export class KubePatch extends Construct {
+  /** The patched object's API path. */
+  readonly ref: string;
+
+  constructor(scope: Construct, id: string, props: KubePatchProps) {
+    super(scope, id);
+    const { patch, patchType } = props;
+    if (typeof patch === 'object' && Array.isArray(patch) !== (patchType === 'json')) {
+      throw mistake(this, 'patch must be a list of operations with patchType "json", and an object otherwise');
+    }
+    this.ref = addCustomResource(this, kubePatch, props, {
+      Name: props.name,
+      Patch: typeof patch === 'object' ? toJsonText(this, 'patch', patch) : patch,
+      PatchType: patchType,
+      StateNamespace: props.stateNamespace ?? props.provider?.stateNamespace,
+    }).ref;
+  }
+}

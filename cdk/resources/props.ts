@@ -1,0 +1,75 @@
+import type { Duration, RemovalPolicy } from 'aws-cdk-lib';
+import type { IKubeProvider } from '../provider/props.ts';
+
+export interface KubeResourceProps {
+  readonly provider: IKubeProvider;
+  /**
+   * For objects that name none; for a release, where it is installed.
+   * @default - the kubeconfig context's, else `default`
+   */
+  readonly namespace?: string;
+  /**
+   * How long an operation may take, an hour at most.
+   * @default - 15 minutes; 55 for a Helm release
+   */
+  readonly timeout?: Duration;
+  /**
+   * `RETAIN` makes CloudFormation skip the Delete altogether.
+   * @default RemovalPolicy.DESTROY
+   */
+  readonly removalPolicy?: RemovalPolicy;
+}
+
+export interface WaitCondition {
+  /**
+   * `Kind/name` or `Kind/namespace/name`.
+   * @default - the first object
+   */
+  readonly object?: string;
+  /** As in `kubectl wait`: `condition=Ready` or `jsonpath={.status.phase}=Bound`. */
+  readonly for: string;
+}
+
+export interface AttributeSource {
+  /**
+   * `Kind/name` or `Kind/namespace/name`.
+   * @default - the first object
+   */
+  readonly object?: string;
+  /** In kubectl's dialect: `{.status.loadBalancer.ingress[0].hostname}`. */
+  readonly jsonPath: string;
+}
+
+/** For resources that own what they make. */
+export interface OwnerProps extends KubeResourceProps {
+  /**
+   * Wait until every object is ready.
+   * @default true
+   */
+  readonly wait?: boolean;
+  /**
+   * Further conditions to wait for.
+   * @default - none
+   */
+  readonly waitFor?: WaitCondition[];
+  /**
+   * Values to wait for and return through `attribute(name)`.
+   * @default - none
+   */
+  readonly attributes?: Record<string, AttributeSource>;
+  /**
+   * Take over something that exists and is not ours.
+   * @default false
+   */
+  readonly adopt?: boolean;
+  /**
+   * `Protect` keeps what holds data or would cascade; `Delete` and `Retain` apply to everything.
+   * @default 'Protect'
+   */
+  readonly onDelete?: 'Protect' | 'Delete' | 'Retain';
+  /**
+   * Where the inventory is kept.
+   * @default - the provider's
+   */
+  readonly stateNamespace?: string;
+}
