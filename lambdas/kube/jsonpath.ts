@@ -6,6 +6,8 @@ import { parseTemplate, type Section } from './jsonpath/parse.ts';
 export interface JsonPath {
   /** Every result, literal text included. A missing key or index gives none. */
   find(root: Json): Json[];
+  /** Whether each of its paths finds something other than null or empty. Literal text does not count. */
+  hasValue(root: Json): boolean;
   /** What `kubectl get -o jsonpath=` prints. */
   print(root: Json): string;
 }
@@ -15,6 +17,7 @@ export function compileJsonPath(template: string): JsonPath {
   const sections = parseTemplate(strictForm(template));
   return {
     find: (root) => run(sections, root).flat(),
+    hasValue: (root) => sections.every((section) => isFilled(section, root)),
     print: (root) =>
       run(sections, root)
         .map((results) => results.map(printValue).join(' '))
@@ -35,6 +38,17 @@ function run(sections: Section[], current: Json): Json[][] {
     const results = evaluate(steps, [current]);
     return body ? results.flatMap((item) => run(body, item)) : [results];
   });
+}
+
+function isFilled({ steps, body }: Section, current: Json): boolean {
+  if (steps.at(-1)?.type === 'literal') return true;
+  return evaluate(steps, [current]).some((value) =>
+    body ? body.every((section) => isFilled(section, value)) : !isEmpty(value),
+  );
+}
+
+function isEmpty(value: Json): boolean {
+  return value === null || value === '' || (typeof value === 'object' && Object.keys(value).length === 0);
 }
 
 export function printValue(value: Json): string {

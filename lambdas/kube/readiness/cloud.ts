@@ -1,0 +1,44 @@
+// Objects that stand for cloud resources. kstatus would call them ready before their controller has even seen them.
+import { textAt, valueAt } from '../fields.ts';
+import { groupKind, groupOf, type KubeObject } from '../object.ts';
+import { conditionIs, describeCondition, failed, needsConditions, READY, type Verdict, waiting } from './verdict.ts';
+
+// Crossplane retries every other error, and many pass: a reference that is not ready, a role that is still spreading.
+const CROSSPLANE_GIVES_UP = /cannot determine creation result|refuse to update the external resource/;
+
+export function cloudRuleFor(object: KubeObject): ((object: KubeObject) => Verdict) | undefined {
+  const group = groupOf(object.apiVersion);
+  if (group.endsWith('.services.k8s.aws') || hasAckCondition(object)) return ack;
+  if (group.endsWith('.kubeform.com')) return kubeform;
+  if (groupKind(object) === 'Stack.pulumi.com') return (stack) => needsConditions(stack, ['Ready']);
+  if (group === 'pkg.crossplane.io' && /^(Provider|Configuration|Function)$/.test(object.kind)) {
+    return (bundle) => needsConditions(bundle, ['Installed', 'Healthy']);
+  }
+  const isCrossplane = valueAt(object, 'spec.forProvider') !== undefined || conditionIs(object, 'Synced', 'False');
+  return isCrossplane ? crossplane : undefined;
+}
+
+function hasAckCondition(object: KubeObject): boolean {
+  return Boolean(conditionIs(object, 'ACK.Terminal', 'True') ?? conditionIs(object, 'ACK.ResourceSynced', 'False'));
+}
+
+function ack(object: KubeObject): Verdict {
+  const terminal = conditionIs(object, 'ACK.Terminal', 'True');
+  if (terminal) return failed(describeCondition(terminal));
+  const recoverable = conditionIs(object, 'ACK.Recoverable', 'True');
+  return recoverable ? waiting(describeCondition(recoverable)) : needsConditions(object, ['ACK.ResourceSynced']);
+}
+
+function crossplane(object: KubeObject): Verdict {
+  const trouble = conditionIs(object, 'Synced', 'False') ?? conditionIs(object, 'LastAsyncOperation', 'False');
+  if (!trouble || trouble.reason === 'ReconcilePaused') return needsConditions(object, ['Ready']);
+  return (CROSSPLANE_GIVES_UP.test(trouble.message) ? failed : waiting)(describeCondition(trouble));
+}
+
+/** Its controller gives the reason for a failure in `Stalled`, which the general rule has already looked at. */
+function kubeform(object: KubeObject): Verdict {
+  const phase = textAt(object, 'status.phase');
+  if (phase === 'Failed') return failed(textAt(object, 'status.message') || 'phase Failed');
+  if (phase === 'Current' || phase === 'Running') return READY;
+  return phase ? waiting(`phase ${phase}`) : needsConditions(object, ['Ready']);
+}

@@ -1,0 +1,54 @@
+import { mapsAt, numberAt, textAt } from '../fields.ts';
+import type { KubeObject } from '../object.ts';
+
+/** `failed` is a state that waiting will not cure. */
+export type Verdict = { state: 'ready' } | { state: 'waiting' | 'failed'; reason: string };
+
+export const READY: Verdict = { state: 'ready' };
+
+export function waiting(reason: string): Verdict {
+  return { state: 'waiting', reason };
+}
+
+export function failed(reason: string): Verdict {
+  return { state: 'failed', reason };
+}
+
+export interface Condition {
+  type: string;
+  status: string;
+  reason: string;
+  message: string;
+  /** It speaks of an earlier version of the spec. */
+  isStale: boolean;
+}
+
+export function conditionsOf(object: KubeObject): Condition[] {
+  const generation = object.metadata.generation ?? 0;
+  const observed = numberAt(object, 'status.observedGeneration', generation);
+  return mapsAt(object, 'status.conditions').map((condition) => ({
+    type: textAt(condition, 'type'),
+    status: String(condition.status ?? ''),
+    reason: textAt(condition, 'reason'),
+    message: textAt(condition, 'message'),
+    isStale: numberAt(condition, 'observedGeneration', observed) < generation,
+  }));
+}
+
+/** The condition of this type, if it has this status and is not stale. */
+export function conditionIs(object: KubeObject, type: string, status: 'True' | 'False'): Condition | undefined {
+  return conditionsOf(object).find((found) => found.type === type && found.status === status && !found.isStale);
+}
+
+export function describeCondition({ type, status, reason, message }: Condition): string {
+  return [`${type}=${status}`, reason !== type && reason, message].filter(Boolean).join(': ');
+}
+
+/** Ready once each of these conditions is true. */
+export function needsConditions(object: KubeObject, types: string[]): Verdict {
+  const unmet = types.find((type) => !conditionIs(object, type, 'True'));
+  if (!unmet) return READY;
+  const condition = conditionsOf(object).find(({ type }) => type === unmet);
+  if (!condition) return waiting(`no ${unmet} condition yet; check that its controller runs`);
+  return waiting(condition.isStale ? `${unmet} is not updated for the latest change` : describeCondition(condition));
+}

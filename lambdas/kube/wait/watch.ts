@@ -1,0 +1,76 @@
+import { eventsAbout } from '../events.ts';
+import { mapsAt, numberAt } from '../fields.ts';
+import { type ClusterReader, groupOf, type KubeObject, type ObjectRef } from '../object.ts';
+import { failed, READY, type Verdict, waiting } from '../readiness/verdict.ts';
+import { readinessOf, type Surroundings } from '../readiness.ts';
+import type { Expectation } from './expectations.ts';
+
+/** How long a controller gets to take back a failure that may be about the previous spec. */
+const SECOND_THOUGHTS_MS = 5000;
+/** Events are written a moment after the fact. */
+const EVENT_DELAY_MS = 2000;
+
+/** Everything that is awaited of one object. */
+export class Watch {
+  readonly ref: ObjectRef;
+  readonly expectations: Expectation[] = [];
+  mustBeReady = false;
+  /** Set for a Job that deletes itself when it ends. */
+  selfDeleting: { uid?: string } | undefined;
+  /** The latest copy. A Job's is kept after it has deleted itself. */
+  object: KubeObject | undefined;
+  complaint = 'is not ready';
+  verdict: Verdict = waiting('not read yet');
+  #doubtSince: number | undefined;
+
+  constructor(ref: ObjectRef) {
+    this.ref = ref;
+  }
+
+  async observe(reader: ClusterReader, object: KubeObject | undefined, surroundings: Surroundings): Promise<void> {
+    if (!object && this.selfDeleting) {
+      this.verdict = await this.#outcomeOfVanishedJob(reader, this.selfDeleting.uid ?? this.object?.metadata.uid);
+      return;
+    }
+    this.object = object;
+    const readiness = object ? readinessOf(object, surroundings) : waiting('it does not exist');
+    const unmet = this.expectations.find(({ isMet }) => !isMet(object));
+    const isUnready = this.mustBeReady && readiness.state !== 'ready';
+    this.complaint = isUnready || !unmet ? 'is not ready' : unmet.complaint;
+    if (!isUnready && !unmet) this.verdict = READY;
+    else if (readiness.state === 'ready') this.verdict = waiting('');
+    else if (readiness.state === 'failed' && object && mayPredateSpec(object) && this.#inDoubt(SECOND_THOUGHTS_MS)) {
+      this.verdict = waiting(readiness.reason);
+    } else this.verdict = readiness;
+    if (readiness.state !== 'failed') this.#doubtSince = undefined;
+  }
+
+  async #outcomeOfVanishedJob(reader: ClusterReader, uid: string | undefined): Promise<Verdict> {
+    const events = await eventsAbout(reader, { namespace: this.ref.namespace, uid });
+    if (!events?.some(({ reason }) => reason === 'Completed')) {
+      const failure = events?.find(
+        ({ isWarning, reason }) => isWarning && /Exceeded|PodFailurePolicy|Index/.test(reason),
+      );
+      if (failure) return failed(`${failure.reason}: ${failure.message}; it has since deleted itself`);
+      if (events && this.#inDoubt(EVENT_DELAY_MS)) return waiting('it is gone, and no event says how it ended');
+    }
+    const unread = this.expectations.find(({ attribute, isMet }) => attribute && !isMet(this.object));
+    if (!unread) return READY;
+    return failed(
+      `it deleted itself before attribute ${unread.attribute?.name} was read; raise ttlSecondsAfterFinished`,
+    );
+  }
+
+  #inDoubt(forMs: number): boolean {
+    this.#doubtSince ??= Date.now();
+    return Date.now() - this.#doubtSince < forMs;
+  }
+}
+
+/** Some controllers, such as ACK's, do not say which generation a condition is about. A rollback must not trip on it. */
+function mayPredateSpec(object: KubeObject): boolean {
+  const isCustom = groupOf(object.apiVersion).includes('.');
+  const statuses = [object.status, ...mapsAt(object, 'status.conditions')];
+  const saysGeneration = statuses.some((status) => numberAt(status, 'observedGeneration') > 0);
+  return isCustom && !saysGeneration && (object.metadata.generation ?? 1) > 1;
+}
