@@ -1,3 +1,9 @@
+export { HelmRelease, type HelmReleaseProps, type RepoCredentials } from './kubernetes/helm-release.ts';
+export { KubeGet, type KubeGetProps } from './kubernetes/kube-get.ts';
+export { KubeManifest, type KubeManifestProps, type UserMapping } from './kubernetes/kube-manifest.ts';
+export { KubePatch, type KubePatchProps } from './kubernetes/kube-patch.ts';
+export type { Manifest } from './kubernetes/manifest-source.ts';
+export type { AttributeSource, KubeResourceProps, OwnerProps, WaitCondition } from './kubernetes/props.ts';
 export {
   type IKubeConfig,
   KubeConfig,
@@ -14,9 +20,3 @@ export type {
   KubeProviderProps,
   VpcEndpointName,
 } from './provider/props.ts';
-export { HelmRelease, type HelmReleaseProps, type RepoCredentials } from './resources/helm-release.ts';
-export { KubeGet, type KubeGetProps } from './resources/kube-get.ts';
-export { KubeManifest, type KubeManifestProps, type UserMapping } from './resources/kube-manifest.ts';
-export { KubePatch, type KubePatchProps } from './resources/kube-patch.ts';
-export type { Manifest } from './resources/manifest-source.ts';
-export type { AttributeSource, KubeResourceProps, OwnerProps, WaitCondition } from './resources/props.ts';

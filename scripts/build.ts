@@ -1,7 +1,14 @@
 // Writes dist/. Name parts to build only those: `npm run build -- lambdas cli`.
+import { buildHelmLayer } from '../layers/helm.ts';
 import { buildCli, buildLambdas } from './bundles.ts';
+import { buildConstructs } from './constructs.ts';
 
-const PARTS: Record<string, () => Promise<unknown>> = { lambdas: buildLambdas, cli: buildCli };
+const PARTS: Record<string, () => Promise<unknown>> = {
+  lambdas: buildLambdas,
+  cli: buildCli,
+  cdk: buildConstructs,
+  layer: buildHelmLayer,
+};
 
 const named = process.argv.slice(2);
 await Promise.all(

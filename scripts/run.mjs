@@ -29,6 +29,8 @@ const TASKS = {
   start: [build, ['node', 'dist/cli/main.mjs', 'try', ...example, '--s3', 'templates/examples/charts']],
   test: [lint, typecheck, build, jest],
   build: [build],
+  generate: [['node', 'scripts/generate.ts']],
+  'cdk-app': [build, ['node', 'cdk/app.ts']],
   lint: [lint],
   typecheck: [typecheck],
   jest: [jest],

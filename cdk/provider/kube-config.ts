@@ -62,6 +62,7 @@ export class KubeConfig extends Construct implements IKubeConfig {
   readonly kmsContext: string;
   readonly clusterName: string;
   readonly clusterSecurityGroupId: string;
+  readonly #objectArn: string;
 
   constructor(scope: Construct, id: string, props: KubeConfigProps) {
     super(scope, id);
@@ -86,18 +87,18 @@ export class KubeConfig extends Construct implements IKubeConfig {
       statements: [
         allow(['eks:DescribeCluster'], [clusterArn(this, clusterName)]),
         allow(['kms:Encrypt'], [this.key.keyArn], underContext(this.kmsContext)),
-        allow(['s3:PutObject', 's3:DeleteObject'], [this.bucket.arnForObjects(objectKey)]),
+        allow(['s3:GetObject', 's3:PutObject', 's3:DeleteObject'], [this.bucket.arnForObjects(objectKey)]),
+        // Without it, S3 says "forbidden" of a key that is not there yet.
+        allow(['s3:ListBucket'], [this.bucket.bucketArn]),
       ],
     });
-    const emptier = this.node.tryFindChild('Emptier');
-    if (emptier) resource.node.addDependency(emptier);
-    // Built from its parts, not from Ref, so that IAM can name the object and readers wait for it by DependsOn.
-    this.path = this.bucket.s3UrlForObject(objectKey);
+    this.path = resource.ref;
+    this.#objectArn = this.bucket.arnForObjects(objectKey);
     this.clusterSecurityGroupId = resource.getAttString('ClusterSecurityGroupId');
   }
 
   grantRead(grantee: iam.IGrantable): void {
-    grantRead(this, grantee);
+    grantRead(this, this.#objectArn, grantee);
   }
 
   #createKey(): kms.IKey {
@@ -119,15 +120,6 @@ export class KubeConfig extends Construct implements IKubeConfig {
     Validations.of(bucket).acknowledge({
       id: 'AwsSolutions-S1',
       reason: 'It holds one file that is useless without kms:Decrypt, which CloudTrail records.',
-    });
-    new HelperResource(this, 'Emptier', {
-      type: 'Custom::DeleteBucketContents',
-      properties: { Bucket: bucket.bucketName },
-      statements: [
-        allow(['s3:ListBucketVersions'], [bucket.bucketArn]),
-        allow(['s3:DeleteObject', 's3:DeleteObjectVersion'], [bucket.arnForObjects('*')]),
-      ],
-      wildcardReason: "Empties the kubeconfig's own bucket, so that the stack can delete it.",
     });
     return bucket;
   }
@@ -153,12 +145,12 @@ class ImportedKubeConfig extends Construct implements IKubeConfig {
   }
 
   grantRead(grantee: iam.IGrantable): void {
-    grantRead(this, grantee);
+    grantRead(this, objectArn(this, this.path), grantee);
   }
 }
 
-function grantRead(config: IKubeConfig, { grantPrincipal }: iam.IGrantable): void {
-  grantPrincipal.addToPrincipalPolicy(allow(['s3:GetObject'], [objectArn(config, config.path)]));
+function grantRead(config: IKubeConfig, fileArn: string, { grantPrincipal }: iam.IGrantable): void {
+  grantPrincipal.addToPrincipalPolicy(allow(['s3:GetObject'], [fileArn]));
   grantPrincipal.addToPrincipalPolicy(allow(['kms:Decrypt'], [config.key.keyArn], underContext(config.kmsContext)));
 }
 

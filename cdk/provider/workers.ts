@@ -1,4 +1,4 @@
-import { Stack, Validations } from 'aws-cdk-lib';
+import { Aws, Stack, Validations } from 'aws-cdk-lib';
 import * as ec2 from 'aws-cdk-lib/aws-ec2';
 import * as iam from 'aws-cdk-lib/aws-iam';
 import * as lambda from 'aws-cdk-lib/aws-lambda';
@@ -67,18 +67,21 @@ export class Workers extends Construct {
 
   #createCleanup(vpc: ec2.IVpc): Construct {
     const stack = Stack.of(this);
-    const ec2Arn = (resource: string, resourceName: string): string =>
-      stack.formatArn({ service: 'ec2', resource, resourceName });
+    const arn = (service: string, resource: string, account?: string): string =>
+      stack.formatArn({ service, resource, account });
     const cleanup = new HelperResource(this, 'Cleanup', {
       type: 'Custom::LambdaCleanup',
       properties: { SecurityGroupIds: [this.securityGroup.securityGroupId] },
       statements: [
         allow(['ec2:DescribeNetworkInterfaces'], ['*']),
-        allow(['ec2:DeleteNetworkInterface'], [ec2Arn('network-interface', '*')], {
-          ArnEquals: { 'ec2:Vpc': ec2Arn('vpc', vpc.vpcId) },
+        allow(['ec2:DeleteNetworkInterface'], [arn('ec2', 'network-interface/*')], {
+          // A shared VPC belongs to another account.
+          ArnLike: { 'ec2:Vpc': arn('ec2', `vpc/${vpc.vpcId}`, '*') },
         }),
+        // The workers' own ARNs would make a cycle. A name that was cut short is denied, which does no harm.
+        allow(['lambda:GetFunctionConfiguration'], [arn('lambda', `function:${Aws.STACK_NAME}-*`)]),
       ],
-      wildcardReason: "Describe takes no resource, and Lambda picks the interfaces' ids. Delete is bound to the VPC.",
+      wildcardReason: 'Describe takes no resource, and AWS picks the names. The rest is bound to the VPC or the stack.',
     });
     cleanup.resource.node.addDependency(this.role.node.defaultChild as Construct);
     return cleanup;

@@ -1,0 +1,119 @@
+import { Annotations, type App, Aws, CfnCondition, Fn, Validations } from 'aws-cdk-lib';
+import * as ec2 from 'aws-cdk-lib/aws-ec2';
+import * as iam from 'aws-cdk-lib/aws-iam';
+import * as kms from 'aws-cdk-lib/aws-kms';
+import * as s3 from 'aws-cdk-lib/aws-s3';
+import { KubeConfig, KubeProvider } from '../index.ts';
+import { allowPublicEcrLogin } from '../kubernetes/helm-release.ts';
+import { Helpers } from '../provider/helpers.ts';
+import { allow } from '../provider/provider-function.ts';
+import { choose, KEY_PREFIX, onlyIf, PlainStack } from './plain-stack.ts';
+import { CLUSTER_NAME, requireKeyWithPath, SHARED, SUBNET_IDS, VPC_ID } from './shared-parameters.ts';
+
+/** A parameter that lists ARNs, and what the workers may then do with them. */
+const GRANTS: Record<string, { what: string; actions: string[] }> = {
+  ReadableObjectArns: { what: 'S3 objects with charts, manifests or values', actions: ['s3:GetObject'] },
+  ReadableSecretArns: { what: 'Secrets Manager secrets', actions: ['secretsmanager:GetSecretValue'] },
+  ReadableParameterArns: { what: 'SSM parameters', actions: ['ssm:GetParameter'] },
+  DecryptionKeyArns: { what: 'KMS keys that encrypt those objects, secrets or parameters', actions: ['kms:Decrypt'] },
+  ChartRepositoryArns: {
+    what: 'ECR repositories with charts',
+    actions: ['ecr:BatchGetImage', 'ecr:GetDownloadUrlForLayer', 'ecr:BatchCheckLayerAvailability', 'ecr:ListImages'],
+  },
+  AssumableRoleArns: { what: 'roles for RoleArn, or for a kubeconfig that names one', actions: ['sts:AssumeRole'] },
+};
+
+/** KubeProvider, with parameters in place of props. */
+export class ProviderStack extends PlainStack {
+  constructor(app: App) {
+    super(app, 'provider', 'cfn-kube: the functions behind Custom::KubeManifest and Custom::HelmRelease');
+    const clusterName = this.text('ClusterName', CLUSTER_NAME);
+    const vpc = this.#importVpc();
+    const controlPlaneGroupId = this.text('ControlPlaneSecurityGroup', {
+      description:
+        "The group that gets a rule admitting the workers. Default: the cluster's own; none with KubeConfigPath.",
+      default: '',
+      allowedPattern: '(sg-[0-9a-f]+)?',
+      constraintDescription: "must be empty or a security group's id",
+    });
+    const bucketName = this.text('CodeBucket', {
+      description: 'The bucket, in this region, that "cfn-kube publish" filled.',
+    });
+    const prefix = this.text('CodeKeyPrefix', {
+      description: 'The prefix that it printed. A new one upgrades.',
+      ...KEY_PREFIX,
+    });
+    const codeLocation = { bucket: s3.Bucket.fromBucketName(this, 'Code', bucketName), prefix };
+    Helpers.of(this, { codeLocation });
+
+    const path = this.text('KubeConfigPath', SHARED.KubeConfigPath);
+    const keyArn = this.text('KubeConfigKmsKeyArn', SHARED.KubeConfigKmsKeyArn);
+    const kmsContext = this.text('KubeConfigKmsContext', SHARED.KubeConfigKmsContext);
+    requireKeyWithPath(this, path, keyArn);
+    const writesConfig = new CfnCondition(this, 'WritesKubeConfig', { expression: Fn.conditionEquals(path, '') });
+    const own = new KubeConfig(this, 'KubeConfig', { clusterName, kmsContext });
+    onlyIf(writesConfig, own);
+
+    const hasGroup = this.isSet('HasControlPlaneGroup', controlPlaneGroupId);
+    const groupId = choose(hasGroup, controlPlaneGroupId, own.clusterSecurityGroupId);
+    const provider = new KubeProvider(this, 'Provider', {
+      vpc,
+      clusterName,
+      codeLocation,
+      clusterSecurityGroup: ec2.SecurityGroup.fromSecurityGroupId(this, 'ControlPlane', groupId),
+      kubeConfig: KubeConfig.fromKubeConfigAttributes(this, 'ChosenKubeConfig', {
+        path: choose(writesConfig, own.path, path),
+        key: kms.Key.fromKeyArn(this, 'ChosenKey', choose(writesConfig, own.key.keyArn, keyArn)),
+        kmsContext,
+      }),
+    });
+    const knowsGroup = new CfnCondition(this, 'KnowsControlPlaneGroup', {
+      expression: Fn.conditionOr(hasGroup, writesConfig),
+    });
+    onlyIf(knowsGroup, provider.node.findChild('ControlPlaneIngress'));
+    const createEntry = this.flag('CreateAccessEntry', true, SHARED.CreateAccessEntry.description);
+    onlyIf(createEntry, provider.node.findChild('AccessEntry'));
+    this.#addGrants(provider);
+    this.#addOutputs(provider);
+    Validations.of(this).acknowledge({ id: 'CloudFormation-Validate::W1001', reason: 'Fn::If guards the reference.' });
+    Annotations.of(this).acknowledgeWarning('@aws-cdk/aws-lambda:codeFromBucketObjectVersionNotSpecified');
+  }
+
+  #importVpc(): ec2.IVpc {
+    const vpcId = this.text('VpcId', VPC_ID);
+    // CDK passes a list that is not known yet on whole, since nothing here picks one subnet.
+    const privateSubnetIds = this.parameter('SubnetIds', SUBNET_IDS).valueAsList;
+    return ec2.Vpc.fromVpcAttributes(this, 'Vpc', { vpcId, availabilityZones: Fn.getAzs(), privateSubnetIds });
+  }
+
+  #addGrants(provider: KubeProvider): void {
+    allowPublicEcrLogin(provider);
+    for (const [name, { what, actions }] of Object.entries(GRANTS)) {
+      const description = `ARNs of ${what}. Separate them with commas; * is allowed.`;
+      const arns = this.parameter(name, { type: 'CommaDelimitedList', default: '', description }).valueAsList;
+      const statements = [allow(actions, arns)];
+      const policy = new iam.Policy(this, name.replace(/Arns$/, 'Policy'), { roles: [provider.role], statements });
+      if (name === 'ChartRepositoryArns') {
+        policy.addStatements(allow(['ecr:GetAuthorizationToken'], ['*']));
+        Validations.of(policy).acknowledge({
+          id: 'AwsSolutions-IAM5[Resource::*]',
+          reason: 'A login takes no resource.',
+        });
+      }
+      onlyIf(this.isSet(`Has${name}`, Fn.join('', arns)), policy);
+    }
+  }
+
+  #addOutputs(provider: KubeProvider): void {
+    const exported = (name: string, value: string, description: string): void =>
+      this.output(name, value, description, `${Aws.STACK_NAME}-${name}`);
+    exported('ServiceToken', provider.serviceToken, 'For every Kubernetes type.');
+    exported('KubeConfigPath', provider.kubeConfigPath, 'The encrypted kubeconfig.');
+    exported('KubeConfigKmsContext', provider.kubeConfigKmsContext, 'Its encryption context.');
+    exported('WorkerRoleArn', provider.role.roleArn, "The provider's identity in the cluster.");
+    exported('WorkerRoleName', provider.role.roleName, 'Attach policies to it for what the workers may read.');
+    exported('WorkerSecurityGroupId', provider.securityGroup.securityGroupId, "The workers' security group.");
+    exported('HelpersServiceToken', provider.helpers.serviceToken, 'For the helper types.');
+    exported('HelpersRoleName', provider.helpers.role.roleName, 'Attach policies to it for the helper types you use.');
+  }
+}

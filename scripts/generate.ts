@@ -1,0 +1,8 @@
+// Rewrites the committed files that are made from the source. Tests fail while one is stale.
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { generatedTemplates } from '../cdk/templates/index.ts';
+
+for (const [name, text] of Object.entries(generatedTemplates())) {
+  await writeFile(join(import.meta.dirname, '../templates', name), text);
+}
