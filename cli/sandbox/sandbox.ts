@@ -1,0 +1,134 @@
+import { randomUUID } from 'node:crypto';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { send } from '../../lambdas/runtime/http.ts';
+import { toolchainBin } from '../../scripts/toolchain.mjs';
+import { startAws } from './aws/endpoint.ts';
+import { createAuthority } from './cluster/certificates.ts';
+import { addClusterName, clusterNames } from './cluster/cluster-names.ts';
+import { startControlPlane } from './cluster/control-plane.ts';
+import { startDaemon } from './cluster/daemon.ts';
+import { tokenWebhook } from './cluster/token-webhook.ts';
+import { freePort, listen, respondWith } from './http.ts';
+import { AdminApi } from './kube-api.ts';
+import { kubeconfigText } from './kubeconfig.ts';
+import { serveClusterNetwork } from './simulator/cluster-network.ts';
+import { startSimulator } from './simulator/index.ts';
+import {
+  DEFAULT_CLUSTER_NAME,
+  type OwnedSandbox,
+  type Sandbox,
+  type SandboxDescription,
+  type SandboxOptions,
+} from './types.ts';
+import { Workspace } from './workspace.ts';
+
+/** What one handle has started. It ends in reverse order. */
+class Lifetime {
+  readonly workspace = new Workspace();
+  private readonly endings: (() => unknown)[] = [() => this.workspace.close()];
+  private ended: Promise<void> | undefined;
+
+  defer(ending: () => unknown): void {
+    this.endings.unshift(ending);
+  }
+
+  end(): Promise<void> {
+    this.ended ??= (async () => {
+      for (const ending of this.endings) await ending();
+    })();
+    return this.ended;
+  }
+}
+
+export async function startSandbox({ signal }: SandboxOptions = {}): Promise<OwnedSandbox> {
+  const bin = toolchainBin('sandbox');
+  signal?.throwIfAborted();
+  const lifetime = new Lifetime();
+  try {
+    const sandbox = await boot(lifetime, bin, signal);
+    signal?.throwIfAborted();
+    return sandbox;
+  } catch (error) {
+    await lifetime.end();
+    throw signal?.aborted ? signal.reason : error;
+  }
+}
+
+/** Uses a sandbox that another process owns. Stopping this handle leaves the cluster running. */
+export async function attachSandbox(descriptionFile: string): Promise<Sandbox> {
+  const description: SandboxDescription = JSON.parse(readFileSync(descriptionFile, 'utf8'));
+  if (description.version !== 1) throw new Error(`${descriptionFile} does not describe a sandbox of this version`);
+  const kube = new AdminApi(description);
+  await kube.call('GET', '/version');
+  return handleOf(description, kube, new Lifetime());
+}
+
+async function boot(lifetime: Lifetime, bin: string, signal?: AbortSignal): Promise<OwnedSandbox> {
+  const { workspace } = lifetime;
+  const { folder } = workspace;
+  const motoPort = String(await freePort());
+  const moto = startDaemon(workspace, join(bin, 'moto_server'), ['-H', '127.0.0.1', '-p', motoPort], {
+    AWS_EC2_METADATA_DISABLED: 'true',
+    MOTO_EC2_LOAD_DEFAULT_AMIS: 'false',
+  });
+  const authority = await createAuthority(bin, folder);
+  const serving = await authority.issue('IP:127.0.0.1,DNS:localhost');
+  const description: SandboxDescription = {
+    version: 1,
+    pid: process.pid,
+    folder,
+    bin,
+    server: `https://127.0.0.1:${await freePort()}`,
+    ca: authority.cert,
+    certFile: serving.certFile,
+    keyFile: serving.keyFile,
+    adminToken: randomUUID(),
+    kubeconfigFile: join(folder, 'kubeconfig'),
+    motoUrl: `http://127.0.0.1:${motoPort}`,
+  };
+  const kube = new AdminApi(description);
+  const sandbox = handleOf(description, kube, lifetime);
+  writeFileSync(description.kubeconfigFile, sandbox.kubeconfig({ token: description.adminToken }), { mode: 0o600 });
+  addClusterName(folder, DEFAULT_CLUSTER_NAME);
+
+  const webhook = await listen(respondWith(tokenWebhook(() => clusterNames(folder))), serving);
+  lifetime.defer(webhook.close);
+  const clusterNetworkSocket = join(folder, 'net');
+  lifetime.defer(await serveClusterNetwork(clusterNetworkSocket, kube, authority, serving));
+  const addresses = { caFile: authority.certFile, tokenWebhookUrl: webhook.url, clusterNetworkSocket };
+  const controlPlane = await startControlPlane({ workspace, description, kube, signal, ...addresses });
+  await startSimulator(kube);
+  const motoProbe = { url: new URL('/moto-api/', description.motoUrl), timeoutMs: 30_000, peer: 'moto' };
+  await moto.ready(() => send(motoProbe), signal);
+  writeFileSync(sandbox.descriptionFile, JSON.stringify(description, null, 2), { mode: 0o600 });
+  return { ...sandbox, ...controlPlane };
+}
+
+function handleOf(description: SandboxDescription, kube: AdminApi, lifetime: Lifetime): Sandbox {
+  const { folder, motoUrl } = description;
+  lifetime.defer(() => kube.close());
+  const sandbox: Sandbox = {
+    description,
+    descriptionFile: join(folder, 'sandbox.json'),
+    kube,
+    async startAws(options = {}) {
+      const aws = await startAws(description, lifetime.workspace, options);
+      lifetime.defer(aws.stop);
+      return aws;
+    },
+    addClusterName: (name) => addClusterName(folder, name),
+    kubeconfig(options = {}) {
+      if (options.clusterName) addClusterName(folder, options.clusterName);
+      return kubeconfigText(description, options);
+    },
+    async putKubeconfig(s3Url, { kmsContext = 'EKSQuickStart', text = sandbox.kubeconfig() } = {}) {
+      const { encrypt } = await import('./aws/storage.ts');
+      await sandbox.putObject(s3Url, await encrypt(motoUrl, text, kmsContext));
+    },
+    putObject: async (s3Url, body) => (await import('./aws/storage.ts')).putObject(motoUrl, s3Url, body),
+    makeFolder: () => lifetime.workspace.makeFolder(),
+    stop: () => lifetime.end(),
+  };
+  return sandbox;
+}
