@@ -1,6 +1,6 @@
 import { canonicalJson, type Json } from '../contract/json.ts';
 import { formatGoFloat } from './go-format.ts';
-import { evaluate } from './jsonpath/evaluate.ts';
+import { Evaluation } from './jsonpath/evaluate.ts';
 import { parseTemplate, type Section } from './jsonpath/parse.ts';
 
 export interface JsonPath {
@@ -16,10 +16,11 @@ export interface JsonPath {
 export function compileJsonPath(template: string): JsonPath {
   const sections = parseTemplate(strictForm(template));
   return {
-    find: (root) => run(sections, root).flat(),
-    hasValue: (root) => sections.every((section) => isFilled(section, root)),
+    find: (root) => new Evaluation().run(sections, root).flat(),
+    hasValue: (root) => areFilled(new Evaluation(), sections, root),
     print: (root) =>
-      run(sections, root)
+      new Evaluation()
+        .run(sections, root)
         .map((results) => results.map(printValue).join(' '))
         .join(''),
   };
@@ -33,17 +34,13 @@ function strictForm(template: string): string {
   return /^\s*(?!range\s|end\s*$)[a-z_]/i.test(path) ? `{.${path.trim()}}` : `{${path}}`;
 }
 
-function run(sections: Section[], current: Json): Json[][] {
-  return sections.flatMap(({ steps, body }) => {
-    const results = evaluate(steps, [current]);
-    return body ? results.flatMap((item) => run(body, item)) : [results];
-  });
-}
-
-function isFilled({ steps, body }: Section, current: Json): boolean {
-  if (steps.at(-1)?.type === 'literal') return true;
-  return evaluate(steps, [current]).some((value) =>
-    body ? body.every((section) => isFilled(section, value)) : !isEmpty(value),
+function areFilled(evaluation: Evaluation, sections: Section[], current: Json): boolean {
+  return sections.every(
+    ({ steps, body }) =>
+      steps.at(-1)?.type === 'literal' ||
+      evaluation
+        .follow(steps, [current])
+        .some((value) => (body ? areFilled(evaluation, body, value) : !isEmpty(value))),
   );
 }
 
@@ -52,7 +49,7 @@ function isEmpty(value: Json): boolean {
 }
 
 export function printValue(value: Json): string {
-  if (typeof value === 'number' && !Number.isInteger(value)) return formatGoFloat(value, 1e21);
+  if (typeof value === 'number' && !Number.isSafeInteger(value)) return formatGoFloat(value);
   if (typeof value !== 'object') return String(value);
   return canonicalJson(value).replace(/[<>&\u2028\u2029]/g, (char) => {
     return `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`;

@@ -19,6 +19,13 @@ export interface YamlDocument {
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are the characters that YAML forbids
 const FORBIDDEN_CHARACTER = /[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]/;
 
+/** What text picks up on its way through a web page or a chat. The parser trips on these a line or two later. */
+const PASTING_SLIPS: [RegExp, string][] = [
+  [/^\s*```/m, 'a Markdown code fence is not YAML. Remove it'],
+  [/(^ *|:|-)\u00a0/m, 'a no-break space stands on or just above this line. Use a plain space'],
+  [/^\s*\/\//m, 'a // comment stands on or just above this line. YAML comments start with #'],
+];
+
 /** The documents of a YAML or JSON stream, as kubectl reads them. Empty ones are dropped. */
 export function readYaml(text: string, source: string): YamlDocument[] {
   const room = { bytes: LIMITS.manifestBytes - Buffer.byteLength(text) };
@@ -40,14 +47,19 @@ export function readYaml(text: string, source: string): YamlDocument[] {
     for (const part of splitAtSeparators(rest.text, rest.line)) add(...readDocument(part.text, part.line, room));
   } catch (error) {
     if (!(error instanceof YamlError)) throw error;
-    throw new Failure(`${source}, document ${documents.length + 1}, line ${error.line}: ${error.message}`);
+    throw new Failure(`${source}, document ${documents.length + 1}, line ${error.line}: ${causeOf(error, text)}`);
   }
   return documents;
 }
 
+function causeOf({ line, message }: YamlError, text: string): string {
+  const nearby = text.split('\n', line).slice(-2).join('\n');
+  return PASTING_SLIPS.find(([pattern]) => pattern.test(nearby))?.[1] ?? message;
+}
+
 /** kubectl cuts the stream at `---` before it parses anything, and ends every line with a plain line feed. */
 function* splitAtSeparators(stream: string, firstLine: number): Generator<{ text: string; line: number }> {
-  const text = stream.replaceAll('\r\n', '\n');
+  const text = stream.replaceAll(stream.includes('\n') ? '\r\n' : '\r', '\n');
   let start = 0;
   let line = firstLine;
   for (const separator of text.matchAll(/(?<=^|\n)---([^\n]*)\n?/g)) {
@@ -67,7 +79,7 @@ function readDocument(text: string, line: number, room: Room): [value: Json, lin
     const at = line + countLines(text.slice(0, forbidden));
     throw new YamlError('control characters are not allowed. Write them as escapes in double quotes', at);
   }
-  const scanner = new Scanner(new Cursor(text.replace(/^\uFEFF/, '').replace(/[\r\x85]/g, '\n'), line));
+  const scanner = new Scanner(new Cursor(text.replace(/^\uFEFF/, '').replace(/\r\n?|\x85/g, '\n'), line));
   const contentLine = scanner.peek().line;
   return [new Composer(scanner, room).document(), contentLine];
 }

@@ -1,47 +1,68 @@
 import { isJsonObject, type Json } from '../../contract/json.ts';
 import { Failure } from '../../runtime/errors.ts';
-import type { Operator, Step } from './parse.ts';
+import type { Operator, Section, Step } from './parse.ts';
 
-// Unions and `..` multiply their results, so a short path could otherwise fill the memory.
-const MOST_RESULTS = 200_000;
+// Unions, ranges and `..` multiply their results, so a short path could otherwise run for ever.
+const MOST_VISITS = 1_000_000;
 
-export function evaluate(steps: Step[], input: Json[]): Json[] {
-  return steps.reduce((values, step) => apply(step, values), input);
-}
+/** One run of a template over one object. */
+export class Evaluation {
+  #visits = 0;
 
-function apply(step: Step, values: Json[]): Json[] {
-  switch (step.type) {
-    case 'literal':
-      return values.map(() => step.value);
-    case 'field':
-      return gather(values, (value) => fieldOf(value, step.name));
-    case 'children':
-      return gather(values, childrenOf);
-    case 'descendants':
-      return gather(values, containersIn);
-    case 'index':
-      return gather(values, (value) => present(itemsOf(value).at(step.index)));
-    case 'slice':
-      return gather(values, (value) =>
-        itemsOf(value)
-          .slice(step.start, step.end)
-          .filter((_item, at) => at % step.stride === 0),
-      );
-    case 'union':
-      return gather(step.paths, (path) => evaluate(path, values));
-    case 'filter':
-      return gather(values, (value) => itemsOf(value).filter((item) => passes(item, step)));
+  /** The results of each section in turn, with ranges unrolled. */
+  run(sections: Section[], current: Json): Json[][] {
+    return sections.flatMap(({ steps, body }) => {
+      const results = this.follow(steps, [current]);
+      return body ? results.flatMap((item) => this.run(body, item)) : [results];
+    });
   }
-}
 
-function gather<T>(inputs: T[], resultsOf: (input: T) => Json[]): Json[] {
-  let count = 0;
-  return inputs.flatMap((input) => {
-    const results = resultsOf(input);
-    count += results.length;
-    if (count > MOST_RESULTS) throw new Failure(`A JsonPath matches more than ${MOST_RESULTS} values. Narrow it`);
-    return results;
-  });
+  follow(steps: Step[], input: Json[]): Json[] {
+    return steps.reduce(
+      (values, step) =>
+        step.type === 'union'
+          ? this.#gather(step.paths, (path) => this.follow(path, values))
+          : this.#gather(values, (value) => this.#apply(step, value)),
+      input,
+    );
+  }
+
+  #apply(step: Exclude<Step, { type: 'union' }>, value: Json): Json[] {
+    switch (step.type) {
+      case 'literal':
+        return [step.value];
+      case 'field':
+        return fieldOf(value, step.name);
+      case 'children':
+        return childrenOf(value);
+      case 'descendants':
+        return descendantsOf(value);
+      case 'index':
+        return present(itemsOf(value).at(step.index));
+      case 'slice':
+        return itemsOf(value)
+          .slice(step.start, step.end)
+          .filter((_item, at) => at % step.stride === 0);
+      case 'filter':
+        return itemsOf(value).filter((item) => this.#passes(item, step));
+    }
+  }
+
+  #passes(item: Json, { left, comparison }: Step & { type: 'filter' }): boolean {
+    const [found] = this.follow(left, [item]);
+    if (found === undefined || !comparison) return found !== undefined;
+    const [wanted] = this.follow(comparison.right, [item]);
+    return wanted !== undefined && compare(found, comparison.operator, wanted);
+  }
+
+  #gather<T>(inputs: T[], resultsOf: (input: T) => Json[]): Json[] {
+    return inputs.flatMap((input) => {
+      const results = resultsOf(input);
+      this.#visits += 1 + results.length;
+      if (this.#visits > MOST_VISITS) throw new Failure(`A JsonPath visits more than ${MOST_VISITS} values. Narrow it`);
+      return results;
+    });
+  }
 }
 
 function fieldOf(value: Json, name: string): Json[] {
@@ -62,22 +83,17 @@ function childrenOf(value: Json): Json[] {
     : [];
 }
 
-function containersIn(value: Json): Json[] {
+/** Like kubectl, it leaves out what is empty, and numbers and flags. */
+function descendantsOf(value: Json): Json[] {
+  if (typeof value === 'string') return value ? [value] : [];
   const children = childrenOf(value);
-  return children.length > 0 ? [value, ...children.flatMap(containersIn)] : [];
+  return children.length > 0 ? [value, ...children.flatMap(descendantsOf)] : [];
 }
 
 function itemsOf(value: Json): Json[] {
   if (Array.isArray(value)) return value;
   if (value === null) return [];
   throw new Failure('A JsonPath uses [...] on something that is not a list. For the values of a map, use .*');
-}
-
-function passes(item: Json, { left, comparison }: Step & { type: 'filter' }): boolean {
-  const [found] = evaluate(left, [item]);
-  if (found === undefined || !comparison) return found !== undefined;
-  const [wanted] = evaluate(comparison.right, [item]);
-  return wanted !== undefined && compare(found, comparison.operator, wanted);
 }
 
 /** Values of different types are unequal and have no order. */

@@ -29,7 +29,10 @@ export class Composer {
   document(): Json {
     const value = this.#at('end') ? null : jsonOf(this.#node(0));
     // kubectl silently drops whatever follows. Here that could prune an object, so it is an error.
-    while (this.#expect('end', 'this line is outside the document. Check its indentation, or put --- before it').text);
+    const extraLine = this.#at('end') ? this.#scanner.lineAfterEnd() : this.#scanner.peek().line;
+    if (extraLine) {
+      throw new YamlError('this line is outside the document. Check its indentation, or put --- before it', extraLine);
+    }
     return value;
   }
 
@@ -169,7 +172,7 @@ function put(map: JsonObject, key: Node, value: Node): void {
       key.line,
     );
   }
-  const isMerge = key.text === '<<' && (key.tag ? key.tag === '!!merge' : key.isPlain);
+  const isMerge = key.text === '<<' && (key.tag ? ['!', '!!merge'].includes(key.tag) : key.isPlain);
   if (!isMerge) {
     define(map, keyText(key), jsonOf(value));
     return;

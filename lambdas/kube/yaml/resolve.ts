@@ -51,7 +51,7 @@ function floatKey(key: number): string {
   if (!Number.isFinite(key)) return key > 0 ? '.inf' : '-.inf';
   let digits = 1;
   while (Math.fround(Number(key.toPrecision(digits))) !== key) digits++;
-  return formatGoFloat(key && Number(key.toPrecision(digits)), 1e6);
+  return formatGoFloat(key && Number(key.toPrecision(digits)));
 }
 
 function resolve({ text, line, isPlain, tag }: Scalar): Resolved {
@@ -60,7 +60,7 @@ function resolve({ text, line, isPlain, tag }: Scalar): Resolved {
   if (name === 'binary') return decodeBinary(text, line);
   if (!Object.hasOwn(TAG_TYPES, name)) return text;
   const value = resolvePlain(text);
-  if (name === 'float' && typeof value === 'bigint') return Number(value);
+  if (name === 'float' && typeof value === 'bigint' && value < INT64_END) return Number(value);
   if (typeof value !== TAG_TYPES[name]) throw new YamlError(`the value does not fit its tag !!${name}`, line);
   return value;
 }

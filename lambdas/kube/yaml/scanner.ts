@@ -58,6 +58,15 @@ export class Scanner {
     return token;
   }
 
+  /** At the `end` token: the first later line that holds more than a comment or `...`, if there is one. */
+  lineAfterEnd(): number | undefined {
+    const cursor = this.#cursor;
+    do {
+      if (!/^(\.\.\.)?\s*(#|$)/.test(cursor.takeRestOfLine())) return cursor.line;
+    } while (cursor.takeBreak());
+    return undefined;
+  }
+
   get #indent(): number {
     return this.#indents.at(-1) ?? -1;
   }
@@ -96,10 +105,7 @@ export class Scanner {
   #end(): void {
     this.#setCandidate(undefined);
     this.#candidates.fill(undefined);
-    this.#keyMayStart = false;
-    const marker = this.#cursor.char().repeat(3);
-    this.#cursor.position += marker.length;
-    this.#push('end', marker);
+    this.#push('end');
   }
 
   #openBracket(bracket: '[' | '{'): void {
