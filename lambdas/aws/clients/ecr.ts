@@ -1,0 +1,1 @@
+export { ECRClient, GetAuthorizationTokenCommand } from '@aws-sdk/client-ecr';

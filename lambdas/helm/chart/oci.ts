@@ -1,0 +1,88 @@
+import { hash } from 'node:crypto';
+import { ecrLogin } from '../../aws/ecr.ts';
+import { isJsonObject } from '../../contract/json.ts';
+import { LIMITS, MIB } from '../../contract/limits.ts';
+import { Failure } from '../../runtime/errors.ts';
+import type { Scope } from '../../runtime/resource.ts';
+import { Registry } from './registry.ts';
+import type { Credentials } from './repository.ts';
+import { pickVersion } from './versions.ts';
+
+const MANIFEST_TYPE = 'application/vnd.oci.image.manifest.v1+json';
+const CHART_LAYER_TYPES = ['application/vnd.cncf.helm.chart.content.v1.tar+gzip', 'application/tar+gzip'];
+const REFERENCE =
+  /^oci:\/\/(?<host>(?:[a-zA-Z0-9.-]+|\[[\da-f:]+\])(?::\d+)?)\/(?<repository>[a-z0-9][\w.-]*(?:\/[a-z0-9][\w.-]*)*)(?::(?<tag>\w[\w.+-]{0,127}))?(?:@(?<digest>sha256:[\da-f]{64}))?$/;
+const EXACT_VERSION = /^v?\d+\.\d+\.\d+([-+][\w.+-]+)?$/;
+const MOST_TAG_PAGES = 100;
+
+export interface OciReference {
+  host: string;
+  repository: string;
+  tag?: string;
+  digest?: string;
+}
+
+export function parseOciReference(url: string): OciReference {
+  const { host, repository, tag, digest } = REFERENCE.exec(url)?.groups ?? {};
+  if (host && repository && URL.canParse(`https://${host}`)) return { host, repository, tag, digest };
+  throw new Failure(
+    'An OCI chart must have the form oci://host/path, in lower case, with an optional :tag or @sha256:',
+  );
+}
+
+export async function pullFromRegistry(
+  scope: Scope,
+  url: string,
+  version: string | undefined,
+  credentials: Credentials,
+): Promise<Buffer> {
+  const { host, repository, tag, digest } = parseOciReference(url);
+  const login = credentials.password ? undefined : await ecrLogin(scope, new URL(`https://${host}`).hostname);
+  const registry = new Registry(scope, host, repository, { ...credentials, ...login });
+  if (tag && version && EXACT_VERSION.test(version) && tagOf(version) !== tagOf(tag)) {
+    throw new Failure(`The chart ${registry.label} has the tag ${tag}, but Version is ${version}. Give only one`);
+  }
+  const reference = digest ?? tagOf(tag ?? (await resolveVersion(registry, version)));
+  const { body } = await registry.get(`manifests/${reference}`, `version ${reference}`, MANIFEST_TYPE);
+  if (digest) verify(body, digest, registry);
+
+  const { layers } = registry.jsonOf(body);
+  const layer = (Array.isArray(layers) ? layers : [])
+    .filter(isJsonObject)
+    .find(({ mediaType }) => CHART_LAYER_TYPES.includes(String(mediaType)));
+  if (!layer || !/^sha256:[\da-f]{64}$/.test(String(layer.digest))) {
+    throw new Failure(`${registry.label} at ${reference} is not a Helm chart. Publish it with "helm push"`);
+  }
+  if (Number(layer.size) > LIMITS.chartBytes) {
+    throw new Failure(`The chart ${registry.label} is larger than the limit of ${LIMITS.chartBytes / MIB} MiB`);
+  }
+  const archive = await registry.get(`blobs/${layer.digest}`, 'the archive');
+  verify(archive.body, String(layer.digest), registry);
+  return archive.body;
+}
+
+/** A tag cannot hold a plus sign, so Helm writes an underscore. */
+function tagOf(version: string): string {
+  return version.replaceAll('+', '_');
+}
+
+async function resolveVersion(registry: Registry, wanted: string | undefined): Promise<string> {
+  if (wanted && EXACT_VERSION.test(wanted)) return wanted;
+  const versions: string[] = [];
+  let path: string | undefined = 'tags/list';
+  for (let page = 0; path && page < MOST_TAG_PAGES; page++) {
+    const { body, headers } = await registry.get(path, 'the versions');
+    const { tags } = registry.jsonOf(body);
+    for (const tag of Array.isArray(tags) ? tags : []) {
+      if (/^\w[\w.-]*$/.test(String(tag))) versions.push(String(tag).replaceAll('_', '+'));
+    }
+    const next: string | undefined = /<([^>]+)>;\s*rel="?next/.exec(String(headers.link))?.[1];
+    path = next?.startsWith('?') ? `tags/list${next}` : next;
+  }
+  return pickVersion(versions, wanted, registry.label);
+}
+
+function verify(bytes: Buffer, digest: string, { label }: Registry): void {
+  if (`sha256:${hash('sha256', bytes)}` === digest) return;
+  throw new Failure(`What the registry sent for ${label} does not match ${digest}. Push the chart again`);
+}

@@ -1,0 +1,141 @@
+// Starts the Helm binary: an argument array, a bare environment, and an end before the invocation's.
+import { spawn } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { Failure } from '../runtime/errors.ts';
+import type { Scope } from '../runtime/resource.ts';
+import { WorkFolder } from './work-folder.ts';
+
+const LAYER_PATHS = ['/opt/helm/helm', '/opt/bin/helm'];
+const INHERITED = /^(PATH|SSL_CERT_(FILE|DIR)|(HTTPS?|NO)_PROXY)$/i;
+const MOST_STDERR_CHARACTERS = 64 * 1024;
+const LONGEST_GRACE_MS = 5000;
+
+export interface HelmCall {
+  verb: 'install' | 'upgrade' | 'rollback' | 'uninstall';
+  release: { name: string; namespace: string };
+  /** Each one is a single `--flag` or `--flag=value`. */
+  flags: string[];
+  /** Added for Helm 4 only. */
+  helm4Flags?: string[];
+  chart?: Uint8Array;
+  revision?: number;
+  /** Goes to standard input, so that it is never on disk. */
+  values?: string;
+  kubeconfig: string;
+  /** Stops Helm early. */
+  signal?: AbortSignal;
+}
+
+export interface HelmResult {
+  /** `stopped`: by us, with SIGTERM. `killed`: by anything else. */
+  ending: 'succeeded' | 'failed' | 'stopped' | 'killed';
+  stdout: string;
+  /** Helm's own words, without its warnings. */
+  error: string;
+}
+
+/** Learned from a refused flag, which spares every cold start a run of `helm version`. */
+const helm3Binaries = new Set<string>();
+
+export function helmBinary(): string {
+  const binary = process.env.HELM_BIN || LAYER_PATHS.find((path) => existsSync(path));
+  if (binary) return binary;
+  throw new Failure(`Helm is not at ${LAYER_PATHS.join(' or ')}. Add the Helm layer to the function, or set HELM_BIN`);
+}
+
+export async function runHelm(scope: Scope, call: HelmCall): Promise<HelmResult> {
+  const binary = helmBinary();
+  const folder = new WorkFolder();
+  try {
+    const environment = environmentOf(folder, call.kubeconfig);
+    const operands = [call.release.name];
+    if (call.chart) operands.push(folder.write('chart.tgz', call.chart));
+    if (call.revision) operands.push(String(call.revision));
+    const flags = [`--namespace=${call.release.namespace}`, ...call.flags, ...(call.values ? ['--values=-'] : [])];
+    const run = (more: string[] = []): Promise<HelmResult> =>
+      // After `--` nothing can be read as a flag.
+      runProcess(scope, { binary, args: [call.verb, ...flags, ...more, '--', ...operands], environment }, call);
+
+    if (call.helm4Flags?.length && !helm3Binaries.has(binary)) {
+      const result = await run(call.helm4Flags);
+      if (!refusedAFlag(result)) return result;
+      helm3Binaries.add(binary);
+    }
+    const result = await run();
+    if (!refusedAFlag(result)) return result;
+    throw new Failure(`The Helm at ${binary} is too old (${result.error}). Use a layer with Helm 3.13 or later`);
+  } finally {
+    folder.remove();
+  }
+}
+
+function refusedAFlag({ ending, error }: HelmResult): boolean {
+  return ending === 'failed' && /^(unknown flag|invalid argument "\w+" for "--dry-run")/.test(error);
+}
+
+/** No AWS credentials, and no cache, plugin or login that another request could have left. */
+function environmentOf(folder: WorkFolder, kubeconfig: string): NodeJS.ProcessEnv {
+  return {
+    ...Object.fromEntries(Object.entries(process.env).filter(([name]) => INHERITED.test(name))),
+    HOME: folder.path,
+    TMPDIR: folder.path,
+    KUBECONFIG: folder.writeSecret('kubeconfig', kubeconfig),
+    KUBECACHEDIR: join(folder.path, 'cache'),
+    HELM_DRIVER: 'secret',
+    HELM_BURST_LIMIT: '300',
+    HELM_QPS: '100',
+  };
+}
+
+interface Process {
+  binary: string;
+  args: string[];
+  environment: NodeJS.ProcessEnv;
+}
+
+function runProcess({ clock }: Scope, { binary, args, environment }: Process, call: HelmCall): Promise<HelmResult> {
+  return new Promise((resolve, reject) => {
+    const child = spawn(binary, args, { cwd: environment.HOME, env: environment });
+    const stdout: Buffer[] = [];
+    let stderr = '';
+    let killTimer: NodeJS.Timeout | undefined;
+    // SIGTERM lets Helm record a failure. Half of the time that is left is ours, to tidy up after it.
+    const stop = (): void => {
+      child.kill('SIGTERM');
+      killTimer ??= setTimeout(() => child.kill('SIGKILL'), clock.budget(2 * LONGEST_GRACE_MS) / 2);
+    };
+    const stopTimer = setTimeout(stop, Math.max(0, clock.remainingMs));
+    call.signal?.addEventListener('abort', stop);
+    const tidy = (): void => {
+      clearTimeout(stopTimer);
+      clearTimeout(killTimer);
+      call.signal?.removeEventListener('abort', stop);
+    };
+
+    child.stdout.on('data', (chunk: Buffer) => stdout.push(chunk));
+    child.stderr.setEncoding('utf8').on('data', (text: string) => {
+      if (stderr.length < MOST_STDERR_CHARACTERS) stderr += text;
+    });
+    // Helm may exit before it reads its input; its exit status says why.
+    child.stdin.on('error', () => {}).end(call.values);
+    child.on('error', (error: NodeJS.ErrnoException) => {
+      tidy();
+      reject(new Failure(`Cannot start Helm at ${binary} (${error.code}). Check the function's layer and HELM_BIN`));
+    });
+    child.on('close', (code, signal) => {
+      tidy();
+      const ending = code === 0 ? 'succeeded' : killTimer ? 'stopped' : signal ? 'killed' : 'failed';
+      const error = errorIn(stderr) || `Helm ended with ${signal ?? `status ${code}`}`;
+      resolve({ ending, stdout: Buffer.concat(stdout).toString(), error });
+    });
+  });
+}
+
+function errorIn(stderr: string): string {
+  return stderr
+    .slice(Math.max(0, stderr.search(/^Error: /m)))
+    .replace(/^Error: ((INSTALLATION|UPGRADE) FAILED: )?/, '')
+    .replace(/\s*Use --debug flag.*/s, '')
+    .trim();
+}

@@ -1,0 +1,93 @@
+// ValueYaml, CustomValueYaml and Values become one tree, in which later ones win.
+import { download, gunzipIfNeeded } from '../../aws/download.ts';
+import { replaceReferences } from '../../aws/secret-reference.ts';
+import { resolveSecrets } from '../../aws/secrets.ts';
+import type { HelmReleaseProperties } from '../../contract/helm-release.ts';
+import { isJsonObject, type Json, type JsonObject, mapStrings, stringsIn } from '../../contract/json.ts';
+import { LIMITS } from '../../contract/limits.ts';
+import { decodeText } from '../../kube/text.ts';
+import { readYaml } from '../../kube/yaml.ts';
+import { digest } from '../../runtime/digest.ts';
+import { Failure } from '../../runtime/errors.ts';
+import { displayUrl } from '../../runtime/redactor.ts';
+import type { Scope } from '../../runtime/resource.ts';
+import type { Chart } from '../chart/archive.ts';
+import { parsePath, type ValuePath } from './path.ts';
+import { mergeValues, valueAt, withValueAt } from './tree.ts';
+import { typedValue } from './types.ts';
+
+const VALUES_FILE = { what: 'the values file', maxBytes: LIMITS.manifestBytes };
+// An index costs memory for every item before it.
+const MOST_INDEXED_ITEMS = 1_000_000;
+
+export type ValueProperties = Pick<HelmReleaseProperties, 'ValueYaml' | 'CustomValueYaml' | 'Values'>;
+
+/** All that can be read without the chart, which is needed only for the types. */
+export interface GivenValues {
+  files: JsonObject;
+  settings: { path: ValuePath; written: Json; resolved: Json }[];
+}
+
+export async function readValues(scope: Scope, properties: ValueProperties): Promise<GivenValues> {
+  const { ValueYaml = '', CustomValueYaml, Values = {} } = properties;
+  const paths = Object.keys(Values).map((key) => ({ key, path: parsePath(key) }));
+  const items = paths
+    .flatMap(({ path }) => path)
+    .reduce<number>((sum, key) => sum + (typeof key === 'number' ? key : 0), 0);
+  if (items > MOST_INDEXED_ITEMS)
+    throw new Failure(`The indexes in Values add up to over the limit of ${MOST_INDEXED_ITEMS}`);
+
+  const inline = await readInline(scope, ValueYaml);
+  const remote = CustomValueYaml ? await readRemote(scope, CustomValueYaml) : {};
+  const resolved = await resolveSecrets(scope, Values);
+  // CloudFormation does not keep the order of keys, so the more specific path wins.
+  paths.sort((a, b) => a.path.length - b.path.length);
+  return {
+    files: mergeValues(inline, remote),
+    settings: paths.map(({ key, path }) => ({ path, written: Values[key] ?? null, resolved: resolved[key] ?? null })),
+  };
+}
+
+export function composeValues({ files, settings }: GivenValues, chart: Chart): JsonObject {
+  const typed = (value: Json, written: Json | undefined, path: ValuePath): Json => {
+    if (typeof value === 'string') return typedValue(chart, path, value, value !== written);
+    const child = (item: Json | undefined, key: string | number): Json =>
+      typed(item ?? null, valueAt(written, [key]), [...path, key]);
+    if (Array.isArray(value)) return value.map(child);
+    if (!isJsonObject(value)) return value;
+    return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, child(item, key)]));
+  };
+  return settings.reduce(
+    (values, { path, written, resolved }) => withValueAt(values, path, typed(resolved, written, path)) as JsonObject,
+    files,
+  );
+}
+
+/** An unquoted `{{resolve:...}}` is no valid YAML, so each reference is a plain word while the text is parsed. */
+async function readInline(scope: Scope, text: string): Promise<JsonObject> {
+  const references: string[] = [];
+  const word = `ref${digest(text)}x`;
+  const plain = replaceReferences(text, (reference) => `${word}${references.push(reference) - 1}x`);
+  if (plain.trim() === `${word}0x`) {
+    const values = parseValues(await resolveSecrets(scope, text.trim()), 'The secret in ValueYaml');
+    for (const secret of stringsIn(values)) scope.redactor.add(secret);
+    return values;
+  }
+  const words = new RegExp(`${word}(\\d+)x`, 'g');
+  const restore = (value: string): string => value.replace(words, (_word, index) => references[index] ?? '');
+  return resolveSecrets(scope, mapStrings(parseValues(plain, 'ValueYaml'), restore) as JsonObject);
+}
+
+async function readRemote(scope: Scope, given: string): Promise<JsonObject> {
+  const url = await resolveSecrets(scope, given);
+  const source = `CustomValueYaml ${displayUrl(url)}`;
+  const bytes = gunzipIfNeeded(await download(scope, url, VALUES_FILE), VALUES_FILE);
+  return parseValues(decodeText(bytes, source), source);
+}
+
+function parseValues(text: string, source: string): JsonObject {
+  return readYaml(text, source).reduce<JsonObject>((values, { value, line }) => {
+    if (isJsonObject(value)) return mergeValues(values, value);
+    throw new Failure(`${source}, line ${line}: values must be a map, such as "replicas: 2"`);
+  }, {});
+}

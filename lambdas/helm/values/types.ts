@@ -1,0 +1,61 @@
+// CloudFormation sends every scalar of `Values` as a string. This gives each its type back.
+import { exactInteger, type Json } from '../../contract/json.ts';
+import type { Chart } from '../chart/archive.ts';
+import { type Declared, declaredAt } from './declared.ts';
+import type { ValuePath } from './path.ts';
+
+const TEXT_MAP = /(annotations|labels|nodeSelectors?)$/i;
+const TEXT_VALUE_LIST = /(env|envs|envVars|tolerations)$/i;
+// JSON text and Go templates also start with a brace.
+const LIST_FORM = /^\{[^{}"]*\}$/;
+
+/** A secret's text is never taken for a list or a number on looks alone. */
+export function typedValue(chart: Chart, path: ValuePath, text: string, isSecret = false): Json {
+  const declared = declaredAt(chart, path);
+  for (const type of typesToTry(declared, path, isSecret)) {
+    if (type === 'string') break;
+    if (type === 'array' && text === '[]' && [declared.byDefault, ...declared.bySchema].includes(type)) return [];
+    if (type === 'array' && LIST_FORM.test(text) && !isSecret) {
+      return itemsOf(text).map((item, index) => typedValue(chart, [...path, index], item));
+    }
+    const value = convert(text, type, declared);
+    if (value !== undefined) return value;
+  }
+  return text;
+}
+
+function typesToTry({ bySchema, byDefault }: Declared, path: ValuePath, isSecret: boolean): string[] {
+  // A default that is a boolean is a switch, such as `labels.enabled`, and no label.
+  const isText = holdsText(path) && byDefault !== 'boolean';
+  const bySetRule = isSecret ? [] : ['boolean', 'null', 'integer', 'array'];
+  const preferred = isText ? ['string'] : [...(byDefault ? [byDefault] : []), ...bySetRule, 'string'];
+  if (bySchema.length === 0) return preferred;
+  const isAllowed = (type: string): boolean =>
+    bySchema.includes(type) || (type === 'integer' && bySchema.includes('number'));
+  // Helm drops a null before it checks the schema.
+  return [...preferred.filter(isAllowed), ...bySchema, 'null'];
+}
+
+/** Where Kubernetes takes nothing but text. */
+function holdsText(path: ValuePath): boolean {
+  if (path.slice(0, -1).some((key) => TEXT_MAP.test(String(key)))) return true;
+  return path.at(-1) === 'value' && typeof path.at(-2) === 'number' && TEXT_VALUE_LIST.test(String(path.at(-3)));
+}
+
+function convert(text: string, type: string, { bySchema }: Declared): Json | undefined {
+  if (type === 'boolean') return /^(true|false)$/i.test(text) ? text.toLowerCase() === 'true' : undefined;
+  if (type === 'null') return /^null$/i.test(text) ? null : undefined;
+  if (type === 'object') return text === '{}' ? {} : undefined;
+  if (type !== 'integer' && type !== 'number') return undefined;
+  if (/^(0|-?[1-9]\d{0,18})$/.test(text) && BigInt.asIntN(64, BigInt(text)) === BigInt(text)) return exactInteger(text);
+  if (type === 'integer' || !/^-?\d+(\.\d+)?(e[-+]?\d+)?$/i.test(text) || !Number.isFinite(Number(text)))
+    return undefined;
+  // A tag of 1.10 must not become 1.1 just because the chart's default is 1.9.
+  const mustBeNumber = bySchema.length > 0 && !bySchema.includes('string');
+  return mustBeNumber || String(Number(text)) === text ? Number(text) : undefined;
+}
+
+function itemsOf(list: string): string[] {
+  const inside = list.slice(1, -1);
+  return inside ? inside.split(/(?<!\\),/).map((item) => item.replaceAll('\\,', ',')) : [];
+}
