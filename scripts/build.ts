@@ -2,12 +2,14 @@
 import { buildHelmLayer } from '../layers/helm.ts';
 import { buildCli, buildLambdas } from './bundles.ts';
 import { buildConstructs } from './constructs.ts';
+import { buildSchemas } from './schemas.ts';
 
 const PARTS: Record<string, () => Promise<unknown>> = {
   lambdas: buildLambdas,
   cli: buildCli,
   cdk: buildConstructs,
   layer: buildHelmLayer,
+  schemas: buildSchemas,
 };
 
 const named = process.argv.slice(2);

@@ -31,6 +31,11 @@ const TASKS = {
   build: [build],
   generate: [['node', 'scripts/generate.ts']],
   'cdk-app': [build, ['node', 'cdk/app.ts']],
+  reference: [['node', 'scripts/reference.ts']],
+  bench: [
+    [...build, 'lambdas'],
+    ['node', 'test/bench/main.ts'],
+  ],
   lint: [lint],
   typecheck: [typecheck],
   jest: [jest],

@@ -72,7 +72,8 @@ export function gunzipIfNeeded(bytes: Buffer, { what, maxBytes }: SizeLimit): Bu
   try {
     return gunzipSync(bytes, { maxOutputLength: maxBytes });
   } catch (error) {
-    if (error instanceof RangeError) throw new Failure(`${capitalise(what)} ${overLimit(maxBytes)} once unpacked`);
+    if ((error as NodeJS.ErrnoException).code === 'ERR_BUFFER_TOO_LARGE')
+      throw new Failure(`${capitalise(what)} ${overLimit(maxBytes)} once unpacked`);
     throw new Failure(`${capitalise(what)} is a damaged gzip file (${messageOf(error)}). Upload it again`);
   }
 }

@@ -1,4 +1,4 @@
-import type { ObjectIdentifier } from '@aws-sdk/client-s3';
+import type { ListObjectVersionsRequest, ObjectIdentifier } from '@aws-sdk/client-s3';
 import { inBatches } from '../aws/paging.ts';
 import { callAws, ignoring } from '../aws/sdk.ts';
 import { deleteBucketContents } from '../contract/delete-bucket-contents.ts';
@@ -26,13 +26,14 @@ export const deleteBucketContentsResource = defineResource({
 async function firstPage(scope: Scope, Bucket: string): Promise<ObjectIdentifier[]> {
   const { ListObjectVersionsCommand, s3Client } = await import('../aws/clients/s3-write.ts');
   const call = { service: 'S3', action: 's3:ListBucketVersions', resource: Bucket, doing: `list the bucket ${Bucket}` };
-  let [KeyMarker, VersionIdMarker]: (string | undefined)[] = [];
+  const input: ListObjectVersionsRequest = { Bucket };
   for (;;) {
-    const command = new ListObjectVersionsCommand({ Bucket, KeyMarker, VersionIdMarker });
+    const command = new ListObjectVersionsCommand(input);
     const page = await callAws(scope, call, (config) => s3Client(config).send(command)).catch(ignoring('NoSuchBucket'));
     const versions = [...(page?.Versions ?? []), ...(page?.DeleteMarkers ?? [])];
     if (versions.length > 0 || !page?.IsTruncated) return versions.map(({ Key, VersionId }) => ({ Key, VersionId }));
-    [KeyMarker, VersionIdMarker] = [page.NextKeyMarker, page.NextVersionIdMarker];
+    input.KeyMarker = page.NextKeyMarker;
+    input.VersionIdMarker = page.NextVersionIdMarker;
   }
 }
 

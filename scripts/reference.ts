@@ -1,0 +1,89 @@
+// Writes docs/reference.md from the contracts: `npm run reference`.
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Contract } from '../lambdas/contract/fields.ts';
+import { CONTRACTS } from '../lambdas/contract/index.ts';
+import { LIMITS, MIB } from '../lambdas/contract/limits.ts';
+import { ROUTES } from '../lambdas/contract/routing.ts';
+import { type JsonSchema, schemaOf } from './schemas.ts';
+
+export const REFERENCE_FILE = join(import.meta.dirname, '..', 'docs', 'reference.md');
+
+const INTRODUCTION = `<!-- Generated from lambdas/contract by \`npm run reference\`. Edit the contracts, not this file. -->
+
+# Resource reference
+
+The package also holds these definitions as JSON schemas, one for each type, in \`dist/schemas/\`.`;
+
+const COMMON = `## Rules for every type
+
+- A property set to \`""\` counts as not set, so a blank parameter can be passed straight through.
+- An unknown property is logged by name and ignored. One that is a near miss of a real name fails with "did you mean".
+- A Kubernetes type needs \`KubeConfigPath\` or \`ClusterName\`.
+
+### Secret references
+
+Manifests, patches, values and repository credentials may hold these references, alone or inside longer text.
+The function reads them on Create and Update, with its own role. It never resolves them in downloaded files.
+
+| Reference | Optional parts | The role needs |
+|---|---|---|
+| \`{{resolve:secretsmanager:secret-id:SecretString:json-key:version-stage:version-id}}\` | All after \`secret-id\`, which is a name or an ARN | \`secretsmanager:GetSecretValue\` |
+| \`{{resolve:ssm-secure:parameter-name:version}}\` | \`version\` | \`ssm:GetParameter\` |
+
+CloudFormation sends no Update when a secret is rotated. Change any property, such as the version id, to roll it out.`;
+
+export function renderReference(): string {
+  const overview = table(
+    ['Type', '`ServiceToken`', 'Default timeout'],
+    CONTRACTS.map(({ types: [type] }) => [
+      `[\`${type}\`](#${type.replace('::', '').toLowerCase()})`,
+      ROUTES[type].runsIn === 'helpers' ? 'the helpers function' : 'the gateway',
+      `${ROUTES[type].defaultTimeoutMinutes} minutes`,
+    ]),
+  );
+  return `${[INTRODUCTION, overview, COMMON, ...limits(), ...CONTRACTS.flatMap(section)].join('\n\n')}\n`;
+}
+
+function limits(): string[] {
+  const rows = [
+    ['A manifest, unpacked and with its YAML aliases expanded', `${LIMITS.manifestBytes / MIB} MiB`],
+    ['Objects in one resource', LIMITS.objects.toLocaleString('en-US')],
+    ['Levels of nesting', String(LIMITS.nesting)],
+    ['A chart', `${LIMITS.chartBytes / MIB} MiB`],
+    ['A kubeconfig', `${LIMITS.kubeconfigBytes / MIB} MiB`],
+  ];
+  return [
+    '### Limits',
+    'Past one of these, the resource fails at once and names it.',
+    table(['What', 'At most'], rows),
+  ];
+}
+
+function section(contract: Contract): string[] {
+  const [type, ...aliases] = contract.types;
+  const { properties = {}, required = [] } = schemaOf(contract);
+  const rows = Object.entries(properties as Record<string, JsonSchema>).map(([name, field]) => [
+    `\`${name}\``,
+    required.includes(name)
+      ? 'required'
+      : field.default === undefined || field.default === ''
+        ? ''
+        : `\`${field.default}\``,
+    field.description ?? '',
+  ]);
+  const attributes = Object.entries(contract.attributes).map(([name, meaning]) => [`\`GetAtt ${name}\``, meaning]);
+  return [
+    `## ${type}`,
+    [contract.summary, ...aliases.map((alias) => `\`${alias}\` is the same type.`)].join(' '),
+    table(['Property', 'Default', 'Meaning'], rows),
+    table(['Returns', 'Value'], [['`Ref`', contract.ref], ...attributes]),
+  ];
+}
+
+function table(header: string[], rows: string[][]): string {
+  const line = (cells: string[]): string => `| ${cells.map((cell) => cell.replaceAll('|', '\\|')).join(' | ')} |`;
+  return [line(header), `|${'---|'.repeat(header.length)}`, ...rows.map(line)].join('\n');
+}
+
+if (import.meta.main) writeFileSync(REFERENCE_FILE, renderReference());
