@@ -2,14 +2,13 @@
  * The Node runtime of an execution environment, as text, since the CLI ships as one file.
  *
  * It talks in JSON lines over descriptor 3. It loads `_HANDLER` from `LAMBDA_TASK_ROOT` and says `{}`. Then for each
- * `{event, deadline, requestId, arn}` it says `{payload, failed, fatal, maxMemoryMb}`. Event and payload are JSON text.
+ * `{event, deadline, requestId, arn}` it says `{payload, failed, fatal}`. Event and payload are JSON text.
  */
 export const BOOTSTRAP = String.raw`
 const { existsSync } = require('node:fs');
 const { env } = process;
 const channel = new (require('node:net').Socket)({ fd: 3 });
-const say = (message) =>
-  channel.write(JSON.stringify({ ...message, maxMemoryMb: process.resourceUsage().maxRSS / 1024 }) + '\n');
+const say = (message) => channel.write(JSON.stringify(message) + '\n');
 
 function fail(error, fatal, errorType = error?.name ?? typeof error) {
   const payload = JSON.stringify({ errorType, errorMessage: error?.message ?? String(error), trace: error?.stack?.split('\n') ?? [] });

@@ -1,7 +1,6 @@
-import { existsSync } from 'node:fs';
-import { dirname, join } from 'node:path';
-import { fileURLToPath } from 'node:url';
+import { join } from 'node:path';
 import { toolchainBin } from '../../../scripts/toolchain.mjs';
+import { packageRoot } from '../../package-root.ts';
 import type { FunctionDefinition } from '../types.ts';
 
 /** The four built bundles, wired as the provider wires them. `overrides` apply to each. */
@@ -20,9 +19,4 @@ export function defaultFunctions(overrides: Partial<FunctionDefinition> = {}): F
     define('helm', { env: { HELM_BIN: join(toolchainBin('sandbox'), 'helm') } }),
     define('helpers'),
   ];
-}
-
-/** Found by walking up, since this code runs both from its source and from the CLI's bundle. */
-function packageRoot(folder = dirname(fileURLToPath(import.meta.url))): string {
-  return existsSync(join(folder, 'package.json')) || folder === dirname(folder) ? folder : packageRoot(dirname(folder));
 }

@@ -1,6 +1,6 @@
 import type { ChildProcess } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
-import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { createInterface } from 'node:readline';
 import type { Duplex, Readable } from 'node:stream';
@@ -22,7 +22,6 @@ interface Message {
   failed?: boolean;
   /** The environment cannot be used again. */
   fatal?: boolean;
-  maxMemoryMb?: number;
 }
 
 export function functionArn(name: string): string {
@@ -36,7 +35,6 @@ export class Environment {
   readonly child: ChildProcess;
   isCold = true;
   isAlive = true;
-  maxMemoryMb = 0;
   private requestId = '';
   private deliver: (message: Message) => void = () => {};
 
@@ -85,10 +83,18 @@ export class Environment {
       (this.child.stdio[3] as Duplex).write(`${JSON.stringify(call)}\n`);
       message = await this.next(timeoutMs);
     }
-    this.maxMemoryMb = message.maxMemoryMb ?? this.maxMemoryMb;
     if (message.fatal) await this.kill();
     else signalGroup(this.child, 'SIGSTOP');
     return { payload: message.payload ?? 'null', functionError: message.failed ? 'Unhandled' : undefined };
+  }
+
+  /** The process's peak resident memory. Known only on Linux, and while it lives. */
+  get maxMemoryMb(): number | undefined {
+    try {
+      return Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${this.child.pid}/status`, 'utf8'))?.[1]) / 1024;
+    } catch {
+      return undefined;
+    }
   }
 
   kill(): Promise<void> {

@@ -1,0 +1,71 @@
+import type { Harness } from '../support/harness.ts';
+import { serveChart } from './chart.ts';
+import { checked, configMaps, type Figure, median, milliseconds, succeeded } from './measure.ts';
+import { installPeer } from './peer.ts';
+
+const ROUNDS = 7;
+
+type Side = (namespace: string) => Promise<number>;
+
+interface Race {
+  what: string;
+  target: number;
+  cold?: boolean;
+  configMapCount: number;
+  ours: Side;
+  peer: Side;
+}
+
+export async function speed(h: Harness): Promise<Figure[]> {
+  const peer = await installPeer(h);
+  const repository = await serveChart(h);
+  const ours = async (type: string, properties: Record<string, unknown>) =>
+    succeeded(await h.resource(type).create(properties)).ms;
+  const manifest = (count: number): Omit<Race, 'what' | 'target'> => ({
+    configMapCount: count,
+    ours: (namespace) => ours('Custom::KubeManifest', { Manifest: configMaps(count, namespace) }),
+    peer: (namespace) => peer('KubernetesResource', { Manifest: JSON.stringify(configMaps(count, namespace)) }),
+  });
+  const chart = { Chart: 'small', Version: '1.0.0' };
+  const races: Race[] = [
+    { what: 'One ConfigMap, cold processes', target: 2, cold: true, ...manifest(1) },
+    { what: 'One ConfigMap, warm', target: 25, ...manifest(1) },
+    { what: '100 ConfigMaps in one resource', target: 3.5, ...manifest(100) },
+    {
+      what: 'A small chart, no wait',
+      target: 3,
+      configMapCount: 1,
+      ours: (Namespace) =>
+        ours('Custom::HelmRelease', { ...chart, Namespace, Name: 'web', RepoUrl: repository.url, Wait: false }),
+      peer: (Namespace) => peer('HelmChart', { ...chart, Namespace, Release: 'web', Repository: repository.url }),
+    },
+  ];
+  try {
+    const figures = [];
+    for (const race of races) figures.push(await run(h, race));
+    return figures;
+  } finally {
+    await repository.close();
+  }
+}
+
+async function run(h: Harness, race: Race): Promise<Figure> {
+  const samples = { ours: [] as number[], peer: [] as number[] };
+  // Round 0 is not counted: it warms the functions and the machine's file cache.
+  for (let round = 0; round <= ROUNDS; round++) {
+    for (const side of ['ours', 'peer'] as const) {
+      if (race.cold) await h.lambda.cool();
+      const ms = await checked(h, race.configMapCount, race[side]);
+      if (round > 0) samples[side].push(ms);
+    }
+  }
+  const [ours, peer] = [median(samples.ours), median(samples.peer)];
+  return {
+    what: race.what,
+    ours: milliseconds(ours),
+    peer: milliseconds(peer),
+    ratio: `${(peer / ours).toFixed(1)} times faster`,
+    target: `${race.target} times`,
+    met: peer / ours >= race.target,
+  };
+}
