@@ -1,0 +1,91 @@
+// Signed calls without an SDK client, for the few APIs that lie on every cold start's path.
+import { createHash, createHmac, type Hash, type Hmac } from 'node:crypto';
+import { partition } from '@aws-sdk/util-endpoints';
+import { SignatureV4 } from '@smithy/signature-v4';
+import { sharedAgent } from '../runtime/agent.ts';
+import { Failure } from '../runtime/errors.ts';
+import { type HttpRequest, type HttpResponse, send } from '../runtime/http.ts';
+
+export interface Credentials {
+  accessKeyId: string;
+  secretAccessKey: string;
+  sessionToken?: string;
+}
+
+/** Both default to the function's own. */
+export interface Identity {
+  region?: string;
+  credentials?: Credentials;
+}
+
+export function ownRegion(): string {
+  const region = process.env.AWS_REGION || process.env.AWS_DEFAULT_REGION;
+  if (!region) throw new Failure('AWS_REGION is not set');
+  return region;
+}
+
+export function regionalHost(service: string, region: string): string {
+  return `${service}.${region}.${partition(region).dnsSuffix}`;
+}
+
+export function signerFor(
+  service: string,
+  { region = ownRegion(), credentials = ownCredentials() }: Identity,
+): SignatureV4 {
+  return new SignatureV4({ service, region, credentials, sha256: Sha256, applyChecksum: false });
+}
+
+export type SignedCall = Identity &
+  Pick<HttpRequest, 'method' | 'headers' | 'timeoutMs' | 'peer' | 'remedy'> & { path: string; body?: string };
+
+export async function signedCall(service: 'lambda' | 'eks', call: SignedCall): Promise<HttpResponse> {
+  const { env } = process;
+  const host = regionalHost(service, call.region ?? ownRegion());
+  const endpoint = env[`AWS_ENDPOINT_URL_${service.toUpperCase()}`] || env.AWS_ENDPOINT_URL || `https://${host}`;
+  const url = new URL(endpoint.replace(/\/$/, '') + call.path);
+  const { headers } = await signerFor(service, call).sign({
+    method: call.method ?? 'GET',
+    protocol: url.protocol,
+    hostname: url.hostname,
+    path: url.pathname,
+    headers: { ...call.headers, host: url.host },
+    body: call.body,
+  });
+  const { method, body, timeoutMs, peer, remedy } = call;
+  return send({ url, method, headers, body, timeoutMs, peer, remedy, agent: await sharedAgent(url) });
+}
+
+/** The error code and message of a REST-JSON reply. */
+export function errorOf({ status, headers, body }: HttpResponse): { code: string; message: string } {
+  let fields: Record<string, string | undefined> = {};
+  try {
+    fields = JSON.parse(body.toString()) ?? {};
+  } catch {
+    // A proxy's error page is not JSON, and the status says enough.
+  }
+  const code = String(headers['x-amzn-errortype'] ?? fields.__type ?? fields.code ?? '').replace(/:.*|.*#/, '');
+  return { code, message: fields.message ?? fields.Message ?? `HTTP ${status}` };
+}
+
+/** Lambda always passes the role's credentials in the environment. */
+function ownCredentials(): Credentials {
+  const { AWS_ACCESS_KEY_ID: accessKeyId, AWS_SECRET_ACCESS_KEY: secretAccessKey, AWS_SESSION_TOKEN } = process.env;
+  if (!accessKeyId || !secretAccessKey) throw new Failure('The function has no AWS credentials in its environment');
+  return { accessKeyId, secretAccessKey, sessionToken: AWS_SESSION_TOKEN || undefined };
+}
+
+class Sha256 {
+  readonly #hash: Hash | Hmac;
+
+  constructor(key?: string | ArrayBuffer | ArrayBufferView) {
+    this.#hash = key === undefined ? createHash('sha256') : createHmac('sha256', key as string | Uint8Array);
+  }
+
+  update(data: string | ArrayBuffer | ArrayBufferView): void {
+    this.#hash.update(data as string | Uint8Array);
+  }
+
+  async digest(): Promise<Uint8Array> {
+    return this.#hash.digest();
+  }
+}

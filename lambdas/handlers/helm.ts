@@ -1,0 +1,3 @@
+import { createWorker } from '../runtime/worker.ts';
+
+export const handler = createWorker([]);

@@ -1,0 +1,11 @@
+import { invokeSelf } from '../aws/lambda-invoker.ts';
+import { HELPER_RESOURCES } from '../resources/helpers.ts';
+import { createGateway } from '../runtime/gateway.ts';
+import { createWorker } from '../runtime/worker.ts';
+
+const worker = createWorker(HELPER_RESOURCES);
+
+export const handler = createGateway({
+  workers: { helpers: async (input, context) => ({ outcome: 'returned', result: await worker(input, context) }) },
+  handOver: invokeSelf,
+});

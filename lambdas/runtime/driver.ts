@@ -1,0 +1,77 @@
+// Takes one request as far as this invocation can: step by step to an answer, or to a hand-over.
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { ResourceRequest } from '../contract/request.ts';
+import { formatDuration } from './clock.ts';
+import { graceMs } from './deadline.ts';
+import type { Log } from './log.ts';
+import type { Delivery, Progress, StepInput, StepResult } from './protocol.ts';
+
+const MOST_DEATHS = 3;
+const THROTTLED_TRIES_PER_INVOCATION = 2;
+
+export type Outcome = Exclude<StepResult, { status: 'pending' }>;
+
+export interface Run {
+  request: ResourceRequest;
+  /** Changed in place. */
+  progress: Progress;
+  log: Log;
+  /** When this invocation must turn to answering or handing over. */
+  returnBy: number;
+  callWorker(input: StepInput): Promise<Delivery<StepResult>>;
+}
+
+/** Undefined means that a fresh invocation should go on. */
+export async function drive(run: Run): Promise<Outcome | undefined> {
+  const { request, progress, log } = run;
+  // Each step gets most of an invocation, since a Helm hook cannot span two.
+  const handOverAt = Date.now() + (run.returnBy - Date.now()) / 4;
+  const lastMoment = progress.deadline + graceMs(request);
+  let setbacks = 0;
+  do {
+    if (Date.now() >= lastMoment - graceMs(request) / 4) return gaveUp(progress);
+    const stepId = randomUUID();
+    const returnBy = Math.min(run.returnBy, lastMoment);
+    const delivery = await run.callWorker({ request, progress, stepId, returnBy });
+    const outcome = record(delivery, stepId, progress);
+    if (outcome) return outcome;
+    log.info(progress.waitingFor ?? '', { step: delivery.outcome });
+    if (delivery.outcome === 'returned' && progress.troubleSince === undefined) continue;
+
+    if (Date.now() >= progress.deadline) return gaveUp(progress);
+    const pauseMs = Math.min(200 * 2 ** setbacks++, 4000) * (0.5 + Math.random());
+    await sleep(Math.max(0, Math.min(pauseMs, progress.deadline - Date.now(), (run.returnBy - Date.now()) / 2)));
+    // A waiting gateway holds a concurrency slot that its worker may need.
+    if (delivery.outcome === 'throttled' && setbacks >= THROTTLED_TRIES_PER_INVOCATION) return undefined;
+  } while (Date.now() < handOverAt);
+  return undefined;
+}
+
+function record(delivery: Delivery<StepResult>, stepId: string, progress: Progress): Outcome | undefined {
+  if (delivery.outcome === 'returned') {
+    const { result } = delivery;
+    progress.physicalId = result.physicalId ?? progress.physicalId;
+    if (result.status !== 'pending') return result;
+    progress.checkpoint = result.checkpoint;
+    progress.waitingFor = result.waitingFor;
+    progress.troubleSince = result.troubleSince;
+    return undefined;
+  }
+  if (delivery.outcome === 'refused') return { status: 'failed', reason: delivery.cause };
+  progress.lostStep ||= delivery.outcome === 'died' || delivery.outcome === 'lost';
+  // What the worker last said it was waiting for tells more than that its final step was cut off.
+  const wasCutOff = delivery.outcome === 'lost' && Date.now() >= progress.deadline;
+  progress.waitingFor = wasCutOff ? (progress.waitingFor ?? delivery.cause) : delivery.cause;
+  if (delivery.outcome === 'died' && progress.deadSteps.push(stepId) >= MOST_DEATHS) {
+    return {
+      status: 'failed',
+      reason: `${delivery.cause}. It died ${MOST_DEATHS} times; see its logs, and give it more memory if it ran out`,
+    };
+  }
+  return undefined;
+}
+
+function gaveUp({ waitingFor = 'the worker was never reached', deadline, startedAt }: Progress): Outcome {
+  return { status: 'failed', reason: `Gave up after ${formatDuration(deadline - startedAt)}: ${waitingFor}` };
+}

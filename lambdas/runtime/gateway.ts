@@ -1,0 +1,156 @@
+// The side of a function that faces CloudFormation. Only this code sees `ResponseURL`.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isJsonObject } from '../contract/json.ts';
+import type { PlanCall, PlanResult } from '../contract/plan.ts';
+import type { ResourceRequest } from '../contract/request.ts';
+import { type FunctionRole, ROUTES, routeOf } from '../contract/routing.ts';
+import { beginProgress } from './deadline.ts';
+import { drive, type Outcome, type Run } from './driver.ts';
+import { messageOf } from './errors.ts';
+import { type CloudFormationEvent, type Envelope, type Incoming, packHandOver, readIncoming } from './event.ts';
+import { requestLog } from './log.ts';
+import { type Delivery, type InvocationContext, logsOf, margin, type StepInput, type StepResult } from './protocol.ts';
+import { Redactor } from './redactor.ts';
+import { putResponse, responseBody } from './response.ts';
+
+/** The id of a Create that failed before its first write. Its Delete has nothing to do. */
+const NOTHING_WRITTEN = 'cfn-kube:nothing-was-created';
+/** The id of a Create whose worker never told us one. Its Delete is treated like that of a cancelled Create. */
+const NOT_REPORTED = 'cfn-kube:id-not-reported';
+const NOTHING_TO_DELETE: Outcome = { status: 'done', physicalId: NOTHING_WRITTEN, data: {}, noEcho: false };
+
+type WorkerCall = (input: StepInput, context: InvocationContext) => Promise<Delivery<StepResult | PlanResult>>;
+
+export interface GatewayPorts {
+  workers: Partial<Record<FunctionRole, WorkerCall>>;
+  /** Invokes this same function asynchronously. */
+  handOver(payload: string, context: InvocationContext): Promise<void>;
+}
+
+export type Gateway = (event: unknown, context: InvocationContext) => Promise<PlanResult | undefined>;
+
+export function createGateway(ports: GatewayPorts): Gateway {
+  return async (payload, context) => {
+    if (isJsonObject(payload) && 'Plan' in payload) return plan(payload as unknown as PlanCall, ports, context);
+    await serve(readIncoming(payload), ports, context);
+    return undefined;
+  };
+}
+
+async function serve(incoming: Incoming, ports: GatewayPorts, context: InvocationContext): Promise<void> {
+  const { event, deathCause } = incoming;
+  const request = requestOf(event);
+  const remainingMs = context.getRemainingTimeInMillis();
+  const killedAt = Date.now() + remainingMs;
+  const progress = incoming.progress ?? beginProgress(request, event.ResponseURL, Date.now());
+  const log = requestLog(request, new Redactor());
+  const run: Run = {
+    request,
+    progress,
+    log,
+    returnBy: killedAt - margin(remainingMs, 0.15, 20_000),
+    callWorker: (input) => callWorker(ports, input, context) as Promise<Delivery<StepResult>>,
+  };
+
+  let outcome: Outcome | undefined;
+  try {
+    outcome = incoming.outcome ?? shortCut(request);
+    if (!outcome && deathCause !== undefined) throw new Error(deathCause);
+    outcome ??= await drive(run);
+    while (!outcome) {
+      const handedOver = await handOver({ event, progress }, run, ports, context);
+      if (handedOver) return;
+      outcome = await drive(run);
+    }
+  } catch (error) {
+    progress.lostStep = true;
+    outcome = { status: 'failed', reason: `The cfn-kube gateway failed: ${messageOf(error)}. Try the operation again` };
+  }
+
+  const answer = { logs: logsOf(context), ...outcome, physicalId: physicalIdFor(run) };
+  const body = responseBody(request, answer);
+  if (outcome.status === 'failed') log.error('Answering FAILED', { reason: outcome.reason });
+  try {
+    await putResponse(event.ResponseURL, body, killedAt - margin(remainingMs, 0.05, 5000));
+  } catch (error) {
+    // An answer that is worked out already gets a whole invocation of its own, once.
+    if (incoming.outcome || deathCause !== undefined) throw error;
+    await ports.handOver(packHandOver({ event, progress, outcome }), context);
+    return;
+  }
+  log.info('Answered', { status: outcome.status, physicalId: answer.physicalId });
+}
+
+async function callWorker(
+  { workers }: GatewayPorts,
+  input: StepInput,
+  context: InvocationContext,
+): ReturnType<WorkerCall> {
+  const type = input.request.ResourceType;
+  const route = routeOf(type);
+  const worker = route && workers[route.runsIn];
+  if (worker) return worker(input, context);
+  const cause = route
+    ? `${type} needs the ${route.runsIn === 'helpers' ? 'helpers' : 'gateway'} function as its ServiceToken`
+    : `${type} is not a cfn-kube type. Use one of ${Object.keys(ROUTES).join(', ')}`;
+  // A type that we do not serve has made nothing, so its Delete must not block a rollback.
+  if (input.request.RequestType !== 'Delete' || input.plan) return { outcome: 'refused', cause };
+  return { outcome: 'returned', result: NOTHING_TO_DELETE };
+}
+
+/** False when the hand-over failed and this invocation has time to go on by itself. */
+async function handOver(
+  envelope: Envelope,
+  run: Run,
+  ports: GatewayPorts,
+  context: InvocationContext,
+): Promise<boolean> {
+  try {
+    await ports.handOver(packHandOver(envelope), context);
+    return true;
+  } catch (error) {
+    if (run.returnBy - Date.now() < 3000) throw error;
+    run.log.warn(`Could not hand over: ${messageOf(error)}`);
+    return false;
+  }
+}
+
+function shortCut({ RequestType, PhysicalResourceId }: ResourceRequest): Outcome | undefined {
+  return RequestType === 'Delete' && PhysicalResourceId === NOTHING_WRITTEN ? NOTHING_TO_DELETE : undefined;
+}
+
+function physicalIdFor({ request, progress }: Run): string {
+  const known =
+    request.RequestType === 'Delete' ? request.PhysicalResourceId : (progress.physicalId ?? request.PhysicalResourceId);
+  return known || (progress.lostStep ? NOT_REPORTED : NOTHING_WRITTEN);
+}
+
+/** Copies field by field, so that nothing else in the event can reach a worker. */
+function requestOf(event: CloudFormationEvent | ResourceRequest): ResourceRequest {
+  return {
+    RequestType: event.RequestType,
+    RequestId: event.RequestId,
+    StackId: event.StackId,
+    LogicalResourceId: event.LogicalResourceId,
+    ResourceType: event.ResourceType,
+    PhysicalResourceId: event.PhysicalResourceId,
+    ResourceProperties: event.ResourceProperties ?? {},
+    OldResourceProperties: event.OldResourceProperties,
+  };
+}
+
+async function plan(call: PlanCall, ports: GatewayPorts, context: InvocationContext): Promise<PlanResult> {
+  const request = requestOf(call.Request);
+  const remainingMs = context.getRemainingTimeInMillis();
+  const returnBy = Date.now() + remainingMs - margin(remainingMs, 0.1, 5000);
+  const progress = { ...beginProgress(request, '', Date.now()), deadline: returnBy };
+  const mode = call.Plan === 'drift' ? 'drift' : 'diff';
+  for (;;) {
+    const delivery = await callWorker(ports, { request, progress, stepId: mode, returnBy, plan: mode }, context);
+    if (delivery.outcome === 'returned') return delivery.result as PlanResult;
+    // A worker that was idle for weeks needs time to wake up.
+    const mayRecover = delivery.outcome === 'unavailable' || delivery.outcome === 'throttled';
+    if (!mayRecover || returnBy - Date.now() < 5000) return { status: 'failed', reason: delivery.cause };
+    await sleep(1000);
+  }
+}

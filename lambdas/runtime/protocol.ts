@@ -1,0 +1,65 @@
+// What passes between the gateway and a worker.
+import type { JsonObject } from '../contract/json.ts';
+import type { PlanCall } from '../contract/plan.ts';
+import type { ResourceRequest } from '../contract/request.ts';
+
+export const PROTOCOL_VERSION = 1;
+
+/** The part of Lambda's context that we use. */
+export interface InvocationContext {
+  functionName?: string;
+  logGroupName?: string;
+  logStreamName?: string;
+  getRemainingTimeInMillis(): number;
+}
+
+/** All that is remembered between steps and across hand-overs. It holds no secret. Times are epoch milliseconds. */
+export interface Progress {
+  version: typeof PROTOCOL_VERSION;
+  requestedAt: number;
+  startedAt: number;
+  deadline: number;
+  checkpoint: JsonObject;
+  physicalId?: string;
+  /** Steps known to have ended without returning. */
+  deadSteps: string[];
+  /** Whether a step may have run without telling us what it did. */
+  lostStep?: boolean;
+  /** When the present run of transient failures began. */
+  troubleSince?: number;
+  /** What the last step was waiting for. */
+  waitingFor?: string;
+}
+
+export interface StepInput {
+  request: ResourceRequest;
+  progress: Progress;
+  stepId: string;
+  /** The caller stops listening then. */
+  returnBy: number;
+  plan?: PlanCall['Plan'];
+}
+
+export type StepResult =
+  | { status: 'done'; physicalId: string; data: Record<string, string>; noEcho: boolean }
+  | { status: 'pending'; physicalId?: string; checkpoint: JsonObject; waitingFor: string; troubleSince?: number }
+  | { status: 'failed'; physicalId?: string; reason: string; logs?: string };
+
+/** How a call to a worker ended. */
+export type Delivery<R> =
+  | { outcome: 'returned'; result: R }
+  /** It ran and is dead: a crash, a timeout or no memory. */
+  | { outcome: 'died'; cause: string }
+  /** No answer came. It may have run, and may still be running. */
+  | { outcome: 'lost'; cause: string }
+  /** It did not run. `throttled` and `unavailable` are worth another try. */
+  | { outcome: 'throttled' | 'unavailable' | 'refused'; cause: string };
+
+export function logsOf({ logGroupName, logStreamName }: InvocationContext): string | undefined {
+  return logGroupName ? `${logGroupName} ${logStreamName ?? ''}`.trim() : undefined;
+}
+
+/** A share of the time that is left, kept back for what must follow. It suits any function timeout. */
+export function margin(remainingMs: number, share: number, mostMs: number): number {
+  return Math.min(remainingMs * share, mostMs);
+}

@@ -1,0 +1,114 @@
+import type { PlanResult } from '../contract/plan.ts';
+import { validate } from '../contract/validate.ts';
+import { Clock } from './clock.ts';
+import { Failure, messageOf, StepPaused, TransientFailure } from './errors.ts';
+import { requestLog } from './log.ts';
+import { type InvocationContext, logsOf, margin, type StepInput, type StepResult } from './protocol.ts';
+import { Redactor } from './redactor.ts';
+import type { ResourceType, Step } from './resource.ts';
+import { checkPhysicalId, fitAttributes } from './response.ts';
+
+type AnyStep = Step<Record<string, unknown>>;
+export type Worker = (input: StepInput, context: InvocationContext) => Promise<StepResult | PlanResult>;
+
+/** Runs one step of a request. It returns in every case, and all text that it returns is redacted. */
+export function createWorker(resources: ResourceType[]): Worker {
+  return async (input, context) => {
+    const type = input.request.ResourceType;
+    const resource = resources.find(({ contract }) => contract.types.some((name) => name === type));
+    if (!resource) return { status: 'failed', reason: `This function does not serve ${type}` };
+    const { step, problems } = prepare(resource, input, context);
+    try {
+      if (problems.length > 0 && input.request.RequestType !== 'Delete') throw new Failure(problems.join('. '));
+      if (input.plan) return await plan(resource, step, input.plan);
+      if (input.request.RequestType === 'Delete') {
+        await resource.remove(step);
+        return fitAttributes(input.request, { physicalId: input.request.PhysicalResourceId ?? '' });
+      }
+      const applied = await resource.apply(step);
+      step.fixId(applied.physicalId);
+      return fitAttributes(input.request, applied);
+    } catch (error) {
+      return settle(error, step, input, context);
+    }
+  };
+}
+
+function prepare(
+  resource: ResourceType,
+  input: StepInput,
+  context: InvocationContext,
+): { step: AnyStep; problems: string[] } {
+  const { request, progress } = input;
+  const now = Date.now();
+  const killedAt = now + context.getRemainingTimeInMillis();
+  const endsAt = Math.min(killedAt, input.returnBy);
+  const cutOffAt = endsAt - margin(endsAt - now, 0.05, 3000);
+  const pauseAt = cutOffAt - margin(endsAt - now, 0.15, 20_000);
+  const clock = new Clock({ startedAt: progress.startedAt, deadline: progress.deadline, pauseAt, cutOffAt });
+
+  const redactor = new Redactor();
+  const log = requestLog(request, redactor);
+  const { properties, problems, ignored } = validate(resource.contract, request.ResourceProperties);
+  if (ignored.length > 0) log.warn('Ignoring unknown properties', { names: ignored });
+  const old = request.OldResourceProperties;
+  let fixedId = progress.physicalId;
+  const step: AnyStep = {
+    clock,
+    log,
+    redactor,
+    request,
+    properties,
+    oldProperties: old && validate(resource.contract, old).properties,
+    requestedAt: progress.requestedAt,
+    id: input.stepId,
+    killedAt,
+    deadSteps: progress.deadSteps,
+    checkpoint: progress.checkpoint,
+    get fixedId() {
+      return fixedId;
+    },
+    fixId(physicalId) {
+      checkPhysicalId(physicalId);
+      fixedId = physicalId;
+    },
+  };
+  return { step, problems };
+}
+
+async function plan(resource: ResourceType, step: AnyStep, mode: NonNullable<StepInput['plan']>): Promise<PlanResult> {
+  if (!resource.plan) return { status: 'planned', changes: [], attributes: {} };
+  const { changes, physicalId, attributes } = await resource.plan(step, mode);
+  const shown = (text: string | undefined): string | undefined =>
+    text !== undefined && step.redactor.reveals(text) ? '(secret)' : text;
+  return {
+    status: 'planned',
+    physicalId,
+    attributes: Object.fromEntries(Object.entries(attributes).filter(([, value]) => shown(value) === value)),
+    changes: changes.map((change) => ({
+      ...change,
+      note: change.note && step.redactor.redact(change.note),
+      fields: change.fields.map((field) => ({ ...field, before: shown(field.before), after: shown(field.after) })),
+    })),
+  };
+}
+
+/** Turns what a step threw into "call me again" or a failure. */
+function settle(error: unknown, step: AnyStep, input: StepInput, context: InvocationContext): StepResult {
+  const { clock, checkpoint, fixedId: physicalId, log } = step;
+  const message = step.redactor.redact(messageOf(error));
+  if (!input.plan && error instanceof StepPaused) {
+    return { status: 'pending', physicalId, checkpoint, waitingFor: message };
+  }
+  if (!input.plan && error instanceof TransientFailure && !clock.isPastDeadline) {
+    const troubleSince = (clock.madeProgress ? undefined : input.progress.troubleSince) ?? Date.now();
+    if (Date.now() - troubleSince < error.patienceMs) {
+      log.warn(`Will try again: ${message}`);
+      return { status: 'pending', physicalId, checkpoint, waitingFor: message, troubleSince };
+    }
+  }
+  const isExpected = error instanceof Failure || error instanceof StepPaused;
+  log.error(message, isExpected ? {} : { trace: (error as Error | undefined)?.stack ?? '' });
+  const reason = isExpected ? message : `Unexpected error in cfn-kube: ${message}. Please report it`;
+  return { status: 'failed', physicalId, reason, logs: logsOf(context) };
+}
