@@ -8,7 +8,7 @@ export function defaultFunctions(overrides: Partial<FunctionDefinition> = {}): F
   const define = (name: string, own: Partial<FunctionDefinition> = {}): FunctionDefinition => ({
     name,
     codeFolder: join(packageRoot(), 'dist', 'lambdas', name),
-    retryAttempts: 0,
+    retryAttempts: 1,
     ...own,
     ...overrides,
     env: { ...own.env, ...overrides.env },
