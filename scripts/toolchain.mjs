@@ -25,7 +25,7 @@ const TOOLCHAINS = {
   checks: [
     'kubernetes-helm=3.19.0',
     'crane=0.21.6',
-    'cfn-lint=1.47.1',
+    'cfn-lint=1.46.0',
     'aws-lambda-runtime-interface-emulator=1.34',
     'python=3.13',
   ],

@@ -36,7 +36,11 @@ export function signerFor(
 }
 
 export type SignedCall = Identity &
-  Pick<HttpRequest, 'method' | 'headers' | 'timeoutMs' | 'peer' | 'remedy'> & { path: string; body?: string };
+  Pick<HttpRequest, 'method' | 'timeoutMs' | 'peer' | 'remedy'> & {
+    path: string;
+    headers?: Record<string, string>;
+    body?: string;
+  };
 
 export async function signedCall(service: 'lambda' | 'eks', call: SignedCall): Promise<HttpResponse> {
   const { env } = process;

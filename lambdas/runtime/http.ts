@@ -10,7 +10,7 @@ export interface HttpRequest {
   /** Sent as it is, in place of the URL's normalised path and query. */
   path?: string;
   method?: string;
-  headers?: Record<string, string>;
+  headers?: http.OutgoingHttpHeaders;
   body?: string | Uint8Array;
   agent?: http.Agent;
   /** For the whole exchange. */

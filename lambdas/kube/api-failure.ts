@@ -1,0 +1,79 @@
+import { Failure, TransientFailure } from '../runtime/errors.ts';
+import type { HttpResponse } from '../runtime/http.ts';
+
+export interface ApiStatus {
+  kind?: string;
+  message?: string;
+  reason?: string;
+  details?: { name?: string; kind?: string; causes?: { reason?: string; message?: string; field?: string }[] };
+}
+
+/** The API server's refusal. */
+export class ApiFailure extends Failure {
+  readonly status: number;
+  readonly body: ApiStatus;
+
+  constructor(message: string, status: number, body: ApiStatus) {
+    super(message);
+    this.status = status;
+    this.body = body;
+  }
+}
+
+export function hasStatus(error: unknown, ...statuses: number[]): error is ApiFailure {
+  return error instanceof ApiFailure && statuses.includes(error.status);
+}
+
+/** For a `catch`: gives `fallback` for these statuses, and throws anything else. */
+export function onStatus<T>(statuses: number[], fallback: T): (error: unknown) => T {
+  return (error) => {
+    if (hasStatus(error, ...statuses)) return fallback;
+    throw error;
+  };
+}
+
+/** An admission webhook that cannot be called. Its backend may still be starting. */
+export class WebhookUnavailable extends TransientFailure {}
+
+/** `subject` is what the call was about, such as `Deployment/shop/web`. */
+export function failureOf(response: HttpResponse, subject: string): Failure {
+  const { status } = response;
+  const body = statusOf(response);
+  const text = `${subject}: ${body.message ?? `HTTP ${status}`}`;
+  const isDenial = /admission webhook .* denied|ValidatingAdmissionPolicy/.test(text);
+  if (!isDenial && /failed calling webhook|conversion webhook .* failed/.test(text)) {
+    return new WebhookUnavailable(`${text}. Check that the webhook's pods are running`, { patienceMs: Infinity });
+  }
+  // Server-side apply reports a misspelt field or a wrong type as a 500.
+  const isBadObject = /failed to create typed patch object|field not declared in schema|request is too large/.test(
+    text,
+  );
+  if (!isDenial && !isBadObject && (status === 429 || status >= 500)) {
+    return new TransientFailure(`${text} (HTTP ${status} from the Kubernetes API)`, {
+      patienceMs: status === 429 ? Infinity : 120_000,
+    });
+  }
+  return new ApiFailure(text + remedyFor(status, text), status, body);
+}
+
+export function isAccessDenied(failure: Failure): failure is ApiFailure {
+  return hasStatus(failure, 401) || (hasStatus(failure, 403) && /User ".*" cannot /.test(failure.message));
+}
+
+function remedyFor(status: number, text: string): string {
+  if (status === 401) {
+    return ". The cluster rejected the credentials (401): give the function's role an access entry, or renew the kubeconfig";
+  }
+  if (status === 403 && /User ".*" cannot /.test(text)) return '. Grant this with an access policy or a role binding';
+  if (status === 404 && /namespaces ".*" not found/.test(text))
+    return '. Add the Namespace to the manifest, or create it first';
+  return '';
+}
+
+function statusOf({ body }: HttpResponse): ApiStatus {
+  try {
+    return JSON.parse(body.toString()) ?? {};
+  } catch {
+    return {};
+  }
+}

@@ -1,0 +1,124 @@
+import { assumeRole } from '../aws/assume-role.ts';
+import { ClusterNotFound, describeCluster, eksToken } from '../aws/eks.ts';
+import { readKubeconfig } from '../aws/kubeconfig-store.ts';
+import type { Credentials } from '../aws/signing.ts';
+import { type AccessProperties, namesACluster } from '../contract/common.ts';
+import { KubeClient } from '../kube/client.ts';
+import type { Connection } from '../kube/connection.ts';
+import type { EksLogin } from '../kube/kubeconfig.ts';
+import { Failure, StepPaused, TransientFailure } from '../runtime/errors.ts';
+import type { Scope } from '../runtime/resource.ts';
+
+/** A token lasts 15 minutes, and one that is handed to Helm must last its whole run. */
+const TOKEN_REUSE_MS = 20_000;
+const WAY_OUT =
+  'Nothing proves that the cluster is gone, so the Delete fails. Restore access and delete again, ' +
+  'or leave the objects behind with: aws cloudformation delete-stack --retain-resources';
+
+interface Access {
+  connection: Connection;
+  /** The EKS cluster behind it, when that is known. */
+  eks?: EksLogin;
+}
+
+/** Runs `work` with a client for the cluster that the properties name. */
+export async function withCluster<T>(
+  scope: Scope,
+  properties: AccessProperties,
+  work: (client: KubeClient) => Promise<T>,
+): Promise<T> {
+  return withClient(scope, await openAccess(scope, properties), work);
+}
+
+/** The same for a Delete, which has nothing to do when EKS says that the cluster is gone. */
+export async function withClusterUnlessGone(
+  scope: Scope,
+  properties: AccessProperties,
+  work: (client: KubeClient) => Promise<void>,
+): Promise<void> {
+  // Such properties never passed validation, so nothing was written with them.
+  if (namesACluster(properties) !== undefined) return;
+  let access: Access | undefined;
+  try {
+    access = await openAccess(scope, properties);
+    await withClient(scope, access, work);
+  } catch (error) {
+    if (error instanceof StepPaused || !(error instanceof Failure)) throw error;
+    const isAboutAccess = !access || /Cannot reach|TLS with|\(401\)|User ".*" cannot /.test(error.message);
+    if (!isAboutAccess) throw error;
+    const { ClusterName, RoleArn } = properties;
+    const eks = access?.eks ?? (ClusterName ? { name: ClusterName, roleArn: RoleArn } : undefined);
+    if (error instanceof ClusterNotFound || (eks && (await isGone(scope, eks)))) {
+      scope.log.info(`EKS cluster ${eks?.name} is gone, and so is all that was in it`);
+      return;
+    }
+    const message = `${error.message}. ${WAY_OUT} <logical id>`;
+    throw error instanceof TransientFailure
+      ? new TransientFailure(message, error)
+      : new Failure(message, { cause: error });
+  }
+}
+
+/** Whether two sets of properties are sure to lead to one cluster. Others may, too. */
+export function sameAccess(a: AccessProperties, b: AccessProperties): boolean {
+  return (['KubeConfigPath', 'KubeContext', 'ClusterName', 'RoleArn'] as const).every((name) => a[name] === b[name]);
+}
+
+async function withClient<T>(
+  scope: Scope,
+  { connection }: Access,
+  work: (client: KubeClient) => Promise<T>,
+): Promise<T> {
+  const client = new KubeClient(scope, connection);
+  try {
+    return await work(client);
+  } finally {
+    await client.close();
+  }
+}
+
+async function openAccess(scope: Scope, properties: AccessProperties): Promise<Access> {
+  const { KubeConfigPath, KubeConfigKmsContext, KubeContext, ClusterName, RoleArn } = properties;
+  if (KubeConfigPath) {
+    const text = await readKubeconfig(scope, KubeConfigPath, KubeConfigKmsContext);
+    const { parseKubeconfig } = await import('../kube/kubeconfig.ts');
+    const { staticToken, eks: login, ...rest } = parseKubeconfig(text, KubeConfigPath, KubeContext, scope.redactor);
+    const eks = login && { ...login, roleArn: RoleArn ?? login.roleArn };
+    const token = eks ? tokenSource(scope, eks, await credentialsFor(scope, eks)) : async () => staticToken;
+    return { connection: { ...rest, token }, eks };
+  }
+  const eks = { name: ClusterName ?? '', roleArn: RoleArn };
+  const credentials = await credentialsFor(scope, eks);
+  const { endpoint, caData } = await describeCluster(scope, { name: eks.name, credentials });
+  const tls = { ca: Buffer.from(caData, 'base64').toString() };
+  return {
+    connection: { server: endpoint, tls, namespace: 'default', token: tokenSource(scope, eks, credentials) },
+    eks,
+  };
+}
+
+async function credentialsFor(scope: Scope, { roleArn }: EksLogin): Promise<Credentials | undefined> {
+  return roleArn ? assumeRole(scope, roleArn) : undefined;
+}
+
+function tokenSource({ redactor }: Scope, { name, region }: EksLogin, credentials?: Credentials): Connection['token'] {
+  let latest: { token: Promise<string>; at: number } | undefined;
+  const sign = async (): Promise<string> => {
+    const token = await eksToken({ name, region, credentials });
+    redactor.add(token);
+    return token;
+  };
+  return () => {
+    if (!latest || Date.now() - latest.at > TOKEN_REUSE_MS) latest = { token: sign(), at: Date.now() };
+    return latest.token;
+  };
+}
+
+async function isGone(scope: Scope, eks: EksLogin): Promise<boolean> {
+  try {
+    await describeCluster(scope, { name: eks.name, region: eks.region, credentials: await credentialsFor(scope, eks) });
+    return false;
+  } catch (error) {
+    return error instanceof ClusterNotFound;
+  }
+}
