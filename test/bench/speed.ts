@@ -1,5 +1,5 @@
 import type { Harness } from '../support/harness.ts';
-import { serveChart } from './chart.ts';
+import { serveChart } from '../support/small-chart.ts';
 import { checked, configMaps, type Figure, median, milliseconds, succeeded } from './measure.ts';
 import { installPeer } from './peer.ts';
 
