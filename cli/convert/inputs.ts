@@ -1,0 +1,89 @@
+import { createReadStream } from 'node:fs';
+import { readdir, stat } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Readable } from 'node:stream';
+import { gunzipSync } from 'node:zlib';
+import { LIMITS, MIB } from '../../lambdas/contract/limits.ts';
+import { decodeText } from '../../lambdas/kube/text.ts';
+import { Failure, messageOf } from '../../lambdas/runtime/errors.ts';
+
+export interface Input {
+  name: string;
+  text: string;
+}
+
+export const STANDARD_INPUT = 'standard input';
+const MANIFEST_FILE = /\.(ya?ml|json)(\.gz)?$/i;
+/** Files that show a folder to be the source of manifests, and not the manifests themselves. */
+const RENDERERS: [marker: RegExp, command: string][] = [
+  [/^kustomization(\.ya?ml)?$/i, 'kubectl kustomize'],
+  [/^Chart\.yaml$/, 'helm template'],
+];
+
+/** Files, folders with all that is under them, and `-` for standard input. */
+export async function readInputs(paths: string[]): Promise<Input[]> {
+  const inputs: Input[] = [];
+  const seen = new Set<string>();
+  for (const path of paths) {
+    for (const file of path === '-' ? [path] : await filesAt(path)) {
+      if (!seen.has(file)) inputs.push(await readInput(file));
+      seen.add(file);
+    }
+  }
+  return inputs;
+}
+
+async function filesAt(path: string): Promise<string[]> {
+  const entry = await stat(path).catch((error) => Promise.reject(unreadable(path, error)));
+  if (!entry.isDirectory()) return [join(path)];
+  const files = await filesUnder(path);
+  if (files.length === 0) throw new Failure(`${path} holds no .yaml, .yml or .json file`);
+  return files;
+}
+
+async function filesUnder(folder: string): Promise<string[]> {
+  const entries = await readdir(folder, { withFileTypes: true });
+  const renderer = RENDERERS.find(([marker]) => entries.some(({ name }) => marker.test(name)))?.[1];
+  if (renderer) throw new Failure(`${folder} must be rendered first: ${renderer} ${folder} | cfn-kube convert -`);
+  const files: string[] = [];
+  for (const entry of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {
+    if (entry.name.startsWith('.') || entry.name === 'node_modules') continue;
+    if (entry.isDirectory()) files.push(...(await filesUnder(join(folder, entry.name))));
+    else if (MANIFEST_FILE.test(entry.name)) files.push(join(folder, entry.name));
+  }
+  return files;
+}
+
+async function readInput(file: string): Promise<Input> {
+  const name = file === '-' ? STANDARD_INPUT : file;
+  try {
+    const bytes = await readWithinLimit(file === '-' ? process.stdin : createReadStream(file), name);
+    const isGzip = bytes[0] === 0x1f && bytes[1] === 0x8b;
+    return {
+      name,
+      text: decodeText(isGzip ? gunzipSync(bytes, { maxOutputLength: LIMITS.manifestBytes }) : bytes, name),
+    };
+  } catch (error) {
+    throw error instanceof Failure ? error : unreadable(name, error as NodeJS.ErrnoException);
+  }
+}
+
+async function readWithinLimit(stream: Readable, name: string): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of stream) {
+    size += chunk.length;
+    if (size > LIMITS.manifestBytes) throw tooLarge(name);
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}
+
+function unreadable(name: string, error: NodeJS.ErrnoException): Failure {
+  if (error.code === 'ERR_BUFFER_TOO_LARGE') return tooLarge(name);
+  return new Failure(`Cannot read ${name}: ${error.code === 'ENOENT' ? 'no such file or folder' : messageOf(error)}`);
+}
+
+function tooLarge(name: string): Failure {
+  return new Failure(`${name} is larger than the limit of ${LIMITS.manifestBytes / MIB} MiB`);
+}
