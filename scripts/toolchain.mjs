@@ -25,7 +25,7 @@ const TOOLCHAINS = {
   checks: [
     'kubernetes-helm=3.19.0',
     'crane=0.21.6',
-    'cfn-lint=1.46.0',
+    'cfn-lint=1.47.1',
     'aws-lambda-runtime-interface-emulator=1.34',
     'python=3.13',
   ],
@@ -49,6 +49,15 @@ export function toolchainBin(name) {
     });
   }
   return join(prefix, 'bin');
+}
+
+/**
+ * The program and first arguments that run cfn-lint. conda-forge's launcher imports a module that cfn-lint has dropped,
+ * so this calls the entry point that cfn-lint itself declares.
+ * @returns {[string, ...string[]]}
+ */
+export function cfnLintCommand() {
+  return [join(toolchainBin('checks'), 'python'), '-c', 'from cfnlint.runner import main; main()'];
 }
 
 /** @returns {string} */

@@ -13,7 +13,11 @@ import {
   withDefault,
 } from './fields.ts';
 
-const iamIdentity = matching(/^arn:[\w-]+:iam::\d{12}:(role\/.|user\/.|root$)/, 'the ARN of an IAM role or user');
+// The Quick Start's templates pass NotFound for a caller that they could not look up.
+const iamIdentity = matching(
+  /^arn:[\w-]+:iam::\d{12}:(role\/.|user\/.|root$)|^NotFound$/,
+  'the ARN of an IAM role or user',
+);
 const userMapping = z.strictObject(
   { Arns: listOf(iamIdentity), Groups: z.optional(listOf(text)), Username: z.optional(text) },
   'must be {Arns, Groups, Username}',

@@ -4,6 +4,10 @@ import type { ResourceRequest } from './request.ts';
 /** Stands in a property for a value that only the deployment will tell. It may be part of a longer string. */
 export const UNKNOWN_VALUE = 'cfn-kube-value-not-known-yet';
 
+/** What a FieldChange shows in place of a value. */
+export const SECRET_VALUE = '(secret)';
+export const NOT_KNOWN_YET = '(not known yet)';
+
 export interface PlanCall {
   /** `diff`: what this request would do. `drift`: how the cluster differs from this Update's properties. */
   Plan: 'diff' | 'drift';
@@ -15,6 +19,8 @@ export type PlanResult = ({ status: 'planned' } & Plan) | { status: 'failed'; re
 export interface Plan {
   /** Unchanged objects are left out. */
   changes: ObjectChange[];
+  /** Every object that the resource would hold afterwards, unchanged ones too. */
+  holds?: string[];
   /** What `Ref` and `GetAtt` would give, as far as that is known. */
   physicalId?: string;
   attributes: Record<string, string>;
@@ -27,6 +33,8 @@ export interface ObjectChange {
   action: 'create' | 'change' | 'recreate' | 'delete' | 'keep';
   /** Why it is kept, or what else the reader should know. */
   note?: string;
+  /** On a `keep` that would be a `delete` but for these other resources of the stack: their logical ids. */
+  sharedWith?: string[];
   fields: FieldChange[];
 }
 

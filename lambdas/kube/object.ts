@@ -60,6 +60,14 @@ export function labelOf({ kind, namespace, name }: Omit<ObjectRef, 'apiVersion'>
   return [kind, namespace, name].filter(Boolean).join('/');
 }
 
+const BUILT_IN_GROUP =
+  /^([a-z]*|(admissionregistration|apiextensions|apiregistration|certificates|coordination|discovery|events|flowcontrol\.apiserver|networking|node|rbac\.authorization|resource|scheduling|storage)\.k8s\.io)$/;
+
+/** Whether the kind comes with Kubernetes rather than from a CRD. */
+export function isBuiltIn({ apiVersion }: Pick<ObjectRef, 'apiVersion'>): boolean {
+  return BUILT_IN_GROUP.test(groupOf(apiVersion));
+}
+
 export const CRD = 'CustomResourceDefinition.apiextensions.k8s.io';
 export const JOB = 'Job.batch';
 

@@ -1,4 +1,4 @@
-import type { PlanResult } from '../contract/plan.ts';
+import { type FieldChange, type PlanResult, SECRET_VALUE } from '../contract/plan.ts';
 import { validate } from '../contract/validate.ts';
 import { Clock } from './clock.ts';
 import { Failure, messageOf, StepPaused, TransientFailure } from './errors.ts';
@@ -79,16 +79,20 @@ function prepare(
 async function plan(resource: ResourceType, step: AnyStep, mode: NonNullable<StepInput['plan']>): Promise<PlanResult> {
   if (!resource.plan) return { status: 'planned', changes: [], attributes: {} };
   const { changes, physicalId, attributes } = await resource.plan(step, mode);
-  const shown = (text: string | undefined): string | undefined =>
-    text !== undefined && step.redactor.reveals(text) ? '(secret)' : text;
+  const isSecret = (text: string | undefined): boolean => text !== undefined && step.redactor.reveals(text);
+  // One side's being secret means that the other once was, or will be.
+  const masked = (field: FieldChange): FieldChange =>
+    isSecret(field.before) || isSecret(field.after)
+      ? { ...field, before: field.before && SECRET_VALUE, after: field.after && SECRET_VALUE }
+      : field;
   return {
     status: 'planned',
     physicalId,
-    attributes: Object.fromEntries(Object.entries(attributes).filter(([, value]) => shown(value) === value)),
+    attributes: Object.fromEntries(Object.entries(attributes).filter(([, value]) => !isSecret(value))),
     changes: changes.map((change) => ({
       ...change,
       note: change.note && step.redactor.redact(change.note),
-      fields: change.fields.map((field) => ({ ...field, before: shown(field.before), after: shown(field.after) })),
+      fields: change.fields.map(masked),
     })),
   };
 }
