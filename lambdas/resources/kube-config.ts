@@ -5,7 +5,6 @@ import { parseS3Url, s3UrlOf } from '../aws/s3.ts';
 import { claimMetadata, claimOf, releaseObject } from '../aws/s3-claims.ts';
 import { regionOfArn } from '../aws/sdk.ts';
 import { type KubeConfigProperties, kubeConfig } from '../contract/kube-config.ts';
-import { Failure } from '../runtime/errors.ts';
 import { defineResource, type Step } from '../runtime/resource.ts';
 
 interface Cluster {
@@ -50,13 +49,8 @@ async function clusterOf(step: Step<KubeConfigProperties>): Promise<Cluster> {
   const region = regionOfArn(EKSArn) ?? regionOfArn(step.request.StackId);
   const name = ClusterName ?? EKSArn.slice(EKSArn.indexOf('/') + 1);
   const described = ClusterName ? await describeCluster(step, { name, region }) : undefined;
-  const endpoint = EKSEndpoint ?? described?.endpoint;
-  const caData = EKSCAData?.replace(/\s/g, '') ?? described?.caData;
-  if (!endpoint || !caData || (ClusterName && !described)) {
-    throw new Failure(
-      `EKS has no cluster ${name} with an endpoint in ${region}. Check ClusterName, and depend on the cluster`,
-    );
-  }
+  const endpoint = EKSEndpoint ?? described?.endpoint ?? '';
+  const caData = EKSCAData?.replace(/\s/g, '') ?? described?.caData ?? '';
   return {
     name,
     region,
