@@ -1,0 +1,71 @@
+// Works out, without writing, what a request does to a target and to its layers.
+import type { JsonObject } from '../../contract/json.ts';
+import { onStatus } from '../../kube/api-failure.ts';
+import type { KubeClient } from '../../kube/client.ts';
+import type { KubeObject } from '../../kube/object.ts';
+import { digest } from '../../runtime/digest.ts';
+import { differences, isIntact } from './edits.ts';
+import { type Claim, editsBetween, type Layer, withoutClaim, withoutLayers } from './layers.ts';
+import { merged, type Patch, rebased, sendPatch, turning } from './patch.ts';
+import type { Path } from './paths.ts';
+
+export interface Target {
+  client: KubeClient;
+  live: KubeObject;
+  layers: Layer[];
+}
+
+export interface Move {
+  /** Absent when the object stays as it is. `expected` comes from a dry run. */
+  write?: { patch: Patch; expected: KubeObject };
+  layersAfter(result: JsonObject): Layer[];
+}
+
+/** Puts `patch` on top, in place of the one that `owner` had. */
+export async function patching(target: Target, patch: Patch, owner: string, claim: Claim): Promise<Move> {
+  const { live, layers } = target;
+  const id = digest(patch);
+  const isInEffect = (layer: Layer, object: JsonObject): boolean =>
+    layer.patch === id && layer.edits.every((edit) => isIntact(edit, object));
+  const joining = (all: Layer[], same: Layer): Layer[] =>
+    all.map((layer) => (layer === same ? { ...layer, claims: { ...layer.claims, [owner]: claim } } : layer));
+  // Sent twice, a JSON patch would append twice, so the same patch is joined rather than repeated.
+  const own = layers.find((layer) => owner in layer.claims && isInEffect(layer, live));
+  if (own) return { layersAfter: () => joining(layers, own) };
+  const base = withoutClaim({ object: live, layers }, owner);
+  const same = base.layers.find((layer) => isInEffect(layer, base.object));
+  if (same)
+    return { write: await rehearse(target, turning(live, base.object)), layersAfter: () => joining(base.layers, same) };
+
+  const wanted = base.layers.length > 0 ? await pathsSetBy(patch, withoutLayers(base), target) : [];
+  return {
+    write: await rehearse(target, rebased(patch, base.object, live)),
+    layersAfter: (result) => [
+      ...base.layers,
+      { ...editsBetween(base.object, result, wanted), patch: id, claims: { [owner]: claim } },
+    ],
+  };
+}
+
+export async function restoring(target: Target, owner: string): Promise<Move> {
+  const { object, layers } = withoutClaim({ object: target.live, layers: target.layers }, owner);
+  return { write: await rehearse(target, turning(target.live, object)), layersAfter: () => layers };
+}
+
+async function rehearse({ client, live }: Target, patch: Patch): Promise<Move['write']> {
+  if (patch.type === 'json' && patch.body.length === 0) return undefined;
+  const expected = await sendPatch(client, live, patch, { dryRun: true });
+  const { paths, orders } = differences(live, expected);
+  return paths.length + orders.length > 0 ? { patch, expected } : undefined;
+}
+
+/** What the patch would change had nobody patched before it. A JSON patch that builds on another's does not apply there. */
+async function pathsSetBy(patch: Patch, pristine: JsonObject, { client, live }: Target): Promise<Path[]> {
+  const patched =
+    patch.type === 'json'
+      ? await sendPatch(client, live, rebased(patch, pristine, live), { dryRun: true }).catch(
+          onStatus([400, 422], pristine),
+        )
+      : merged(pristine, patch);
+  return differences(pristine, patched).paths;
+}

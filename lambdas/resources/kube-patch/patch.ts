@@ -1,0 +1,113 @@
+// Reads the `Patch` property, and sends patches.
+import { resolveSecrets } from '../../aws/secrets.ts';
+import { canonicalJson, isJsonObject, type Json, type JsonObject, stringsIn } from '../../contract/json.ts';
+import type { KubePatchProperties } from '../../contract/kube-patch.ts';
+import { ApiFailure } from '../../kube/api-failure.ts';
+import type { KubeClient, WriteOptions } from '../../kube/client.ts';
+import { groupKind, type KubeObject, labelOf, type ObjectRef, refOf } from '../../kube/object.ts';
+import { restorePatchTypes } from '../../kube/types.ts';
+import { readYaml } from '../../kube/yaml.ts';
+import { Failure } from '../../runtime/errors.ts';
+import type { Redactor } from '../../runtime/redactor.ts';
+import { mergePatch, strategicPatch } from './merge.ts';
+
+// Not the manifests' manager, whose fields a later apply would fold into its own and remove.
+const FIELD_MANAGER = 'cfn-kube-patch';
+
+export type Patch = { type: 'json'; body: Json[] } | { type: 'strategic' | 'merge'; body: JsonObject };
+
+export async function readPatch(client: KubeClient, ref: ObjectRef, properties: KubePatchProperties): Promise<Patch> {
+  const { Patch: given, PatchType: type } = properties;
+  const isSecret = groupKind(ref) === 'Secret';
+  const resolved = await resolveSecrets(client.scope, typeof given === 'string' ? onlyDocument(given) : given);
+  if (isSecret) hideSecretData(client.scope.redactor, resolved);
+  const body = typeof given === 'string' ? resolved : await restorePatchTypes(ref, resolved, client);
+  if (type === 'json' && Array.isArray(body)) return { type, body };
+  if (type !== 'json' && isJsonObject(body)) return { type, body: isSecret ? withoutStringData(body) : body };
+  throw new Failure(
+    type === 'json'
+      ? 'With PatchType json, Patch must be a list of operations'
+      : `With PatchType ${type}, Patch must be a map. For a list of operations, set PatchType to json`,
+  );
+}
+
+/** One patch that does to `live` what `patch` would do to `base`. */
+export function rebased(patch: Patch, base: JsonObject, live: KubeObject): Patch {
+  const reset = turning(live, base);
+  if (reset.body.length === 0) return patch;
+  if (patch.type === 'json') return { type: 'json', body: [...reset.body, ...patch.body] };
+  return turning(live, merged(base, patch));
+}
+
+export function merged(base: JsonObject, { type, body }: Patch & { body: JsonObject }): JsonObject {
+  return type === 'merge' ? (mergePatch(base, body) as JsonObject) : strategicPatch(base, body);
+}
+
+/** A patch that turns `live` into `wanted`. */
+export function turning(live: KubeObject, wanted: JsonObject): Patch & { type: 'json' } {
+  const body = [...new Set([...Object.keys(live), ...Object.keys(wanted)])].flatMap((name): Json[] => {
+    const [path, value] = [`/${name.replaceAll('~', '~0').replaceAll('/', '~1')}`, wanted[name]];
+    if (value === undefined) return [{ op: 'remove', path }];
+    return canonicalJson(live[name]) === canonicalJson(value) ? [] : [{ op: 'add', path, value }];
+  });
+  return { type: 'json', body };
+}
+
+/** Conditional on `live` being the latest version. */
+export async function sendPatch(
+  client: KubeClient,
+  live: KubeObject,
+  patch: Patch,
+  options: WriteOptions = {},
+): Promise<KubeObject> {
+  const { resourceVersion = '' } = live.metadata;
+  const body =
+    patch.type === 'json'
+      ? [...patch.body, { op: 'add', path: '/metadata/resourceVersion', value: resourceVersion }]
+      : { ...patch.body, metadata: { ...(patch.body.metadata as JsonObject), resourceVersion } };
+  try {
+    return await client.patch(refOf(live), patch.type, body, { ...options, fieldManager: FIELD_MANAGER });
+  } catch (error) {
+    throw error instanceof ApiFailure ? new ApiFailure(explain(error, live), error.status, error.body) : error;
+  }
+}
+
+/** The server quotes a Secret's values in some refusals. */
+export function hideSecretData(redactor: Redactor, secretOrPatch: Json): void {
+  const parts = Array.isArray(secretOrPatch)
+    ? secretOrPatch.map((step) =>
+        isJsonObject(step) && /^\/(data|stringData)/.test(String(step.path)) ? step.value : null,
+      )
+    : isJsonObject(secretOrPatch) && [secretOrPatch.data, secretOrPatch.stringData];
+  for (const text of stringsIn(parts)) {
+    redactor.add(text);
+    redactor.add(Buffer.from(text, 'base64').toString());
+  }
+}
+
+function explain({ status, message }: ApiFailure, live: KubeObject): string {
+  const label = labelOf(refOf(live));
+  if (status === 415) return `${label}: a custom resource takes no strategic patch. Set PatchType to merge or json`;
+  if (/rejected our request due to an error/.test(message)) {
+    return `${label}: the JSON patch does not apply. Check that each path exists and each test holds`;
+  }
+  // The whole patched object comes before the cause, and would crowd it out of the answer.
+  return message.replace(/Invalid value: "(\{|map\[).*[}\]]": /s, '');
+}
+
+function onlyDocument(text: string): Json {
+  const [first, ...others] = readYaml(text, 'Patch');
+  if (!first || others.length > 0) throw new Failure('Patch must hold exactly one YAML or JSON document');
+  return first.value;
+}
+
+/** The server stores `stringData` as `data`, and it is there that we must look for what was overwritten. */
+function withoutStringData(patch: JsonObject): JsonObject {
+  const { stringData, ...rest } = patch;
+  if (!isJsonObject(stringData)) return patch;
+  const encoded = Object.entries(stringData).map(([key, value]) => [
+    key,
+    typeof value === 'string' ? Buffer.from(value).toString('base64') : value,
+  ]);
+  return { ...rest, data: { ...(rest.data as JsonObject), ...Object.fromEntries(encoded) } };
+}
