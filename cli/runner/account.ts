@@ -1,0 +1,92 @@
+// What the stacks of one run share: providers, exports, SSM parameters and the values to mask.
+import { routeOf } from '../../lambdas/contract/routing.ts';
+import { Failure } from '../../lambdas/runtime/errors.ts';
+import type { Aws } from '../sandbox/types.ts';
+import { NESTED_STACK } from '../template/nested.ts';
+import { placeholder } from '../template/stand-ins.ts';
+import { ParameterStore } from './parameter-store.ts';
+import { customProvider, isCustom } from './providers/custom.ts';
+import { nestedProvider } from './providers/nested.ts';
+import { skippedProvider } from './providers/skipped.ts';
+import { SSM_PARAMETER, ssmParameterProvider } from './providers/ssm-parameter.ts';
+import type { ResponseBucket } from './responses.ts';
+import { Stack } from './stack.ts';
+import type { Provider, RunnerOptions, Wanted } from './types.ts';
+
+export const NO_ECHO = '****';
+
+export function isKubernetesType(type: string): boolean {
+  const runsIn = routeOf(type)?.runsIn;
+  return runsIn === 'manifest' || runsIn === 'helm';
+}
+
+export class Account {
+  readonly options: RunnerOptions;
+  readonly ssm: ParameterStore;
+  readonly stacks: Stack[] = [];
+  readonly #aws: Aws;
+  readonly #responses: ResponseBucket;
+  readonly #hidden = new Set<string>();
+
+  constructor(aws: Aws, responses: ResponseBucket, options: RunnerOptions) {
+    this.options = options;
+    this.ssm = new ParameterStore(aws.clientConfig);
+    this.#aws = aws;
+    this.#responses = responses;
+  }
+
+  /** A new stack, still empty. */
+  stack(name: string, path = name): Stack {
+    const stack = new Stack(this, name, path);
+    this.stacks.push(stack);
+    return stack;
+  }
+
+  /** By id, or among those that exist by name. */
+  find(nameOrId: string): Stack | undefined {
+    return this.stacks.find(({ id, name, deployment }) => id === nameOrId || (name === nameOrId && deployment));
+  }
+
+  stackOf(id: string): Stack {
+    const stack = this.find(id);
+    if (!stack) throw new Failure(`Stack ${id} does not exist`);
+    return stack;
+  }
+
+  providerOf({ definition: { type }, properties }: Pick<Wanted, 'definition' | 'properties'>): Provider {
+    if (type === NESTED_STACK) return nestedProvider(this);
+    if (type === SSM_PARAMETER) return ssmParameterProvider(this.ssm);
+    if (!isCustom(type)) return skippedProvider;
+    const { functionFor = () => (isKubernetesType(type) ? 'gateway' : undefined) } = this.options;
+    const functionName = functionFor(type, String(properties.ServiceToken));
+    return functionName ? customProvider(this.#aws.lambda, functionName, this.#responses) : skippedProvider;
+  }
+
+  exporterOf(name: string): Stack | undefined {
+    return this.stacks.find(({ deployment }) => deployment?.exports.has(name));
+  }
+
+  importValue(name: string): string {
+    const value = this.exporterOf(name)?.deployment?.exports.get(name) ?? this.options.values?.get(name);
+    if (value === undefined) this.options.onWarning?.(`No stack here exports ${name}, so it is a placeholder`);
+    return value ?? placeholder(name);
+  }
+
+  hide(value: string): void {
+    if (value) this.#hidden.add(value);
+  }
+
+  /** A short value is masked only where it stands alone, since it would also match parts of ordinary words. */
+  mask(text: string): string {
+    if (this.#hidden.has(text)) return NO_ECHO;
+    const long = [...this.#hidden].filter((value) => value.length >= 4).sort((a, b) => b.length - a.length);
+    return long.reduce(
+      (masked, value) => masked.replaceAll(value, NO_ECHO).replaceAll(Buffer.from(value).toString('base64'), NO_ECHO),
+      text,
+    );
+  }
+
+  stop(): Promise<void> {
+    return this.#responses.close();
+  }
+}

@@ -1,0 +1,108 @@
+// One template with its parameter values, evaluated against a stack's resources as they come to exist.
+import type { Json } from '../../lambdas/contract/json.ts';
+import { isJsonObject } from '../../lambdas/contract/json.ts';
+import { Failure } from '../../lambdas/runtime/errors.ts';
+import { resolveSsmReferences } from '../template/dynamic-references.ts';
+import { Evaluator } from '../template/evaluate.ts';
+import { type Parameter, valuesOf } from '../template/parameters.ts';
+import { didYouMean } from '../template/suggest.ts';
+import type { ResourceDefinition, Template } from '../template/template.ts';
+import { skippedProvider, skippedValue } from './providers/skipped.ts';
+import type { Stack } from './stack.ts';
+import type { Wanted } from './types.ts';
+
+const POLICIES = {
+  DeletionPolicy: ['Delete', 'Retain', 'RetainExceptOnCreate', 'Snapshot'],
+  UpdateReplacePolicy: ['Delete', 'Retain', 'Snapshot'],
+};
+
+export function policyOf(
+  evaluator: Evaluator,
+  { logicalId, body }: ResourceDefinition,
+  key: keyof typeof POLICIES,
+): string {
+  const policy = evaluator.text(body, key) || 'Delete';
+  if (POLICIES[key].includes(policy)) return policy;
+  throw evaluator.template.source.failure(`${logicalId}: ${key} must be one of ${POLICIES[key].join(', ')}`, body, key);
+}
+
+export class Deployment {
+  readonly template: Template;
+  readonly parameters: Map<string, Parameter>;
+  readonly graph: Map<string, string[]>;
+  readonly exports = new Map<string, string>();
+  readonly imports = new Set<string>();
+  readonly outputs: Record<string, string> = {};
+  readonly #stack: Stack;
+  readonly #evaluator: Evaluator;
+
+  constructor(stack: Stack, template: Template, parameters: Map<string, Parameter>) {
+    this.template = template;
+    this.parameters = parameters;
+    this.#stack = stack;
+    this.#evaluator = new Evaluator(template, {
+      stackId: stack.id,
+      parameters: valuesOf(parameters),
+      resource: (logicalId, attribute) => this.lookUp(logicalId, attribute),
+      importValue: (name) => {
+        this.imports.add(name);
+        return stack.account.importValue(name);
+      },
+    });
+    this.graph = this.#evaluator.graph();
+  }
+
+  async wanted(definition: ResourceDefinition): Promise<Wanted> {
+    const { account, id: stackId } = this.#stack;
+    const evaluated = this.#evaluator.properties(definition);
+    const adapted = (await account.options.adapt?.(definition, evaluated)) ?? evaluated;
+    const isSkipped = account.providerOf({ definition, properties: adapted }) === skippedProvider;
+    return {
+      stackId,
+      template: this.template,
+      definition,
+      properties: isSkipped ? adapted : await resolveSsmReferences(adapted, (name) => this.#readSsm(name)),
+      needs: this.graph.get(definition.logicalId) ?? [],
+      deletionPolicy: policyOf(this.#evaluator, definition, 'DeletionPolicy'),
+      updateReplacePolicy: policyOf(this.#evaluator, definition, 'UpdateReplacePolicy'),
+    };
+  }
+
+  /** Call when every resource is there. */
+  evaluateOutputs(): void {
+    const { account } = this.#stack;
+    for (const [name, output] of this.#evaluator.activeOutputs()) {
+      const value = this.#evaluator.text(output, 'Value');
+      this.outputs[name] = value;
+      if (!isJsonObject(output.Export)) continue;
+      const exportName = this.#evaluator.text(output.Export, 'Name');
+      const exporter = account.exporterOf(exportName) ?? this.#stack;
+      if (exporter !== this.#stack)
+        throw new Failure(`${exportName} is already exported by the stack ${exporter.name}`);
+      this.exports.set(exportName, value);
+    }
+  }
+
+  lookUp(logicalId: string, attribute?: string): Json {
+    const { account, resources } = this.#stack;
+    const resource = resources.get(logicalId);
+    if (!resource) throw new Failure(`${logicalId} does not exist yet`);
+    if (account.providerOf(resource) === skippedProvider)
+      return skippedValue(resource, account.options.values, attribute);
+    if (attribute === undefined) return resource.physicalId;
+    const names = Object.keys(resource.attributes);
+    if (!names.includes(attribute)) {
+      const hint = didYouMean(attribute, names) || `. It has ${names.slice(0, 20).join(', ') || 'none'}`;
+      throw new Failure(`${logicalId} has no attribute ${attribute}${hint}`);
+    }
+    const value = resource.attributes[attribute] ?? '';
+    if (resource.noEcho) account.hide(String(value));
+    return value;
+  }
+
+  async #readSsm(name: string): Promise<string> {
+    const value = await this.#stack.account.ssm.read(name);
+    if (value === undefined) throw new Failure(`${name} is not in SSM Parameter Store`);
+    return value;
+  }
+}

@@ -1,0 +1,40 @@
+// Resources that the sandbox does not make.
+import { ACCOUNT_ID, REGION } from '../../sandbox/types.ts';
+import { placeholder } from '../../template/stand-ins.ts';
+import type { Outcome, Provider, Wanted } from '../types.ts';
+
+type Described = Pick<Wanted, 'definition' | 'properties'>;
+
+async function pretend(wanted: Wanted): Promise<Outcome> {
+  return { physicalId: skippedValue(wanted) };
+}
+
+export const skippedProvider: Provider = { create: pretend, update: pretend, delete: async () => ({}) };
+
+/** `Ref`, or an attribute. */
+export function skippedValue(resource: Described, given?: ReadonlyMap<string, string>, attribute?: string): string {
+  const { logicalId, type } = resource.definition;
+  const set = given?.get(attribute === undefined ? logicalId : `${logicalId}.${attribute}`);
+  if (set !== undefined) return set;
+  if (attribute === undefined) return writtenName(resource) ?? placeholder(logicalId);
+  if (attribute !== 'Arn') return placeholder(logicalId, attribute);
+  // An ARN looks like one, since properties such as `Users` are checked for that.
+  const [, service = 'custom', kind = 'resource'] = type.toLowerCase().split('::');
+  return `arn:aws:${service}:${service === 'iam' ? '' : REGION}:${ACCOUNT_ID}:${kind}/${placeholder(logicalId)}`;
+}
+
+const NAME_PROPERTIES: Record<string, string> = {
+  'AWS::DynamoDB::Table': 'TableName',
+  'AWS::ECR::Repository': 'RepositoryName',
+  'AWS::EKS::Cluster': 'Name',
+  'AWS::IAM::Role': 'RoleName',
+  'AWS::Logs::LogGroup': 'LogGroupName',
+  'AWS::S3::Bucket': 'BucketName',
+  'AWS::SSM::Parameter': 'Name',
+};
+
+/** For these types `Ref` gives the name, which is known without making anything when the template sets it. */
+export function writtenName({ definition, properties }: Described): string | undefined {
+  const name = properties[NAME_PROPERTIES[definition.type] ?? ''];
+  return typeof name === 'string' ? name : undefined;
+}

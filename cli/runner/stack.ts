@@ -1,0 +1,181 @@
+// A stack's life, phase by phase. A nested stack goes through the same phases when its parent does.
+import { randomUUID } from 'node:crypto';
+import { Failure, messageOf } from '../../lambdas/runtime/errors.ts';
+import { ACCOUNT_ID, REGION } from '../sandbox/types.ts';
+import { NESTED_STACK } from '../template/nested.ts';
+import { resolveParameters } from '../template/parameters.ts';
+import type { ResourceDefinition, Template } from '../template/template.ts';
+import type { Account } from './account.ts';
+import { Change, graphOf } from './change.ts';
+import { Deployment } from './deployment.ts';
+import { remove } from './operations.ts';
+import { inDependencyOrder, reversed } from './schedule.ts';
+import type { Resource, StackResult } from './types.ts';
+
+export class Stack {
+  readonly account: Account;
+  readonly name: string;
+  readonly path: string;
+  readonly id: string;
+  readonly resources = new Map<string, Resource>();
+  /** What a DeletionPolicy or an UpdateReplacePolicy left behind. */
+  readonly retained: Resource[] = [];
+  status = 'REVIEW_IN_PROGRESS';
+  /** The template that was last deployed in full. */
+  deployment: Deployment | undefined;
+  #update: { change: Change; previous: Deployment } | undefined;
+
+  constructor(account: Account, name: string, path: string) {
+    this.account = account;
+    this.name = name;
+    this.path = path;
+    this.id = `arn:aws:cloudformation:${REGION}:${ACCOUNT_ID}:stack/${name}/${randomUUID()}`;
+  }
+
+  get shownOutputs(): Record<string, string> {
+    const outputs = Object.entries(this.deployment?.outputs ?? {});
+    return Object.fromEntries(outputs.map(([name, value]) => [name, this.account.mask(value)]));
+  }
+
+  /** Rejects when CloudFormation would refuse the call. A failure after that is a result, and is rolled back. */
+  async create(template: Template, parameters: Record<string, string> = {}): Promise<StackResult> {
+    if (this.status !== 'REVIEW_IN_PROGRESS') throw new Failure(`The stack ${this.name} exists already`);
+    const failure = await this.advance(await this.prepare(template, new Map(Object.entries(parameters))));
+    if (failure) {
+      this.#enter('ROLLBACK_IN_PROGRESS');
+      this.#enter((await this.#removeAll(true)) ? 'ROLLBACK_FAILED' : 'ROLLBACK_COMPLETE');
+    }
+    return this.#result(failure);
+  }
+
+  async update(template: Template, parameters: Record<string, string> = {}): Promise<StackResult> {
+    if (!/^(CREATE|UPDATE|UPDATE_ROLLBACK)_COMPLETE$/.test(this.status)) {
+      throw new Failure(`The stack ${this.name} is ${this.status}, and cannot be updated`);
+    }
+    const failure = await this.advance(await this.prepare(template, new Map(Object.entries(parameters))));
+    if (!failure || !(await this.rollBack())) await this.cleanUp();
+    return this.#result(failure);
+  }
+
+  async delete(): Promise<StackResult> {
+    return this.#result(await this.tearDown(false));
+  }
+
+  async prepare(template: Template, given: ReadonlyMap<string, string>): Promise<Deployment> {
+    const { account } = this;
+    account.options.checkTemplate?.(template);
+    const parameters = await resolveParameters(template, {
+      given,
+      fallback: (name) => account.options.parameterFallback?.(template, name),
+      readSsm: (name) => account.ssm.read(name),
+    });
+    for (const { noEcho, value } of parameters.values()) if (noEcho) account.hide(String(value));
+    const deployment = new Deployment(this, template, parameters);
+    for (const [logicalId, { definition }] of this.resources) {
+      const next = template.resources.get(logicalId);
+      if (next && deployment.graph.has(logicalId) && next.type !== definition.type) {
+        throw template.source.failure(
+          `the type of ${logicalId} cannot change. Give it a new logical id`,
+          next.body,
+          'Type',
+        );
+      }
+    }
+    return deployment;
+  }
+
+  /** Creates and updates resources, and deletes none. Gives the first failure. */
+  async advance(deployment: Deployment, cancelled?: AbortSignal): Promise<string | undefined> {
+    const [previous, change] = [this.deployment, new Change(this, deployment)];
+    this.#update = previous && { change, previous };
+    this.#enter(previous ? 'UPDATE_IN_PROGRESS' : 'CREATE_IN_PROGRESS');
+    const failure = (await change.apply(cancelled)) ?? this.#finish(deployment);
+    if (failure) return failure;
+    this.deployment = deployment;
+    if (!previous) this.#enter('CREATE_COMPLETE');
+    else this.#enter('UPDATE_COMPLETE_CLEANUP_IN_PROGRESS', change.isEmpty ? 'No resource changed' : undefined);
+    return undefined;
+  }
+
+  async rollBack(): Promise<string | undefined> {
+    if (!this.#update) return undefined;
+    this.#enter('UPDATE_ROLLBACK_IN_PROGRESS');
+    this.deployment = this.#update.previous;
+    const failure = await this.#update.change.rollBack();
+    this.#enter(failure ? 'UPDATE_ROLLBACK_FAILED' : 'UPDATE_ROLLBACK_COMPLETE_CLEANUP_IN_PROGRESS');
+    return failure;
+  }
+
+  async cleanUp(): Promise<void> {
+    if (!this.#update) return;
+    await this.#update.change.cleanUp();
+    this.#update = undefined;
+    this.#enter(this.status.replace('_CLEANUP_IN_PROGRESS', ''));
+  }
+
+  async tearDown(isCreateRollback: boolean): Promise<string | undefined> {
+    const inUse = this.#exportInUse(new Map());
+    if (inUse) return inUse;
+    this.#enter('DELETE_IN_PROGRESS');
+    const failure = await this.#removeAll(isCreateRollback);
+    if (!failure) this.deployment = undefined;
+    this.#enter(failure ? 'DELETE_FAILED' : 'DELETE_COMPLETE');
+    return failure;
+  }
+
+  announce(
+    { logicalId, type }: Pick<ResourceDefinition, 'logicalId' | 'type'>,
+    status: string,
+    reason?: string,
+    physicalId?: string,
+  ): void {
+    const { account, path: stack } = this;
+    const details = { reason: reason && account.mask(reason), physicalId: physicalId && account.mask(physicalId) };
+    account.options.onEvent?.({ time: new Date().toISOString(), stack, logicalId, type, status, ...details });
+  }
+
+  #enter(status: string, reason?: string): void {
+    this.status = status;
+    // A nested stack shows as its parent's resource.
+    if (this.path === this.name) this.announce({ logicalId: this.name, type: NESTED_STACK }, status, reason, this.id);
+  }
+
+  #finish(deployment: Deployment): string | undefined {
+    try {
+      deployment.evaluateOutputs();
+    } catch (error) {
+      return `Outputs: ${messageOf(error)}`;
+    }
+    return this.#exportInUse(deployment.exports);
+  }
+
+  #exportInUse(next: Map<string, string>): string | undefined {
+    for (const [name, value] of this.deployment?.exports ?? []) {
+      const importer = this.account.stacks.find(({ deployment }) => deployment?.imports.has(name));
+      if (importer && next.get(name) !== value)
+        return `The export ${name} cannot change or go while ${importer.name} imports it`;
+    }
+    return undefined;
+  }
+
+  async #removeAll(isCreateRollback: boolean): Promise<string | undefined> {
+    let first: string | undefined;
+    await inDependencyOrder(reversed(graphOf(this.resources)), async (logicalId) => {
+      const resource = this.resources.get(logicalId);
+      const failure = resource && (await remove(this, resource, resource.deletionPolicy, isCreateRollback));
+      if (!failure) this.resources.delete(logicalId);
+      first ??= failure;
+      return !failure;
+    });
+    return first;
+  }
+
+  #result(failure: string | undefined): StackResult {
+    return {
+      succeeded: !failure,
+      status: this.status,
+      reason: failure && this.account.mask(failure),
+      outputs: this.shownOutputs,
+    };
+  }
+}

@@ -1,0 +1,81 @@
+import type { JsonObject } from '../../lambdas/contract/json.ts';
+import type { ResourceDefinition, Template } from '../template/template.ts';
+
+/** A resource as a template wants it. */
+export interface Wanted {
+  stackId: string;
+  template: Template;
+  definition: ResourceDefinition;
+  properties: JsonObject;
+  needs: string[];
+  deletionPolicy: string;
+  updateReplacePolicy: string;
+}
+
+export interface Resource extends Wanted {
+  physicalId: string;
+  attributes: JsonObject;
+  noEcho?: boolean;
+  status: string;
+}
+
+export interface Outcome {
+  failure?: string;
+  /** After a failed Create, no id means that there is nothing to delete. */
+  physicalId?: string;
+  attributes?: JsonObject;
+  noEcho?: boolean;
+}
+
+/** Carries out one kind of resource. Aborting the signal cancels the wait, not the work. */
+export interface Provider {
+  create(wanted: Wanted, signal: AbortSignal): Promise<Outcome>;
+  update(wanted: Wanted, current: Resource, signal: AbortSignal): Promise<Outcome>;
+  delete(current: Resource, isCreateRollback: boolean): Promise<Outcome>;
+  /** Only for a resource with resources of its own, which follow their parent's phases. */
+  nested?: {
+    rollBack(current: Resource): Promise<Outcome>;
+    cleanUp(current: Resource): Promise<void>;
+  };
+}
+
+export interface StackEvent {
+  time: string;
+  /** The root stack's name, then the logical id of each nested stack. */
+  stack: string;
+  logicalId: string;
+  type: string;
+  status: string;
+  reason?: string;
+  physicalId?: string;
+}
+
+export interface StackResult {
+  succeeded: boolean;
+  status: string;
+  /** The first failure, which is the one to fix. */
+  reason?: string;
+  /** With NoEcho values masked. */
+  outputs: Record<string, string>;
+}
+
+export interface RunnerOptions {
+  /** The function behind a ServiceToken; undefined skips the resource. By default our Kubernetes types go to `gateway`. */
+  functionFor?(type: string, serviceToken: string): string | undefined;
+  /** `Resource`, `Resource.Attribute` or an export's name, for what is skipped or belongs to no stack here. */
+  values?: ReadonlyMap<string, string>;
+  /** A value for a parameter that has none. */
+  parameterFallback?(template: Template, name: string): string | undefined;
+  /** May change a resource's properties once they are evaluated. */
+  adapt?(definition: ResourceDefinition, properties: JsonObject): Promise<JsonObject>;
+  /** Reads a nested stack's template, in place of the search for a local file. */
+  readNested?(url: string): Promise<Template>;
+  /** Runs before any resource is touched, for root and nested templates. Throw to refuse one. */
+  checkTemplate?(template: Template): void;
+  /** How long running resources get to finish after another has failed. */
+  cancelAfterMs?: number;
+  /** Whether a replacement that rolls back gets a reverse Update before its Delete. AWS does not say. */
+  reversesReplacements?: boolean;
+  onEvent?(event: StackEvent): void;
+  onWarning?(message: string): void;
+}

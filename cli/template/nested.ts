@@ -1,0 +1,29 @@
+// Finds the local file that a nested stack's TemplateURL stands for.
+import { statSync } from 'node:fs';
+import { dirname, isAbsolute, join } from 'node:path';
+import { isJsonObject } from '../../lambdas/contract/json.ts';
+import type { ResourceDefinition, Template } from './template.ts';
+
+export const NESTED_STACK = 'AWS::CloudFormation::Stack';
+export const DEEPEST_NESTED_STACK = 10;
+
+/** A path is taken from the parent's folder. Of a URL, the longest tail that exists there, or one folder up. */
+export function findNestedTemplate(parent: Template, { body }: ResourceDefinition, url: string): string | undefined {
+  const folder = dirname(parent.source.name);
+  const cdkAsset = isJsonObject(body.Metadata) ? body.Metadata['aws:asset:path'] : undefined;
+  const candidates = typeof cdkAsset === 'string' ? [join(folder, cdkAsset)] : [];
+  if (/^(https?|s3):\/\//.test(url)) {
+    const parts = url.replace(/\?.*/, '').split('/').slice(3).slice(-20);
+    const tails = parts.map((_, start) => parts.slice(start).join('/'));
+    candidates.push(...tails.flatMap((tail) => [join(folder, tail), join(folder, '..', tail)]));
+  } else candidates.push(isAbsolute(url) ? url : join(folder, url));
+  return candidates.find(isFile);
+}
+
+export function isFile(path: string): boolean {
+  try {
+    return statSync(path).isFile();
+  } catch {
+    return false;
+  }
+}
