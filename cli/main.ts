@@ -12,7 +12,26 @@ interface CommandEntry {
   errorExitCode?: number;
 }
 
-const COMMANDS: Record<string, CommandEntry> = {};
+const COMMANDS: Record<string, CommandEntry> = {
+  try: {
+    summary: 'create, update and delete a stack on a local Kubernetes API, with no AWS account',
+    load: () => import('./commands/try.ts'),
+  },
+  diff: {
+    summary: 'show what deploying a template would change in the cluster',
+    load: () => import('./commands/diff.ts'),
+    errorExitCode: 2,
+  },
+  drift: {
+    summary: "show what was edited or deleted in the cluster behind a stack's back",
+    load: () => import('./commands/drift.ts'),
+    errorExitCode: 2,
+  },
+  convert: {
+    summary: 'turn Kubernetes YAML into a template or a CDK construct, or migrate an AWSQS template',
+    load: () => import('./commands/convert.ts'),
+  },
+};
 
 const EXAMPLES = `
 Examples:
@@ -47,6 +66,9 @@ program.hook('preSubcommand', (_program, command) => {
 function report(message: string): void {
   process.stderr.write(`${errorColors.red('error:')} ${oneLine(message)}\n`);
 }
+
+// The SDK is bundled, so its notice about future versions and Node 20 does not concern the user.
+process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
 
 // A reader such as `head` may leave early. The command still runs to its end, and so cleans up.
 for (const stream of [process.stdout, process.stderr]) {

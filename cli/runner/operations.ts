@@ -48,10 +48,11 @@ export async function remove(
   isCreateRollback: boolean,
 ): Promise<string | undefined> {
   if (policy === 'Retain' || (policy === 'RetainExceptOnCreate' && !isCreateRollback)) {
-    stack.retained.push(resource);
+    stack.retained.push(...withContents(stack, resource));
     stack.announce(resource.definition, 'DELETE_SKIPPED', 'Retained by its policy', resource.physicalId);
     return undefined;
   }
+  if (resource.properties.OnDelete === 'Retain') stack.retained.push(resource);
   return (await operate(stack, 'DELETE', resource, (provider) => provider.delete(resource, isCreateRollback))).failure;
 }
 
@@ -68,4 +69,9 @@ export async function discard(
   stack.account.options.onWarning?.(
     `${resource.definition.logicalId} could not be deleted, and is no longer in the stack`,
   );
+}
+
+function withContents(stack: Stack, resource: Resource): Resource[] {
+  const child = stack.account.providerOf(resource).nested && stack.account.find(resource.physicalId);
+  return child ? [...child.resources.values()].flatMap((inner) => withContents(child, inner)) : [resource];
 }

@@ -18,7 +18,7 @@ export class Stack {
   readonly path: string;
   readonly id: string;
   readonly resources = new Map<string, Resource>();
-  /** What a DeletionPolicy or an UpdateReplacePolicy left behind. */
+  /** What DeletionPolicy, UpdateReplacePolicy or OnDelete said to retain. */
   readonly retained: Resource[] = [];
   status = 'REVIEW_IN_PROGRESS';
   /** The template that was last deployed in full. */

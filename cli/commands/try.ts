@@ -1,0 +1,80 @@
+import { once } from 'node:events';
+import { constants } from 'node:os';
+import type { Command } from 'commander';
+import { listOption, pairOption } from '../arguments.ts';
+import { startSandbox } from '../sandbox/index.ts';
+import { progress } from '../terminal.ts';
+import { readInputs, type TryOptions } from '../try/inputs.ts';
+import { Report } from '../try/report.ts';
+import { runTrial } from '../try/trial.ts';
+
+const EXAMPLES = `
+Examples:
+  cfn-kube try app.yaml                          create the stack, then delete it
+  cfn-kube try app.yaml app-v2.yaml --diff       update it in between, and show the diff first
+  cfn-kube try app.yaml -p Replicas=2 --keep     leave it up, to look around with kubectl
+  cfn-kube try app.yaml --s3 charts/             serve local charts for the s3:// URLs that it names
+  cfn-kube try app.yaml --set Db.Endpoint.Address=db.internal
+
+Nothing reaches AWS, and containers do not run. The exit code is 1 if a stack operation failed.`;
+
+const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+
+export function define(command: Command): void {
+  command
+    .argument('<template>', 'the template to create the stack from')
+    .argument('[next-version...]', 'templates to update it to, in turn')
+    .addOption(
+      pairOption('-p, --parameter <Key=Value>', 'a parameter; those for the cluster and the ServiceToken need none'),
+    )
+    .addOption(listOption('--s3 <path[=s3://url]>', "put a file, a folder or a chart folder into the sandbox's S3"))
+    .addOption(
+      pairOption('--set <Name=Value>', "a skipped resource's Ref (Name) or attribute (Name.Attribute), or an export"),
+    )
+    .addOption(pairOption('--ssm <name=value>', 'an SSM parameter that the stack reads'))
+    .addOption(pairOption('--secret <name=value>', 'a made-up value for a Secrets Manager or ssm-secure reference'))
+    .addOption(listOption('--with <template>', 'a stack to create first and delete last'))
+    .option('--stack <name>', "the stack's name (default: from the template's file name)")
+    .option('--kms-context <value>', "encrypt the sandbox's kubeconfig with this context, whichever the template names")
+    .option('--diff', 'before each update, show what it will change')
+    .option('--keep', 'do not delete the stack: print a kubeconfig and stay up until Ctrl-C')
+    .option('--logs', "show the functions' logs")
+    .option('--json', 'print one JSON document at the end')
+    .addHelpText('after', EXAMPLES)
+    .action((first: string, later: string[], options: TryOptions) => tryTemplates([first, ...later], options));
+}
+
+async function tryTemplates(paths: string[], options: TryOptions): Promise<void> {
+  const inputs = await readInputs(paths, options);
+  const names = inputs.stacks.flatMap(({ name, versions }) => [
+    name,
+    ...versions.flatMap(({ resources }) => [...resources.keys()]),
+  ]);
+  const report = new Report(options.json === true, names);
+
+  const stopping = new AbortController();
+  const { signal } = stopping;
+  const stopped = once(signal, 'abort');
+  for (const name of STOP_SIGNALS) process.on(name, () => stopping.abort(name));
+
+  progress('Starting a local Kubernetes API, AWS endpoint and Lambda');
+  let isFinished = false;
+  try {
+    const sandbox = await startSandbox({ signal });
+    try {
+      const account = await Promise.race([runTrial(sandbox, inputs, options, report), stopped.then(() => undefined)]);
+      isFinished = account !== undefined;
+      if (options.keep) await stopped;
+      await account?.stop();
+    } finally {
+      await sandbox.stop();
+    }
+  } catch (error) {
+    if (!signal.aborted) throw error;
+  }
+  // The interrupted stack is still waiting for answers that will never come.
+  if (!isFinished) process.exit(128 + constants.signals[signal.reason as NodeJS.Signals]);
+  const { failure } = report;
+  if (failure)
+    throw new Error(`The ${failure.action} of ${failure.stack} failed (${failure.status}): ${failure.reason}`);
+}

@@ -1,0 +1,156 @@
+// The deployed side. CloudFormation keeps properties and attributes to itself, so they are worked out again.
+import { randomUUID } from 'node:crypto';
+import type { Json, JsonObject } from '../../lambdas/contract/json.ts';
+import type { Plan, PlanCall } from '../../lambdas/contract/plan.ts';
+import type { ResourceRequest } from '../../lambdas/contract/request.ts';
+import { Failure, orElse } from '../../lambdas/runtime/errors.ts';
+import { isKubernetesType } from '../runner/account.ts';
+import { SSM_PARAMETER } from '../runner/providers/ssm-parameter.ts';
+import { NESTED_STACK } from '../template/nested.ts';
+import { parameterValue } from '../template/parameters.ts';
+import { referencesIn } from '../template/references.ts';
+import { callOf } from '../template/source.ts';
+import { holdsUnknown, unknownValue, withoutOrigins } from '../template/stand-ins.ts';
+import type { ResourceDefinition } from '../template/template.ts';
+import { Side } from './side.ts';
+import type { Cloud, DeployedStack } from './types.ts';
+
+const LOCATING = ['ServiceToken', 'ClusterName', 'KubeConfigPath', 'KubeConfigKmsContext', 'KubeContext', 'RoleArn'];
+const FETCHED = ['Url', 'Chart', 'RepoUrl', 'Version', 'ChartBucket', 'ChartKey', 'CustomValueYaml'];
+
+/** The resource cannot be planned before the deployment, though nothing is wrong with it. */
+export class NotPlannable extends Failure {}
+
+export class Deployed {
+  readonly cloud: Cloud;
+  readonly stack: DeployedStack;
+  readonly side: Side;
+  readonly #drifts = new Map<string, Promise<Plan>>();
+  readonly #children = new Map<string, Promise<Deployed>>();
+
+  /** `passed` stands in for the values of NoEcho parameters. */
+  constructor(cloud: Cloud, stack: DeployedStack, passed: ReadonlyMap<string, string> = new Map()) {
+    this.cloud = cloud;
+    this.stack = stack;
+    const values = [...stack.template.parameters].map(([name, definition]): [string, Json] => {
+      const { given, resolved } = stack.parameters.get(name) ?? {};
+      return [name, parameterValue(definition, resolved ?? given ?? passed.get(name) ?? this.hiddenValue(name))];
+    });
+    this.side = new Side(cloud, stack.id, stack.template, new Map(values), (id, attribute) =>
+      this.value(id, attribute),
+    );
+  }
+
+  get definitions(): ResourceDefinition[] {
+    return [...this.stack.template.resources.values()].filter(({ logicalId }) => this.has(logicalId));
+  }
+
+  has(logicalId: string): boolean {
+    return this.stack.physicalIds.has(logicalId) && this.side.graph.has(logicalId);
+  }
+
+  hiddenValue(parameter: string): string {
+    return unknownValue(this.stack.id, parameter);
+  }
+
+  async properties(logicalId: string): Promise<JsonObject> {
+    const definition = this.side.definition(logicalId);
+    const recorded = this.cloud.rehearsal?.deployedProperties(this.stack.id, logicalId);
+    return recorded ?? this.side.properties(definition, !isInterpreted(definition.type));
+  }
+
+  async value(logicalId: string, attribute?: string): Promise<Json> {
+    const found = this.has(logicalId) ? await this.#find(logicalId, attribute) : undefined;
+    return found ?? unknownValue(this.stack.id, logicalId, attribute ?? '');
+  }
+
+  child(logicalId: string): Promise<Deployed> {
+    return remembered(this.#children, logicalId, async () => {
+      const { Parameters } = await this.properties(logicalId);
+      const passed = Object.entries(Parameters ?? {}).map(([name, value]): [string, string] => [name, String(value)]);
+      return new Deployed(
+        this.cloud,
+        await this.cloud.stack(this.stack.physicalIds.get(logicalId) ?? ''),
+        new Map(passed),
+      );
+    });
+  }
+
+  drift(logicalId: string): Promise<Plan> {
+    return remembered(this.#drifts, logicalId, async () =>
+      this.plan('drift', 'Update', this.side.definition(logicalId), await this.properties(logicalId)),
+    );
+  }
+
+  /** Asks the gateway about the event that CloudFormation would send. */
+  async plan(
+    mode: PlanCall['Plan'],
+    RequestType: ResourceRequest['RequestType'],
+    { logicalId, type }: ResourceDefinition,
+    properties: JsonObject,
+  ): Promise<Plan> {
+    const open = [...LOCATING, ...(RequestType === 'Delete' ? [] : FETCHED)].find((name) =>
+      holdsUnknown(properties[name]),
+    );
+    if (open) throw new NotPlannable(`${open} is not known yet. Give it with -p or --set to see the objects`);
+    if (typeof properties.ServiceToken !== 'string') throw new Failure('ServiceToken is required');
+    const Request: ResourceRequest = {
+      RequestType,
+      RequestId: randomUUID(),
+      StackId: this.stack.id,
+      LogicalResourceId: logicalId,
+      ResourceType: type,
+      PhysicalResourceId: RequestType === 'Create' ? undefined : this.stack.physicalIds.get(logicalId),
+      ResourceProperties: withoutOrigins(properties),
+      OldResourceProperties: RequestType === 'Update' ? withoutOrigins(await this.properties(logicalId)) : undefined,
+    };
+    return this.cloud.plan(properties.ServiceToken, { Plan: mode, Request });
+  }
+
+  async #find(logicalId: string, attribute?: string): Promise<Json | undefined> {
+    const { id, physicalIds } = this.stack;
+    const known = this.cloud.rehearsal?.deployedValue(id, logicalId, attribute);
+    if (known !== undefined) return known;
+    if (attribute === undefined) return physicalIds.get(logicalId);
+    const { type } = this.side.definition(logicalId);
+    if (type === NESTED_STACK)
+      return (await this.child(logicalId)).stack.outputs.get(attribute.replace('Outputs.', ''));
+    if (type === SSM_PARAMETER) return (await this.properties(logicalId))[attribute];
+    const output = this.#outputOf(logicalId, attribute);
+    if (output !== undefined) return output;
+    if (isKubernetesType(type)) return (await this.drift(logicalId).catch(orElse(undefined)))?.attributes[attribute];
+    return attribute === 'Arn' ? this.#arnOf(logicalId, type) : undefined;
+  }
+
+  #outputOf(logicalId: string, attribute: string): string | undefined {
+    const [name = ''] =
+      [...this.stack.template.outputs].find(([, { Value }]) => {
+        const [reference] = callOf(Value)?.[0] === 'Fn::GetAtt' ? referencesIn(Value) : [];
+        return reference?.name === logicalId && reference.attribute === attribute;
+      }) ?? [];
+    return this.stack.outputs.get(name);
+  }
+
+  /** The ARNs that follow from a physical id. The first is how a provider in the same stack is reached. */
+  async #arnOf(logicalId: string, type: string): Promise<string | undefined> {
+    const [, partition, , region, account] = this.stack.id.split(':');
+    const name = this.stack.physicalIds.get(logicalId);
+    if (type === 'AWS::Lambda::Function') return `arn:${partition}:lambda:${region}:${account}:function:${name}`;
+    if (type === 'AWS::S3::Bucket') return `arn:${partition}:s3:::${name}`;
+    if (type === 'AWS::KMS::Key') return `arn:${partition}:kms:${region}:${account}:key/${name}`;
+    if (type === 'AWS::IAM::Role')
+      return `arn:${partition}:iam::${account}:role${(await this.properties(logicalId)).Path ?? '/'}${name}`;
+    return undefined;
+  }
+}
+
+/** Whether the properties' values matter here, beyond being equal or not. */
+export function isInterpreted(type: string): boolean {
+  return isKubernetesType(type) || type === NESTED_STACK || type === SSM_PARAMETER;
+}
+
+export function remembered<T>(memory: Map<string, T>, key: string, make: () => T): T {
+  const value = memory.get(key) ?? make();
+  memory.set(key, value);
+  return value;
+}

@@ -1,0 +1,191 @@
+// What deploying a template would do to one stack, resource by resource.
+import { canonicalJson, type Json, type JsonObject } from '../../lambdas/contract/json.ts';
+import type { Plan } from '../../lambdas/contract/plan.ts';
+import { Failure } from '../../lambdas/runtime/errors.ts';
+import { isKubernetesType } from '../runner/account.ts';
+import { policyOf } from '../runner/deployment.ts';
+import { nestedParameters } from '../runner/providers/nested.ts';
+import { writtenName } from '../runner/providers/skipped.ts';
+import { SSM_PARAMETER } from '../runner/providers/ssm-parameter.ts';
+import { DEEPEST_NESTED_STACK, findNestedTemplate, NESTED_STACK } from '../template/nested.ts';
+import { resolveParameters, valuesOf } from '../template/parameters.ts';
+import { readTemplate } from '../template/read.ts';
+import { holdsUnknown, unknownValue } from '../template/stand-ins.ts';
+import type { ResourceDefinition, Template } from '../template/template.ts';
+import { Deployed, isInterpreted, NotPlannable, remembered } from './deployed.ts';
+import type { Findings } from './findings.ts';
+import { followsSsm, Side } from './side.ts';
+
+/** What `Ref` or an attribute of a resource will give, where that can be told. */
+type Future = (attribute?: string) => Promise<Json | undefined> | Json | undefined;
+
+interface Change {
+  definition: ResourceDefinition;
+  properties: JsonObject;
+  exists: boolean;
+}
+
+export class Forecast {
+  readonly #deployed: Deployed;
+  readonly #findings: Findings;
+  readonly #side: Side;
+  readonly #futures = new Map<string, Promise<Future>>();
+
+  /** A parameter that is not given keeps its deployed value, except in a nested stack, where it takes its default. */
+  static async of(
+    deployed: Deployed,
+    template: Template,
+    given: ReadonlyMap<string, string>,
+    findings: Findings,
+  ): Promise<Forecast> {
+    const { cloud, stack } = deployed;
+    const keeps = findings.depth === 0 && !cloud.rehearsal;
+    const previous = [...stack.template.parameters.keys()].map((name): [string, string] => [
+      name,
+      stack.parameters.get(name)?.given ?? deployed.hiddenValue(name),
+    ]);
+    const parameters = await resolveParameters(template, {
+      given: new Map([...(keeps ? previous : []), ...given]),
+      fallback: (name) => cloud.rehearsal?.parameterFallback?.(template, name),
+      readSsm: (name) => cloud.readSsm(name),
+    });
+    for (const { noEcho, value } of parameters.values()) if (noEcho) findings.hide(String(value));
+    return new Forecast(deployed, template, valuesOf(parameters), findings);
+  }
+
+  private constructor(deployed: Deployed, template: Template, parameters: Map<string, Json>, findings: Findings) {
+    const { cloud, stack } = deployed;
+    this.#deployed = deployed;
+    this.#findings = findings;
+    this.#side = new Side(cloud, stack.id, template, parameters, async (logicalId, attribute) => {
+      const value = await (await this.#future(logicalId))(attribute);
+      return value ?? unknownValue('next', stack.id, logicalId, attribute ?? '');
+    });
+  }
+
+  async run(): Promise<void> {
+    const { graph } = this.#side;
+    const dropped = this.#deployed.definitions.filter(({ logicalId }) => !graph.has(logicalId));
+    await Promise.all([...graph.keys()].map((logicalId) => this.#future(logicalId)));
+    await Promise.all(dropped.map((definition) => forecastRemoval(this.#deployed, definition, this.#findings)));
+  }
+
+  #future(logicalId: string): Promise<Future> {
+    return remembered(this.#futures, logicalId, async () => {
+      await Promise.all((this.#side.graph.get(logicalId) ?? []).map((need) => this.#future(need)));
+      return this.#compare(this.#side.definition(logicalId));
+    });
+  }
+
+  async #compare(definition: ResourceDefinition): Promise<Future> {
+    const deployed = this.#deployed;
+    const { logicalId, type } = definition;
+    const exists = deployed.has(logicalId);
+    if (exists && deployed.side.definition(logicalId).type !== type) {
+      throw this.#side.template.source.failure(
+        `the type of ${logicalId} cannot change. Give it a new logical id`,
+        definition.body,
+        'Type',
+      );
+    }
+    const properties = await this.#side.properties(definition, !isInterpreted(type));
+    const change = { definition, properties, exists };
+    const isSame = exists && canonicalJson(properties) === canonicalJson(await deployed.properties(logicalId));
+    if (type === NESTED_STACK) return this.#compareNested(change, isSame);
+    const mayFollowSsm = isKubernetesType(type) && followsSsm(definition) && !deployed.cloud.rehearsal;
+    if (isSame && !mayFollowSsm) return (attribute) => deployed.value(logicalId, attribute);
+    if (isKubernetesType(type)) return this.#compareObjects(change, isSame);
+
+    this.#findings.note(definition, exists ? 'update' : 'create', 'not a Kubernetes resource, so see a change set');
+    return (attribute) => {
+      const skipped = deployed.cloud.rehearsal?.skippedValue(definition, properties, attribute);
+      if (skipped !== undefined) return skipped;
+      // A gateway whose code changes is still the one to ask.
+      if (exists && type === 'AWS::Lambda::Function') return deployed.value(logicalId, attribute);
+      if (attribute === undefined) return writtenName(change);
+      return type === SSM_PARAMETER ? properties[attribute] : undefined;
+    };
+  }
+
+  async #compareObjects({ definition, properties, exists }: Change, isSame: boolean): Promise<Future> {
+    const deployed = this.#deployed;
+    const { logicalId } = definition;
+    const physicalId = deployed.stack.physicalIds.get(logicalId);
+    let plan: Plan | undefined;
+    await this.#findings.record(definition, exists ? 'update' : 'create', async (finding) => {
+      const old = exists ? await deployed.properties(logicalId) : properties;
+      if (
+        !holdsUnknown([old.ServiceToken ?? '', properties.ServiceToken ?? '']) &&
+        old.ServiceToken !== properties.ServiceToken
+      ) {
+        throw new Failure('CloudFormation does not allow a ServiceToken to change');
+      }
+      plan = await deployed.plan('diff', exists ? 'Update' : 'Create', definition, properties).catch((error) => {
+        const first = this.#findings.groundworkFor(error.message);
+        throw first ? new NotPlannable(`it needs ${first}, which is not there yet`) : error;
+      });
+      Object.assign(finding, { changes: plan.changes, holds: plan.holds, isVoid: isSame && plan.changes.length === 0 });
+      if (!exists || plan.physicalId === undefined || plan.physicalId === physicalId) return;
+      finding.action = 'replace';
+      if (policyOf(this.#side.evaluator, definition, 'UpdateReplacePolicy') === 'Retain') return;
+      finding.changes.push(...(await deployed.plan('diff', 'Delete', definition, old)).changes);
+    });
+    if (isSame && plan?.changes.length === 0) return (attribute) => deployed.value(logicalId, attribute);
+    return (attribute) => {
+      const value = attribute === undefined ? plan?.physicalId : plan?.attributes[attribute];
+      return holdsUnknown(value) ? undefined : value;
+    };
+  }
+
+  async #compareNested({ definition, properties, exists }: Change, isSame: boolean): Promise<Future> {
+    const deployed = this.#deployed;
+    const { logicalId } = definition;
+    if (this.#findings.depth >= DEEPEST_NESTED_STACK)
+      throw new Failure(`${logicalId} is nested too deep. Does a template include itself?`);
+    const file = findNestedTemplate(this.#side.template, definition, String(properties.TemplateURL));
+    const child = exists ? await deployed.child(logicalId) : undefined;
+    const keepsUrl = exists && properties.TemplateURL === (await deployed.properties(logicalId)).TemplateURL;
+    const template = file ? await readTemplate(file) : keepsUrl ? child?.stack.template : undefined;
+    if (!template) {
+      const advice = `Put its template beside ${this.#side.template.source.name} to see inside`;
+      this.#findings.note(definition, exists ? 'update' : 'create', `no local file matches its TemplateURL. ${advice}`);
+      return () => undefined;
+    }
+    if (!file && isSame) return (attribute) => deployed.value(logicalId, attribute);
+    const id = deployed.stack.id.replace(/\/[^/]*$/, `-${logicalId}/new`);
+    const empty = { id, status: '', template, parameters: new Map(), physicalIds: new Map(), outputs: new Map() };
+    const given = nestedParameters(properties);
+    const forecast = await Forecast.of(
+      child ?? new Deployed(deployed.cloud, { ...empty, parameters: await valuesFor(template, given) }),
+      template,
+      given,
+      this.#findings.inside(logicalId),
+    );
+    await forecast.run();
+    return (attribute) =>
+      attribute === undefined ? child?.stack.id : forecast.#side.output(attribute.replace('Outputs.', ''));
+  }
+}
+
+/** A stack that is not there yet has no parameters of its own, and its conditions need some. */
+async function valuesFor(template: Template, given: ReadonlyMap<string, string>): ReturnType<typeof resolveParameters> {
+  return resolveParameters(template, { given, fallback: () => '', readSsm: async () => '' });
+}
+
+async function forecastRemoval(deployed: Deployed, definition: ResourceDefinition, findings: Findings): Promise<void> {
+  const { logicalId, type } = definition;
+  if (policyOf(deployed.side.evaluator, definition, 'DeletionPolicy').startsWith('Retain')) {
+    findings.note(definition, 'retain', 'it leaves the stack, and its DeletionPolicy keeps what it made');
+  } else if (type === NESTED_STACK) {
+    const child = await deployed.child(logicalId);
+    await Promise.all(child.definitions.map((inner) => forecastRemoval(child, inner, findings.inside(logicalId))));
+  } else if (!isKubernetesType(type))
+    findings.note(definition, 'delete', 'not a Kubernetes resource, so see a change set');
+  else {
+    await findings.record(definition, 'delete', async (finding) => {
+      finding.changes = (
+        await deployed.plan('diff', 'Delete', definition, await deployed.properties(logicalId))
+      ).changes;
+    });
+  }
+}

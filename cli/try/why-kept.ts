@@ -1,0 +1,34 @@
+import { textAt } from '../../lambdas/kube/fields.ts';
+import type { KubeObject } from '../../lambdas/kube/object.ts';
+import { ownershipOf } from '../../lambdas/kube/ownership/claims.ts';
+import { digest } from '../../lambdas/runtime/digest.ts';
+import type { Resource } from '../runner/types.ts';
+
+/** Why an object outlived its stack, if that was meant. `events` are those in which the functions said what they kept. */
+export function whyKept(object: KubeObject, events: KubeObject[], retained: Resource[]): string | undefined {
+  const { uid, annotations = {}, managedFields = [] } = object.metadata;
+  const event = events.findLast((candidate) => textAt(candidate, 'involvedObject.uid') === uid);
+  const said = event && /, because (.*?)(\. To remove.*)?$/s.exec(textAt(event, 'message'))?.[1];
+  if (said) return said;
+  if (ownershipOf(object)?.kept) return 'OnDelete keeps it';
+  const keeper = retained.find((resource) => belongsTo(object, resource));
+  if (keeper) return `${keeper.definition.logicalId} is retained`;
+  if (annotations['helm.sh/resource-policy'] === 'keep') return 'it is marked helm.sh/resource-policy: keep';
+  if (annotations['helm.sh/hook']) return "Helm does not delete a chart's hooks";
+  const isFromController = managedFields.every(
+    ({ manager, subresource }) => subresource || manager === 'kube-controller-manager',
+  );
+  if (object.kind === 'PersistentVolumeClaim' && isFromController) return "Kubernetes keeps a StatefulSet's claims";
+  return undefined;
+}
+
+function belongsTo(object: KubeObject, { stackId, definition, attributes }: Resource): boolean {
+  const { labels = {}, annotations = {} } = object.metadata;
+  const release = annotations['meta.helm.sh/release-name'] ?? (labels.owner === 'helm' ? labels.name : undefined);
+  if (release !== undefined && release === attributes.Name) return true;
+  const { logicalId } = definition;
+  if (object.metadata.name === `cfn-kube-${digest([stackId, logicalId], 24)}`) return true; // its inventory
+  return (
+    ownershipOf(object)?.claims.some(({ stack, resource }) => stack === stackId && resource === logicalId) ?? false
+  );
+}

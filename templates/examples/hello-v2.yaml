@@ -1,0 +1,60 @@
+AWSTemplateFormatVersion: "2010-09-09"
+Description: The next version of hello.yaml, with two replicas, a new greeting and one more key in the ConfigMap.
+
+Metadata:
+  cfn-kube:
+    S3: [charts] # "cfn-kube try" packages these and serves them from its own S3
+
+Parameters:
+  HelmLambdaArn:
+    Type: String
+    Description: The provider stack's output of this name.
+  KubeManifestLambdaArn:
+    Type: String
+    Description: The provider stack's output of this name.
+  KubeConfigPath:
+    Type: String
+    Description: s3://bucket/key of the encrypted kubeconfig.
+  KubeConfigKmsContext:
+    Type: String
+    Default: EKSQuickStart
+  ChartBucket:
+    Type: String
+    Description: A bucket that the provider may read, holding the result of "helm package charts/hello".
+
+Resources:
+  Release:
+    Type: Custom::HelmRelease
+    Properties:
+      ServiceToken: !Ref HelmLambdaArn
+      KubeConfigPath: !Ref KubeConfigPath
+      KubeConfigKmsContext: !Ref KubeConfigKmsContext
+      Namespace: default
+      Chart: !Sub s3://${ChartBucket}/hello-1.0.0.tgz
+      Values:
+        greeting: Hello again
+        replicas: 2
+
+  Config:
+    Type: Custom::KubeManifest
+    Properties:
+      ServiceToken: !Ref KubeManifestLambdaArn
+      KubeConfigPath: !Ref KubeConfigPath
+      KubeConfigKmsContext: !Ref KubeConfigKmsContext
+      Manifest:
+        apiVersion: v1
+        kind: ConfigMap
+        metadata:
+          namespace: kube-system # with no name, it gets one that lasts as long as the resource
+        data:
+          release: !Ref Release
+          service: !GetAtt Release.Service0
+          port: 80 # arrives as the string that a ConfigMap needs
+
+Outputs:
+  ReleaseName:
+    Value: !Ref Release
+  ServiceName:
+    Value: !GetAtt Release.Service0
+  ConfigMapName:
+    Value: !GetAtt Config.name
