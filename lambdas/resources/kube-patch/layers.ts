@@ -3,7 +3,8 @@ import type { JsonObject } from '../../contract/json.ts';
 import { differences, type Edits, editAt, redo, undo } from './edits.ts';
 import { type Path, startsWith } from './paths.ts';
 
-export type Claim = { physicalId: string; requestedAt: number };
+/** `requests` are the ids of the latest requests, and `requestedAt` is the time of the last. */
+export type Claim = { physicalId: string; requestedAt: number; requests: string[] };
 
 export type Layer = Edits & {
   /** The digest of the patch. Resources with the same patch, as during a rename, share one layer. */

@@ -52,6 +52,10 @@ export async function restoring(target: Target, owner: string): Promise<Move> {
   return { write: await rehearse(target, turning(target.live, object)), layersAfter: () => layers };
 }
 
+export function staying({ layers }: Target): Move {
+  return { layersAfter: () => layers };
+}
+
 async function rehearse({ client, live }: Target, patch: Patch): Promise<Move['write']> {
   if (patch.type === 'json' && patch.body.length === 0) return undefined;
   const expected = await sendPatch(client, live, patch, { dryRun: true });

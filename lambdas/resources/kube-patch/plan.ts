@@ -1,16 +1,14 @@
-import { isJsonObject, type Json, type JsonObject, stringifyJson, stringsIn } from '../../contract/json.ts';
-import { type FieldChange, type ObjectChange, type Plan, type PlanCall, UNKNOWN_VALUE } from '../../contract/plan.ts';
+import { type ObjectChange, type Plan, type PlanCall, UNKNOWN_VALUE } from '../../contract/plan.ts';
 import { ApiFailure } from '../../kube/api-failure.ts';
 import type { KubeClient } from '../../kube/client.ts';
-import { groupKind, type KubeObject, labelOf, type ObjectRef, refOf } from '../../kube/object.ts';
+import { type KubeObject, labelOf, type ObjectRef, refOf } from '../../kube/object.ts';
+import { diffObjects, driftOf, isUnknown } from '../../kube/plan.ts';
 import { withCluster } from '../cluster-access.ts';
 import { findRef } from '../named-object.ts';
-import { ownerOf, type PatchStep, pathToRestore, physicalIdOf } from './claim.ts';
+import { claimFor, ownerOf, type PatchStep, pathToRestore, physicalIdOf } from './claim.ts';
 import { readTarget } from './commit.ts';
-import { differences } from './edits.ts';
 import { type Move, patching, restoring, type Target } from './moves.ts';
 import { readPatch } from './patch.ts';
-import { type Path, valueAt } from './paths.ts';
 import { RecordStore } from './record.ts';
 
 type Mode = PlanCall['Plan'];
@@ -20,6 +18,13 @@ export function planPatch(step: PatchStep, mode: Mode): Promise<Plan> {
     const { request, properties } = step;
     if (request.RequestType === 'Delete') return { changes: await restoration(step, client), attributes: {} };
 
+    if (isUnknown(properties.Name) || isUnknown(properties.Namespace)) {
+      const note = 'Which object it patches is not known yet';
+      return {
+        changes: [{ object: properties.Name.replaceAll(UNKNOWN_VALUE, '?'), action: 'change', note, fields: [] }],
+        attributes: {},
+      };
+    }
     const ref = await findRef(client, properties);
     const path = ref && (await client.pathOf(ref));
     const target = path ? await targetAt(step, client, path, ref) : undefined;
@@ -29,13 +34,7 @@ export function planPatch(step: PatchStep, mode: Mode): Promise<Plan> {
       return { changes: [{ object, action: mode === 'diff' ? 'change' : 'delete', note, fields: [] }], attributes: {} };
     }
     const physicalId = physicalIdOf(step, path, target.layers);
-    const isReplacement = request.RequestType === 'Update' && physicalId !== request.PhysicalResourceId;
-    const changes = await patchChanges(step, target, physicalId, mode);
-    return {
-      changes: [...changes, ...(isReplacement ? await restoration(step, client) : [])],
-      physicalId,
-      attributes: {},
-    };
+    return { changes: await patchChanges(step, target, physicalId, mode), physicalId, attributes: {} };
   });
 }
 
@@ -52,7 +51,11 @@ async function targetAt(
 async function restoration(step: PatchStep, client: KubeClient): Promise<ObjectChange[]> {
   const path = await pathToRestore(step, client);
   const target = path && (await targetAt(step, client, path));
-  return target ? changesOf(target.live, await restoring(target, ownerOf(step)), 'diff') : [];
+  const changes = target ? changesOf(target.live, await restoring(target, ownerOf(step)), 'diff') : [];
+  return changes.map((change) => ({
+    ...change,
+    note: 'Restored, but for fields that a new patch in this update sets too',
+  }));
 }
 
 async function patchChanges(step: PatchStep, target: Target, physicalId: string, mode: Mode): Promise<ObjectChange[]> {
@@ -61,12 +64,12 @@ async function patchChanges(step: PatchStep, target: Target, physicalId: string,
   try {
     return changesOf(
       target.live,
-      await patching(target, patch, ownerOf(step), { physicalId, requestedAt: step.requestedAt }),
+      await patching(target, patch, ownerOf(step), claimFor(step, physicalId, target.layers)),
       mode,
     );
   } catch (error) {
     // The stand-in for a value that is not known yet is seldom valid, so the dry run proves nothing.
-    if (!(error instanceof ApiFailure) || !holdsUnknown(step.properties.Patch)) throw error;
+    if (!(error instanceof ApiFailure) || !isUnknown(JSON.stringify(step.properties.Patch))) throw error;
     return [
       { object: labelOf(ref), action: 'change', note: 'The patch holds values that are not known yet', fields: [] },
     ];
@@ -75,33 +78,6 @@ async function patchChanges(step: PatchStep, target: Target, physicalId: string,
 
 function changesOf(live: KubeObject, { write }: Move, mode: Mode): ObjectChange[] {
   if (!write) return [];
-  const [before, after] = mode === 'diff' ? [live, write.expected] : [write.expected, live];
-  const fields = differences(before, after).paths.map((path): FieldChange => {
-    const isSecret = groupKind(live) === 'Secret' && path[0] === 'data';
-    return {
-      path: printPath(path, before, after),
-      before: shown(valueAt(before, path), isSecret),
-      after: shown(valueAt(after, path), isSecret),
-    };
-  });
+  const fields = mode === 'diff' ? diffObjects(live, write.expected) : driftOf(write.expected, live);
   return [{ object: labelOf(refOf(live)), action: 'change', fields }];
-}
-
-function shown(value: Json | undefined, isSecret: boolean): string | undefined {
-  if (value === undefined) return undefined;
-  if (isSecret) return '(secret)';
-  return holdsUnknown(value) ? '(not known yet)' : stringifyJson(value);
-}
-
-function holdsUnknown(value: Json): boolean {
-  return [...stringsIn(value)].some((text) => text.includes(UNKNOWN_VALUE));
-}
-
-function printPath(path: Path, before: JsonObject, after: JsonObject): string {
-  const parts = path.map((segment, at) => {
-    if (typeof segment === 'string') return at === 0 ? segment : `.${segment}`;
-    const item = valueAt(before, path.slice(0, at + 1)) ?? valueAt(after, path.slice(0, at + 1));
-    return segment.by && isJsonObject(item) ? `[${segment.by}=${item[segment.by]}]` : '[]';
-  });
-  return parts.join('');
 }

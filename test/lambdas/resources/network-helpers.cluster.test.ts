@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { createRequire } from 'node:module';
 import { describe, expect, test } from '@jest/globals';
-import { eventually, newStackId, startHarness, unique } from '../support/index.ts';
+import { eventually, newStackId, startHarness, unique } from '../../support/index.ts';
 import { reasonOf, succeeds } from './outcomes.ts';
 import { serveStacks } from './stack-status.ts';
 
@@ -27,9 +27,10 @@ async function newVpc() {
     (await ec2.createSubnet({ VpcId, CidrBlock: `10.0.${at}.0/24`, AvailabilityZone: `us-east-1${zone}` })).Subnet
       .SubnetId;
   const Subnets = [await subnet('a', 0), await subnet('b', 1)];
-  const tagged = async (id, tags) => (
-    Object.keys(tags).length > 0 && (await ec2.createTags({ Resources: [id], Tags: tagList(tags) })), id
-  );
+  const tagged = async (id, tags) => {
+    if (Object.keys(tags).length > 0) await ec2.createTags({ Resources: [id], Tags: tagList(tags) });
+    return id;
+  };
   const Filters = [{ Name: 'vpc-id', Values: [VpcId] }];
   return {
     VpcId,

@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { eventually, startHarness, unique } from '../../support/index.ts';
+import { eventually, startHarness, unique } from '../../../support/index.ts';
 import { reasonOf, succeeds } from '../outcomes.ts';
 import { patchTargets, podPatch, webPatch } from './targets.ts';
 
@@ -225,6 +225,6 @@ test('a plan shows what each request would change, and what drifted, and writes 
     webPatch({ image: 'web:9' }),
     'application/strategic-merge-patch+json',
   );
-  expect(await fields('drift', 'Update')).toMatchObject(image('web:2', 'web:9'));
+  expect(await fields('drift', 'Update')).toEqual([{ ...image('web:2', 'web:9')[0], manager: 'someone' }]);
   expect(api.requests.filter(({ isWrite }) => isWrite)).toEqual([]);
 });

@@ -1,5 +1,5 @@
-import { Clock } from '../../lambdas/runtime/clock.ts';
-import { Redactor } from '../../lambdas/runtime/redactor.ts';
+import { Clock } from '../../../lambdas/runtime/clock.ts';
+import { Redactor } from '../../../lambdas/runtime/redactor.ts';
 
 /** The scope of a step that has `ms` left. */
 export function newScope(ms = 60_000) {

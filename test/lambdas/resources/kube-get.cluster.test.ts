@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { expect, test } from '@jest/globals';
-import { eventually, startHarness, unique } from '../support/index.ts';
+import { eventually, startHarness, unique } from '../../support/index.ts';
 import { reasonOf, succeeds } from './outcomes.ts';
 
 const harness = await startHarness();

@@ -1,10 +1,10 @@
 import { CreateSecretCommand, PutSecretValueCommand, SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
 import { PutParameterCommand, SSMClient } from '@aws-sdk/client-ssm';
 import { expect, test } from '@jest/globals';
-import { assumeRole } from '../../lambdas/aws/assume-role.ts';
-import { resolveSecrets } from '../../lambdas/aws/secrets.ts';
-import { UNKNOWN_VALUE } from '../../lambdas/contract/plan.ts';
-import { startHarness, unique } from '../support/index.ts';
+import { assumeRole } from '../../../lambdas/aws/assume-role.ts';
+import { resolveSecrets } from '../../../lambdas/aws/secrets.ts';
+import { UNKNOWN_VALUE } from '../../../lambdas/contract/plan.ts';
+import { startHarness, unique } from '../../support/index.ts';
 import { failureOf, newScope } from './scope.ts';
 
 const { aws } = await startHarness();

@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { afterWrite, startHarness } from '../../support/index.ts';
+import { afterWrite, startHarness } from '../../../support/index.ts';
 import { reasonOf, succeeds } from '../outcomes.ts';
 import { patchTargets } from './targets.ts';
 
@@ -69,10 +69,30 @@ test('duplicate and late events change nothing', async () => {
   await succeeds(harness.send(create));
   expect(await tolerated(target)).toEqual(['old', 'one']);
   await succeeds(patch.update({ ...target.properties, ...tolerating('two') }));
-  await succeeds(harness.send(create, { requestedAt: new Date(Date.now() - 60_000) }));
+  await succeeds(harness.send(create));
+  await succeeds(harness.send({ ...create, RequestId: 'never-seen' }, { requestedAt: new Date(Date.now() - 60_000) }));
   expect(await tolerated(target)).toEqual(['old', 'two']);
   await succeeds(patch.delete());
   await succeeds(harness.send(patch.lastEvent));
+  await succeeds(harness.send(create));
+  await expectRestored(target);
+});
+
+test('a Delete that overtakes its Create leaves no patch behind', async () => {
+  const [target, patch] = [await targets.deployment(), newPatch()];
+  let deleting;
+  const api = await harness.proxyApi(async ({ method }) => {
+    if (method !== 'POST') return;
+    deleting ??= harness.send({ ...create, RequestType: 'Delete', RequestId: 'cancel', PhysicalResourceId: 'made-up' });
+    await deleting;
+  });
+  const create = {
+    ...patch.identity,
+    RequestType: 'Create',
+    ResourceProperties: { ...api.access, ...target.properties, ...tolerating('one') },
+  };
+  await harness.send(create, { requestedAt: new Date(Date.now() - 60_000) });
+  await succeeds(deleting);
   await expectRestored(target);
 });
 

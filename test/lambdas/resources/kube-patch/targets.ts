@@ -1,4 +1,4 @@
-import { unique } from '../../support/index.ts';
+import { unique } from '../../../support/index.ts';
 
 /** A namespace with things to patch, which also holds the patches' records. */
 export async function patchTargets(harness) {

@@ -1,10 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import { afterAll, expect, test } from '@jest/globals';
-import { listen } from '../../cli/sandbox/http.ts';
-import { download, gunzipIfNeeded, isNotFound } from '../../lambdas/aws/download.ts';
-import { Failure, TransientFailure, Unreachable } from '../../lambdas/runtime/errors.ts';
-import { startHarness, unique } from '../support/index.ts';
+import { listen } from '../../../cli/sandbox/http.ts';
+import { download, gunzipIfNeeded, isNotFound } from '../../../lambdas/aws/download.ts';
+import { Failure, TransientFailure, Unreachable } from '../../../lambdas/runtime/errors.ts';
+import { startHarness, unique } from '../../support/index.ts';
 import { failureOf, newScope } from './scope.ts';
 
 const { aws, sandbox } = await startHarness();

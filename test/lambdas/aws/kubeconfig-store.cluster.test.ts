@@ -1,11 +1,11 @@
 import { CreateKeyCommand, DecryptCommand, KMSClient } from '@aws-sdk/client-kms';
 import { afterEach, expect, test } from '@jest/globals';
-import { listen, respondWith } from '../../cli/sandbox/http.ts';
-import { readKubeconfig } from '../../lambdas/aws/kubeconfig-store.ts';
-import { writeKubeconfig } from '../../lambdas/aws/kubeconfig-writer.ts';
-import { readS3Object } from '../../lambdas/aws/s3.ts';
-import { TransientFailure, Unreachable } from '../../lambdas/runtime/errors.ts';
-import { startHarness, unique } from '../support/index.ts';
+import { listen, respondWith } from '../../../cli/sandbox/http.ts';
+import { readKubeconfig } from '../../../lambdas/aws/kubeconfig-store.ts';
+import { writeKubeconfig } from '../../../lambdas/aws/kubeconfig-writer.ts';
+import { readS3Object } from '../../../lambdas/aws/s3.ts';
+import { TransientFailure, Unreachable } from '../../../lambdas/runtime/errors.ts';
+import { startHarness, unique } from '../../support/index.ts';
 import { failureOf, newScope } from './scope.ts';
 
 const { aws, sandbox, proxyAws } = await startHarness();
