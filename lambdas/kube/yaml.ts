@@ -21,9 +21,9 @@ const FORBIDDEN_CHARACTER = /[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe
 
 /** What text picks up on its way through a web page or a chat. The parser trips on these a line or two later. */
 const PASTING_SLIPS: [RegExp, string][] = [
-  [/^\s*```/m, 'a Markdown code fence is not YAML. Remove it'],
+  [/^ *```/m, 'a Markdown code fence is not YAML. Remove it'],
   [/(^ *|:|-)\u00a0/m, 'a no-break space stands on or just above this line. Use a plain space'],
-  [/^\s*\/\//m, 'a // comment stands on or just above this line. YAML comments start with #'],
+  [/^[ \t]*\/\//m, 'a // comment stands on or just above this line. YAML comments start with #'],
 ];
 
 /** The documents of a YAML or JSON stream, as kubectl reads them. Empty ones are dropped. */

@@ -18,12 +18,14 @@ const FALSE = /^(n|N|no|No|NO|false|False|FALSE|off|Off|OFF)$/;
 const NULL = /^(|~|null|Null|NULL)$/;
 const INFINITY = /^[-+]?\.(inf|Inf|INF)$/;
 const NOT_A_NUMBER = /^\.(nan|NaN|NAN)$/;
+const SMALL_INTEGER = /^[1-9]\d{0,14}$/;
 const INTEGER = /^([-+]?)(0x[\da-f]+|0o[0-7]+|0b[01]+|0[0-7]*|[1-9]\d*)$/i;
 const FLOAT = /^[-+]?(\.\d+|\d+(\.\d*)?)(e[-+]?\d+)?$/i;
 const INT64_END = 2n ** 63n;
 const TAG_TYPES: Record<string, string> = { bool: 'boolean', int: 'bigint', float: 'number', null: 'object' };
 
 export function resolveScalar(scalar: Scalar): Json {
+  if (scalar.isPlain && !scalar.tag && SMALL_INTEGER.test(scalar.text)) return Number(scalar.text);
   const value = resolve(scalar);
   if (typeof value === 'bigint') return value < INT64_END ? exactInteger(String(value)) : Number(value);
   if (typeof value !== 'number') return value;

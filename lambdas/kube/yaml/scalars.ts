@@ -1,5 +1,6 @@
 // The text of plain, quoted and block scalars. `indent` is the column of the enclosing block collection, or -1.
 import type { Cursor } from './cursor.ts';
+import { TextBuilder } from './text-builder.ts';
 
 export const TAB_INDENT = 'a tab is used for indentation. Use spaces';
 
@@ -15,39 +16,40 @@ const ESCAPE_VALUES = '\0\x07\b\t\t\n\v\f\r\x1b "\'\\\x85\xa0\u2028\u2029';
 /** Leaves the cursor after the white space that follows. */
 export function plainScalar(cursor: Cursor, indent: number, inFlow: boolean): string {
   const word = inFlow ? FLOW_WORD : BLOCK_WORD;
-  const parts: string[] = [];
+  const parts = new TextBuilder();
   let gap = '';
   while (cursor.char() !== '#' && !cursor.atDocumentMarker()) {
-    let text = cursor.take(word);
+    const start = cursor.position;
+    cursor.take(word);
     while (cursor.char() === ':' && !cursor.atGap(1)) {
       cursor.position++;
-      text += `:${cursor.take(word)}`;
+      cursor.take(word);
     }
-    if (!text) break;
-    parts.push(gap, text);
+    if (cursor.position === start) break;
+    parts.add(gap + cursor.text.slice(start, cursor.position));
     if (!cursor.atGap()) break;
     gap = foldedGap(cursor, indent);
     if (!inFlow && cursor.column <= indent) break;
   }
-  return parts.join('');
+  return parts.text;
 }
 
 export function quotedScalar(cursor: Cursor): string {
   const { line } = cursor;
   const quote = cursor.char();
-  const parts: string[] = [];
+  const parts = new TextBuilder();
   cursor.position++;
   for (;;) {
     if (cursor.char() === '' || cursor.atDocumentMarker()) cursor.fail('a quote opens here and never closes', line);
-    parts.push(cursor.take(quote === '"' ? DOUBLE_QUOTED_WORD : SINGLE_QUOTED_WORD));
+    parts.add(cursor.take(quote === '"' ? DOUBLE_QUOTED_WORD : SINGLE_QUOTED_WORD));
     if (cursor.atGap()) {
-      parts.push(foldedGap(cursor, -1));
+      parts.add(foldedGap(cursor, -1));
       continue;
     }
     cursor.position++;
-    if (cursor.char(-1) === '\\') parts.push(escaped(cursor));
-    else if (quote === "'" && cursor.char() === "'") parts.push(cursor.text.charAt(cursor.position++));
-    else return parts.join('');
+    if (cursor.char(-1) === '\\') parts.add(escaped(cursor));
+    else if (quote === "'" && cursor.char() === "'") parts.add(cursor.text.charAt(cursor.position++));
+    else return parts.text;
   }
 }
 
@@ -72,13 +74,14 @@ function foldedGap(cursor: Cursor, indent: number): string {
 }
 
 function lineBreaks(cursor: Cursor, indent: number): string {
-  let breaks = '';
+  if (!cursor.atBreak()) return '';
+  const breaks = new TextBuilder();
   while (cursor.atBreak()) {
-    breaks += cursor.takeBreak();
+    breaks.add(cursor.takeBreak());
     const tab = cursor.takeBlanks().indexOf('\t');
     if (tab >= 0 && tab <= indent) cursor.fail(TAB_INDENT);
   }
-  return breaks;
+  return breaks.text;
 }
 
 export function blockScalar(cursor: Cursor, parentIndent: number): string {
@@ -92,32 +95,33 @@ export function blockScalar(cursor: Cursor, parentIndent: number): string {
   const stated = Number(header.replace(/[+-]/, ''));
   const leading = emptyLines(cursor, stated ? Math.max(parentIndent, 0) + stated : Number.POSITIVE_INFINITY);
   const indent = stated ? Math.max(parentIndent, 0) + stated : Math.max(leading.widest, parentIndent + 1, 1);
-  const parts: string[] = [];
+  const parts = new TextBuilder();
   let empty = leading.breaks;
   let lastBreak = '';
   let lastWasIndented = false;
   while (cursor.column === indent && cursor.char() !== '') {
     const isIndented = cursor.char() === ' ' || cursor.char() === '\t';
     const joins = folds && lastBreak === '\n' && !isIndented && !lastWasIndented;
-    parts.push(joins ? empty || ' ' : lastBreak + empty, cursor.takeRestOfLine());
+    parts.add(joins ? empty || ' ' : lastBreak + empty);
+    parts.add(cursor.takeRestOfLine());
     lastWasIndented = isIndented;
     lastBreak = cursor.takeBreak();
     empty = emptyLines(cursor, indent).breaks;
   }
-  if (!header.includes('-')) parts.push(lastBreak);
-  if (header.includes('+')) parts.push(empty);
-  return parts.join('');
+  if (!header.includes('-')) parts.add(lastBreak);
+  if (header.includes('+')) parts.add(empty);
+  return parts.text;
 }
 
 /** Consumes empty lines, and the indentation of the line after them. */
 function emptyLines(cursor: Cursor, indent: number): { breaks: string; widest: number } {
-  let breaks = '';
+  const breaks = new TextBuilder();
   let widest = 0;
   for (;;) {
     while (cursor.column < indent && cursor.char() === ' ') cursor.position++;
     if (cursor.column < indent && cursor.char() === '\t') cursor.fail(TAB_INDENT);
     widest = Math.max(widest, cursor.column);
-    if (!cursor.atBreak()) return { breaks, widest };
-    breaks += cursor.takeBreak();
+    if (!cursor.atBreak()) return { breaks: breaks.text, widest };
+    breaks.add(cursor.takeBreak());
   }
 }

@@ -38,22 +38,26 @@ export class Scanner {
   /** One place for the block context, and one for each open bracket. */
   readonly #candidates: (KeyCandidate | undefined)[] = [undefined];
   #keyMayStart = true;
+  /** The first of the queue, once no key can be put before it. */
+  #head: Token | undefined;
 
   constructor(cursor: Cursor) {
     this.#cursor = cursor;
   }
 
   peek(): Token {
-    for (;;) {
-      const head = this.#queue[0];
-      if (head && !this.#candidates.some((key) => key?.tokenNumber === this.#taken && this.#isOpen(key))) return head;
-      this.#scan();
+    while (!this.#head) {
+      const mayBecomeKey = this.#candidates.some((key) => key?.tokenNumber === this.#taken && this.#isOpen(key));
+      if (mayBecomeKey || this.#queue.length === 0) this.#scan();
+      else this.#head = this.#queue[0];
     }
+    return this.#head;
   }
 
   next(): Token {
     const token = this.peek();
     this.#queue.shift();
+    this.#head = undefined;
     this.#taken++;
     return token;
   }
