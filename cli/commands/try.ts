@@ -75,6 +75,9 @@ async function tryTemplates(paths: string[], options: TryOptions): Promise<void>
   // The interrupted stack is still waiting for answers that will never come.
   if (!isFinished) process.exit(128 + constants.signals[signal.reason as NodeJS.Signals]);
   const { failure } = report;
-  if (failure)
-    throw new Error(`The ${failure.action} of ${failure.stack} failed (${failure.status}): ${failure.reason}`);
+  if (!failure) return;
+  const advice = failure.reason?.endsWith('not in SSM Parameter Store')
+    ? '. Give it with --ssm, or its stack with --with'
+    : '';
+  throw new Error(`The ${failure.action} of ${failure.stack} failed (${failure.status}): ${failure.reason}${advice}`);
 }

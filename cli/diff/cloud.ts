@@ -15,6 +15,8 @@ import type { Aws } from '../sandbox/types.ts';
 import { parseTemplate } from '../template/read.ts';
 import type { Cloud, DeployedStack } from './types.ts';
 
+/** Each takes a gateway and a worker, and a new account may run only about ten functions at once. */
+const PARALLEL_PLANS = 4;
 const READ_MS = 30_000;
 /** A little over the longest that a function can run. */
 const PLAN_MS = 910_000;
@@ -28,13 +30,18 @@ export function connect(values: Cloud['values'], config: Partial<Aws['clientConf
   const client = new CloudFormationClient(within(READ_MS));
   const lambda = new LambdaClient(within(PLAN_MS));
   const ssm = new ParameterStore(within(READ_MS));
+  const lanes: unknown[] = Array.from({ length: PARALLEL_PLANS });
   let exports: Promise<Map<string, string>> | undefined;
   return {
     values,
     stack: (name) => readStack(client, name).catch(explained(`Cannot read the stack ${stackName(name)}`)),
     exports: () => (exports ??= readExports(client).catch(explained("Cannot list the region's exports"))),
     readSsm: (name) => ssm.read(name).catch(explained(`Cannot read the SSM parameter ${name}`)),
-    plan: (serviceToken, call) => plan(lambda, serviceToken, call),
+    plan(serviceToken, call) {
+      const planning = Promise.resolve(lanes.shift()).then(() => plan(lambda, serviceToken, call));
+      lanes.push(planning.catch(() => undefined));
+      return planning;
+    },
   };
 }
 

@@ -1,9 +1,9 @@
-import { NOT_KNOWN_YET, UNKNOWN_VALUE } from '../../lambdas/contract/plan.ts';
+import { NOT_KNOWN_YET, type ObjectChange } from '../../lambdas/contract/plan.ts';
 import { isKubernetesType } from '../runner/account.ts';
 import { NESTED_STACK } from '../template/nested.ts';
 import { referencesIn } from '../template/references.ts';
 import type { Template } from '../template/template.ts';
-import { Deployed } from './deployed.ts';
+import { asGetTemplateGivesIt, Deployed } from './deployed.ts';
 import { Findings } from './findings.ts';
 import { Forecast } from './forecast.ts';
 import type { Cloud, Comparison } from './types.ts';
@@ -19,6 +19,7 @@ export interface CompareOptions {
 export async function diffStack(cloud: Cloud, template: Template, options: CompareOptions): Promise<Comparison> {
   const deployed = await open(cloud, options, template);
   const findings = new Findings((resource) => options.onProgress?.(`Planning ${resource}`));
+  for (const value of cloud.rehearsal?.noEchoValues ?? []) findings.noEcho.add(value);
   await (await Forecast.of(deployed, template, new Map(Object.entries(options.parameters ?? {})), findings)).run();
   return { mode: 'diff', stack: options.stack, resources: findings.result() };
 }
@@ -26,7 +27,7 @@ export async function diffStack(cloud: Cloud, template: Template, options: Compa
 /** How the cluster differs from the deployed template. */
 export async function driftOf(cloud: Cloud, options: CompareOptions): Promise<Comparison> {
   const findings = new Findings((resource) => options.onProgress?.(`Checking ${resource}`));
-  await findDrift(await open(cloud, options), findings, options.parameters ?? {});
+  await findDrift(await open(cloud, options), findings);
   return { mode: 'drift', stack: options.stack, resources: findings.result() };
 }
 
@@ -44,24 +45,27 @@ async function open(
   return new Deployed(cloud, stack, new Map(Object.entries(parameters).filter(([key]) => !next || decisive.has(key))));
 }
 
-async function findDrift(deployed: Deployed, findings: Findings, given: Record<string, string>): Promise<void> {
-  const { template, parameters } = deployed.stack;
-  for (const name of template.parameters.keys()) if (!parameters.has(name)) findings.hide(given[name] ?? UNKNOWN_VALUE);
+async function findDrift(deployed: Deployed, findings: Findings): Promise<void> {
+  for (const value of deployed.noEchoValues) findings.noEcho.add(value);
   await Promise.all(
     deployed.definitions.map(async (definition) => {
       const { logicalId, type } = definition;
-      if (type === NESTED_STACK) await findDrift(await deployed.child(logicalId), findings.inside(logicalId), given);
+      if (type === NESTED_STACK) await findDrift(await deployed.child(logicalId), findings.inside(logicalId));
       if (!isKubernetesType(type)) return;
       await findings.record(definition, undefined, async (finding) => {
-        // A field whose intended value we cannot know has not been shown to differ.
-        finding.changes = (await deployed.drift(logicalId)).changes.flatMap((change) => {
-          const fields = change.fields.filter(({ before }) => before !== NOT_KNOWN_YET);
-          return change.action === 'change' && fields.length === 0 && change.fields.length > 0
-            ? []
-            : [{ ...change, fields }];
-        });
-        finding.isVoid = finding.changes.length === 0;
+        const plan = await deployed.drift(logicalId);
+        finding.isTentative = true;
+        finding.add({ ...plan, changes: plan.changes.flatMap(provenPart) }, await deployed.properties(logicalId));
       });
     }),
   );
+}
+
+/** A field whose intended value we cannot know has not been shown to differ. */
+function provenPart(change: ObjectChange): ObjectChange[] {
+  const fields = change.fields.filter(
+    ({ before, after = '' }) =>
+      before !== NOT_KNOWN_YET && !(before?.includes('?') && before === asGetTemplateGivesIt(after)),
+  );
+  return change.action === 'change' && fields.length === 0 && change.fields.length > 0 ? [] : [{ ...change, fields }];
 }

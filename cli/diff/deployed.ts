@@ -25,6 +25,8 @@ export class Deployed {
   readonly cloud: Cloud;
   readonly stack: DeployedStack;
   readonly side: Side;
+  /** Those that CloudFormation hides and the user did not give are unknown values. */
+  readonly noEchoValues: string[];
   readonly #drifts = new Map<string, Promise<Plan>>();
   readonly #children = new Map<string, Promise<Deployed>>();
 
@@ -36,6 +38,7 @@ export class Deployed {
       const { given, resolved } = stack.parameters.get(name) ?? {};
       return [name, parameterValue(definition, resolved ?? given ?? passed.get(name) ?? this.hiddenValue(name))];
     });
+    this.noEchoValues = values.filter(([name]) => !stack.parameters.has(name)).map(([, value]) => String(value));
     this.side = new Side(cloud, stack.id, stack.template, new Map(values), (id, attribute) =>
       this.value(id, attribute),
     );
@@ -74,6 +77,14 @@ export class Deployed {
         new Map(passed),
       );
     });
+  }
+
+  /** A nested stack that the deployment would create. */
+  unborn(logicalId: string): Deployed {
+    const none = { parameters: new Map(), conditions: new Map(), resources: new Map(), outputs: new Map() };
+    const id = this.stack.id.replace(/\/[^/]*$/, `-${logicalId}/new`);
+    const template = { ...this.stack.template, ...none };
+    return new Deployed(this.cloud, { ...none, id, status: '', template, physicalIds: new Map() });
   }
 
   drift(logicalId: string): Promise<Plan> {
@@ -147,6 +158,11 @@ export class Deployed {
 /** Whether the properties' values matter here, beyond being equal or not. */
 export function isInterpreted(type: string): boolean {
   return isKubernetesType(type) || type === NESTED_STACK || type === SSM_PARAMETER;
+}
+
+/** GetTemplate is known to give a question mark for each character outside ASCII. */
+export function asGetTemplateGivesIt(text: string): string {
+  return text.replace(/\P{ASCII}/gu, '?');
 }
 
 export function remembered<T>(memory: Map<string, T>, key: string, make: () => T): T {

@@ -1,33 +1,41 @@
-// Collects each resource's plan, and sets them against each other: a worker plans one resource alone.
-import { NOT_KNOWN_YET, type ObjectChange, SECRET_VALUE } from '../../lambdas/contract/plan.ts';
-import { Failure, messageOf } from '../../lambdas/runtime/errors.ts';
-import { Redactor } from '../../lambdas/runtime/redactor.ts';
-import { holdsUnknown } from '../template/stand-ins.ts';
+// Collects what was found for each resource of a stack and its nested stacks.
+import type { JsonObject } from '../../lambdas/contract/json.ts';
+import type { Plan } from '../../lambdas/contract/plan.ts';
+import { Failure } from '../../lambdas/runtime/errors.ts';
 import type { ResourceDefinition } from '../template/template.ts';
 import { NotPlannable } from './deployed.ts';
+import { NoEchoValues } from './no-echo.ts';
+import { type PlacedPlan, reconcile } from './reconcile.ts';
 import type { ResourceDiff } from './types.ts';
 
-export interface Finding extends ResourceDiff {
-  holds?: string[];
-  /** It was looked at, and nothing differs. */
-  isVoid?: boolean;
-}
+export class Finding {
+  readonly diff: ResourceDiff;
+  readonly plans: PlacedPlan[] = [];
+  deployedProperties: JsonObject | undefined;
+  /** It is left out unless an object differs. */
+  isTentative = false;
 
-interface Shared {
-  findings: Finding[];
-  secrets: Redactor;
-  /** A NoEcho value that we were not given may be what the cluster holds in a field that is not known yet. */
-  hasUnseenSecret?: boolean;
-  onStart?(resource: string): void;
+  constructor(diff: ResourceDiff) {
+    this.diff = diff;
+  }
+
+  add(plan: Plan, { KubeConfigPath, KubeContext, ClusterName }: JsonObject): void {
+    const cluster = JSON.stringify(KubeConfigPath ? [KubeConfigPath, KubeContext] : ClusterName);
+    this.plans.push({ ...plan, resource: this.diff.resource, cluster });
+  }
 }
 
 export class Findings {
-  readonly #shared: Shared;
+  readonly noEcho: NoEchoValues;
+  readonly #all: Finding[];
   readonly #path: string[];
+  readonly #onStart: (resource: string) => void;
 
-  constructor(onStart?: Shared['onStart'], path: string[] = [], shared?: Shared) {
-    this.#shared = shared ?? { findings: [], secrets: new Redactor(), onStart };
-    this.#path = path;
+  constructor(onStart: (resource: string) => void, outer?: Findings, nestedStack = '') {
+    this.#onStart = onStart;
+    this.noEcho = outer?.noEcho ?? new NoEchoValues();
+    this.#all = outer ? outer.#all : [];
+    this.#path = outer ? [...outer.#path, nestedStack] : [];
   }
 
   get depth(): number {
@@ -35,17 +43,11 @@ export class Findings {
   }
 
   inside(nestedStack: string): Findings {
-    return new Findings(undefined, [...this.#path, nestedStack], this.#shared);
-  }
-
-  /** The workers cannot know which values came from a NoEcho parameter. */
-  hide(value: string): void {
-    if (holdsUnknown(value)) this.#shared.hasUnseenSecret = true;
-    else this.#shared.secrets.add(value);
+    return new Findings(this.#onStart, this, nestedStack);
   }
 
   note(definition: ResourceDefinition, action: ResourceDiff['action'], note: string): void {
-    this.#add(definition, action).note = note;
+    this.#add(definition, action).diff.note = note;
   }
 
   /** A resource that cannot be planned does not stop the others. */
@@ -55,85 +57,49 @@ export class Findings {
     fill: (finding: Finding) => Promise<void>,
   ): Promise<void> {
     const finding = this.#add(definition, action);
-    this.#shared.onStart?.(finding.resource);
+    this.#onStart(finding.diff.resource);
     try {
       await fill(finding);
     } catch (error) {
       if (!(error instanceof Failure)) throw error;
-      if (error instanceof NotPlannable && action) finding.note = error.message;
-      else finding.error = messageOf(error);
+      const groundwork = this.#groundworkFor(error.message);
+      if (groundwork) finding.diff.note = `it needs ${groundwork}, which is not there yet`;
+      else if (error instanceof NotPlannable && action) finding.diff.note = error.message;
+      else finding.diff.error = error.message;
     }
-  }
-
-  /** The Namespace or CRD, made earlier in this same update, that a failure speaks of. */
-  groundworkFor(reason: string): string | undefined {
-    const created = this.#shared.findings.flatMap(({ changes }) => changes).filter(({ action }) => action === 'create');
-    return created
-      .map(({ object }) => object)
-      .find((object) => {
-        const [kind, name = ''] = object.split('/');
-        if (kind === 'Namespace') return reason.includes(`"${name}" not found`);
-        return kind === 'CustomResourceDefinition' && reason.includes(`${name.slice(name.indexOf('.') + 1)}/`);
-      });
   }
 
   result(): ResourceDiff[] {
-    const findings = this.#shared.findings.toSorted((a, b) => a.resource.localeCompare(b.resource));
-    const holders = new Map<string, string>();
-    const letGo = new Set<string>();
-    for (const { resource, action, holds = [], changes } of findings) {
-      const written = changes.filter((change) => !isRemoval(change)).map(({ object }) => object);
-      if (action && action !== 'delete') for (const object of [...holds, ...written]) holders.set(object, resource);
-      for (const { object } of changes.filter(isRemoval)) letGo.add(`${resource} ${object}`);
-    }
-    const told = new Set<string>();
-    const reconcile = (finding: Finding): ResourceDiff => {
-      const { holds: _holds, isVoid: _isVoid, ...diff } = finding;
-      const heirs = new Set<string>();
-      const changes = finding.changes.flatMap(({ sharedWith, ...change }): ObjectChange[] => {
-        if (!finding.action) return [change];
-        const heir = isRemoval(change) ? holders.get(change.object) : undefined;
-        if (heir && heir !== finding.resource) heirs.add(heir);
-        const stack = finding.resource.replace(/[^/]*$/, '');
-        const isLastClaim =
-          sharedWith?.length && sharedWith.every((other) => letGo.has(`${stack}${other} ${change.object}`));
-        const settled: ObjectChange = isLastClaim ? { object: change.object, action: 'delete', fields: [] } : change;
-        const key = JSON.stringify([settled.object, settled.action, settled.fields]);
-        return heir || told.has(key) || !told.add(key) ? [] : [settled];
-      });
+    const findings = this.#all.toSorted((a, b) => a.diff.resource.localeCompare(b.diff.resource));
+    const reconciled = reconcile(findings.flatMap(({ diff, plans }) => (diff.action ? plans : [])));
+    return findings.flatMap(({ diff, plans, deployedProperties, isTentative }) => {
+      const own = reconciled.filter(({ plan }) => plans.includes(plan));
+      const heirs = own.flatMap((entry) => entry.heirs);
+      const mask = this.noEcho.masker(deployedProperties);
+      const changes = (diff.action ? own : plans)
+        .flatMap((entry) => entry.changes)
+        .map((change) => ({ ...change, fields: change.fields.map(mask) }));
+      if (isTentative && changes.length === 0 && !diff.error && !diff.note) return [];
       const note =
-        diff.note ?? (heirs.size > 0 ? `what ${[...heirs].join(' and ')} takes over stays in the cluster` : undefined);
-      return {
-        ...diff,
-        note,
-        error: diff.error && this.#shared.secrets.redact(diff.error),
-        changes: changes.map((change) => this.#masked(change)),
-      };
-    };
-    return findings.filter(({ isVoid }) => !isVoid).map(reconcile);
+        diff.note ?? (heirs.length > 0 ? `what ${heirs.join(' and ')} takes over stays in the cluster` : undefined);
+      return [{ ...diff, changes, note, error: diff.error && this.noEcho.redact(diff.error) }];
+    });
   }
 
   #add({ logicalId, type }: ResourceDefinition, action: ResourceDiff['action']): Finding {
-    const finding = { resource: [...this.#path, logicalId].join('/'), type, action, changes: [] };
-    this.#shared.findings.push(finding);
+    const finding = new Finding({ resource: [...this.#path, logicalId].join('/'), type, action, changes: [] });
+    this.#all.push(finding);
     return finding;
   }
 
-  /** Both sides go, since the other one is the secret's previous value. */
-  #masked(change: ObjectChange): ObjectChange {
-    const { secrets } = this.#shared;
-    const fields = change.fields.map((field) => {
-      const { before, after } = field;
-      const isSecret = [before, after].some((text) => text !== undefined && secrets.reveals(text));
-      if (isSecret) return { ...field, before: before && SECRET_VALUE, after: after && SECRET_VALUE };
-      return after === NOT_KNOWN_YET && this.#shared.hasUnseenSecret
-        ? { ...field, before: before && SECRET_VALUE }
-        : field;
-    });
-    return { ...change, fields };
+  /** The Namespace or CRD, made earlier in this same update, that a failure speaks of. */
+  #groundworkFor(reason: string): string | undefined {
+    const changes = this.#all.flatMap(({ plans }) => plans).flatMap((plan) => plan.changes);
+    return changes.find(({ object, action }) => {
+      const [kind, name = ''] = object.split('/');
+      if (action !== 'create') return false;
+      if (kind === 'Namespace') return reason.includes(`"${name}" not found`);
+      return kind === 'CustomResourceDefinition' && reason.includes(`${name.slice(name.indexOf('.') + 1)}/`);
+    })?.object;
   }
-}
-
-function isRemoval({ action }: Pick<ObjectChange, 'action'>): boolean {
-  return action === 'delete' || action === 'keep';
 }

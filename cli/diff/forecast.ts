@@ -12,12 +12,14 @@ import { resolveParameters, valuesOf } from '../template/parameters.ts';
 import { readTemplate } from '../template/read.ts';
 import { holdsUnknown, unknownValue } from '../template/stand-ins.ts';
 import type { ResourceDefinition, Template } from '../template/template.ts';
-import { Deployed, isInterpreted, NotPlannable, remembered } from './deployed.ts';
+import { asGetTemplateGivesIt, type Deployed, isInterpreted, remembered } from './deployed.ts';
 import type { Findings } from './findings.ts';
 import { followsSsm, Side } from './side.ts';
 
 /** What `Ref` or an attribute of a resource will give, where that can be told. */
 type Future = (attribute?: string) => Promise<Json | undefined> | Json | undefined;
+
+const NOT_OURS = 'not a Kubernetes resource, so see a change set';
 
 interface Change {
   definition: ResourceDefinition;
@@ -49,7 +51,8 @@ export class Forecast {
       fallback: (name) => cloud.rehearsal?.parameterFallback?.(template, name),
       readSsm: (name) => cloud.readSsm(name),
     });
-    for (const { noEcho, value } of parameters.values()) if (noEcho) findings.hide(String(value));
+    for (const { noEcho, value } of parameters.values()) if (noEcho) findings.noEcho.add(String(value));
+    for (const value of deployed.noEchoValues) findings.noEcho.add(value);
     return new Forecast(deployed, template, valuesOf(parameters), findings);
   }
 
@@ -90,13 +93,16 @@ export class Forecast {
     }
     const properties = await this.#side.properties(definition, !isInterpreted(type));
     const change = { definition, properties, exists };
-    const isSame = exists && canonicalJson(properties) === canonicalJson(await deployed.properties(logicalId));
+    const [next, old] = [canonicalJson(properties), exists ? canonicalJson(await deployed.properties(logicalId)) : ''];
+    const isSame = next === old || asGetTemplateGivesIt(next) === old;
     if (type === NESTED_STACK) return this.#compareNested(change, isSame);
-    const mayFollowSsm = isKubernetesType(type) && followsSsm(definition) && !deployed.cloud.rehearsal;
-    if (isSame && !mayFollowSsm) return (attribute) => deployed.value(logicalId, attribute);
+    // Where equal text does not prove equal values, the cluster decides.
+    const isInDoubt = isKubernetesType(type) && !deployed.cloud.rehearsal && (next !== old || followsSsm(definition));
+    if ((isSame && !isInDoubt) || type === 'AWS::CDK::Metadata')
+      return (attribute) => deployed.value(logicalId, attribute);
     if (isKubernetesType(type)) return this.#compareObjects(change, isSame);
 
-    this.#findings.note(definition, exists ? 'update' : 'create', 'not a Kubernetes resource, so see a change set');
+    this.#findings.note(definition, exists ? 'update' : 'create', NOT_OURS);
     return (attribute) => {
       const skipped = deployed.cloud.rehearsal?.skippedValue(definition, properties, attribute);
       if (skipped !== undefined) return skipped;
@@ -114,21 +120,18 @@ export class Forecast {
     let plan: Plan | undefined;
     await this.#findings.record(definition, exists ? 'update' : 'create', async (finding) => {
       const old = exists ? await deployed.properties(logicalId) : properties;
-      if (
-        !holdsUnknown([old.ServiceToken ?? '', properties.ServiceToken ?? '']) &&
-        old.ServiceToken !== properties.ServiceToken
-      ) {
+      const tokens = [old.ServiceToken, properties.ServiceToken];
+      if (tokens[0] !== tokens[1] && !holdsUnknown(tokens))
         throw new Failure('CloudFormation does not allow a ServiceToken to change');
-      }
-      plan = await deployed.plan('diff', exists ? 'Update' : 'Create', definition, properties).catch((error) => {
-        const first = this.#findings.groundworkFor(error.message);
-        throw first ? new NotPlannable(`it needs ${first}, which is not there yet`) : error;
-      });
-      Object.assign(finding, { changes: plan.changes, holds: plan.holds, isVoid: isSame && plan.changes.length === 0 });
-      if (!exists || plan.physicalId === undefined || plan.physicalId === physicalId) return;
-      finding.action = 'replace';
+      finding.deployedProperties = old;
+      finding.isTentative = isSame;
+      plan = await deployed.plan('diff', exists ? 'Update' : 'Create', definition, properties);
+      finding.add(plan, properties);
+      if (!exists || plan.physicalId === undefined || plan.physicalId === physicalId || holdsUnknown(plan.physicalId))
+        return;
+      finding.diff.action = 'replace';
       if (policyOf(this.#side.evaluator, definition, 'UpdateReplacePolicy') === 'Retain') return;
-      finding.changes.push(...(await deployed.plan('diff', 'Delete', definition, old)).changes);
+      finding.add(await deployed.plan('diff', 'Delete', definition, old), old);
     });
     if (isSame && plan?.changes.length === 0) return (attribute) => deployed.value(logicalId, attribute);
     return (attribute) => {
@@ -152,24 +155,13 @@ export class Forecast {
       return () => undefined;
     }
     if (!file && isSame) return (attribute) => deployed.value(logicalId, attribute);
-    const id = deployed.stack.id.replace(/\/[^/]*$/, `-${logicalId}/new`);
-    const empty = { id, status: '', template, parameters: new Map(), physicalIds: new Map(), outputs: new Map() };
     const given = nestedParameters(properties);
-    const forecast = await Forecast.of(
-      child ?? new Deployed(deployed.cloud, { ...empty, parameters: await valuesFor(template, given) }),
-      template,
-      given,
-      this.#findings.inside(logicalId),
-    );
+    const target = child ?? deployed.unborn(logicalId);
+    const forecast = await Forecast.of(target, template, given, this.#findings.inside(logicalId));
     await forecast.run();
     return (attribute) =>
       attribute === undefined ? child?.stack.id : forecast.#side.output(attribute.replace('Outputs.', ''));
   }
-}
-
-/** A stack that is not there yet has no parameters of its own, and its conditions need some. */
-async function valuesFor(template: Template, given: ReadonlyMap<string, string>): ReturnType<typeof resolveParameters> {
-  return resolveParameters(template, { given, fallback: () => '', readSsm: async () => '' });
 }
 
 async function forecastRemoval(deployed: Deployed, definition: ResourceDefinition, findings: Findings): Promise<void> {
@@ -179,13 +171,12 @@ async function forecastRemoval(deployed: Deployed, definition: ResourceDefinitio
   } else if (type === NESTED_STACK) {
     const child = await deployed.child(logicalId);
     await Promise.all(child.definitions.map((inner) => forecastRemoval(child, inner, findings.inside(logicalId))));
-  } else if (!isKubernetesType(type))
-    findings.note(definition, 'delete', 'not a Kubernetes resource, so see a change set');
+  } else if (!isKubernetesType(type)) findings.note(definition, 'delete', NOT_OURS);
   else {
     await findings.record(definition, 'delete', async (finding) => {
-      finding.changes = (
-        await deployed.plan('diff', 'Delete', definition, await deployed.properties(logicalId))
-      ).changes;
+      const properties = await deployed.properties(logicalId);
+      finding.deployedProperties = properties;
+      finding.add(await deployed.plan('diff', 'Delete', definition, properties), properties);
     });
   }
 }

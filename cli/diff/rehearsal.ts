@@ -18,6 +18,7 @@ export function sandboxCloud(aws: Aws, account: Account): Cloud {
     rehearsal: {
       parameterFallback,
       adapt,
+      noEchoValues: account.hidden,
       importValue: (name) => account.importValue(name),
       deployedProperties: (stackId, logicalId) => account.stackOf(stackId).resources.get(logicalId)?.properties,
       deployedValue(stackId, logicalId, attribute) {

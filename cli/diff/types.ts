@@ -29,6 +29,7 @@ export interface Cloud {
 export interface Rehearsal {
   parameterFallback?(template: Template, name: string): string | undefined;
   adapt?(definition: ResourceDefinition, properties: JsonObject): Promise<JsonObject>;
+  noEchoValues: Iterable<string>;
   importValue(name: string): string;
   deployedProperties(stackId: string, logicalId: string): JsonObject | undefined;
   deployedValue(stackId: string, logicalId: string, attribute?: string): Json | undefined;

@@ -24,9 +24,10 @@ export class Account {
   readonly options: RunnerOptions;
   readonly ssm: ParameterStore;
   readonly stacks: Stack[] = [];
+  /** The NoEcho values seen so far. */
+  readonly hidden = new Set<string>();
   readonly #aws: Aws;
   readonly #responses: ResponseBucket;
-  readonly #hidden = new Set<string>();
 
   constructor(aws: Aws, responses: ResponseBucket, options: RunnerOptions) {
     this.options = options;
@@ -66,20 +67,25 @@ export class Account {
     return this.stacks.find(({ deployment }) => deployment?.exports.has(name));
   }
 
+  /** An export, or `Stack.Output` for `Fn::GetStackOutput`. */
   importValue(name: string): string {
-    const value = this.exporterOf(name)?.deployment?.exports.get(name) ?? this.options.values?.get(name);
+    const [stack = '', output = ''] = name.split('.');
+    const value =
+      this.exporterOf(name)?.deployment?.exports.get(name) ??
+      this.find(stack)?.deployment?.outputs[output] ??
+      this.options.values?.get(name);
     if (value === undefined) this.options.onWarning?.(`No stack here exports ${name}, so it is a placeholder`);
     return value ?? placeholder(name);
   }
 
   hide(value: string): void {
-    if (value) this.#hidden.add(value);
+    if (value) this.hidden.add(value);
   }
 
   /** A short value is masked only where it stands alone, since it would also match parts of ordinary words. */
   mask(text: string): string {
-    if (this.#hidden.has(text)) return NO_ECHO;
-    const long = [...this.#hidden].filter((value) => value.length >= 4).sort((a, b) => b.length - a.length);
+    if (this.hidden.has(text)) return NO_ECHO;
+    const long = [...this.hidden].filter((value) => value.length >= 4).sort((a, b) => b.length - a.length);
     return long.reduce(
       (masked, value) => masked.replaceAll(value, NO_ECHO).replaceAll(Buffer.from(value).toString('base64'), NO_ECHO),
       text,

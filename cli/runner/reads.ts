@@ -23,7 +23,7 @@ export function serveReads(account: Account): AwsHandler {
     const [action, name] = [query.get('Action') ?? '', query.get('StackName') ?? ''];
     const result = (content: JsonObject): HttpReply =>
       reply(200, { [`${action}Response`]: { [`${action}Result`]: content } });
-    if (action === 'ListExports') return result({ Exports: account.stacks.flatMap(exportsOf) });
+    if (action === 'ListExports') return result({ Exports: exportsOf(account) });
     const read = Object.hasOwn(STACK_READS, action) ? STACK_READS[action] : undefined;
     if (!read)
       return refusal('InvalidAction', `The sandbox serves only ListExports, ${Object.keys(STACK_READS).join(', ')}`);
@@ -46,8 +46,16 @@ function describe(stack: Stack): JsonObject {
   };
 }
 
-function exportsOf({ id, deployment }: Stack): JsonObject[] {
-  return [...(deployment?.exports ?? [])].map(([Name, Value]) => ({ ExportingStackId: id, Name, Value }));
+/** With those that were only imported, whose values were made up. */
+function exportsOf(account: Account): JsonObject[] {
+  const names = account.stacks.flatMap(({ deployment }) =>
+    deployment ? [...deployment.exports.keys(), ...deployment.imports] : [],
+  );
+  return [...new Set(names)].map((Name) => ({
+    ExportingStackId: account.exporterOf(Name)?.id,
+    Name,
+    Value: account.importValue(Name),
+  }));
 }
 
 function refusal(Code: string, Message: string): HttpReply {

@@ -119,6 +119,10 @@ export class Evaluator {
         return this.#findInMap(asList(argument));
       case 'Fn::ImportValue':
         return this.#bindings.importValue(asText(this.value(argument)));
+      case 'Fn::GetStackOutput': {
+        const { StackName, OutputName } = isJsonObject(argument) ? argument : {};
+        return this.#bindings.importValue([StackName, OutputName].map((part) => asText(this.value(part))).join('.'));
+      }
       case 'Fn::GetAZs':
         return ['a', 'b', 'c'].map((zone) => `${asText(this.value(argument)) || this.#lookUp('AWS::Region')}${zone}`);
     }

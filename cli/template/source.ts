@@ -4,7 +4,7 @@ import { Failure } from '../../lambdas/runtime/errors.ts';
 export const FUNCTIONS = new Set([
   'Ref',
   'Condition',
-  ...'And Base64 Cidr Equals FindInMap GetAtt GetAZs If ImportValue Join Length Not Or Select Split Sub ToJsonString Transform'
+  ...'And Base64 Cidr Equals FindInMap GetAtt GetAZs GetStackOutput If ImportValue Join Length Not Or Select Split Sub ToJsonString Transform'
     .split(' ')
     .map((name) => `Fn::${name}`),
 ]);

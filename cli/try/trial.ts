@@ -7,7 +7,7 @@ import { renderText } from '../diff/render.ts';
 import type { ResourceDiff } from '../diff/types.ts';
 import { isKubernetesType } from '../runner/account.ts';
 import { type Account, type Stack, type StackResult, startRunner } from '../runner/index.ts';
-import type { Aws, LogLine, Sandbox } from '../sandbox/types.ts';
+import { type Aws, defaultFunctions, type Lambda, type LogLine, type Sandbox } from '../sandbox/index.ts';
 import type { Template } from '../template/template.ts';
 import { progress, warn } from '../terminal.ts';
 import type { Inputs, StackInput, TryOptions } from './inputs.ts';
@@ -20,6 +20,8 @@ import { impliedParameter, withSandboxAccess } from './wiring.ts';
 /** How long a cancelled Create gets to end, and the garbage collector to catch up, before leftovers are counted. */
 const LATE_WORK_MS = 20_000;
 const SETTLE_MS = 2000;
+/** Each invocation is a process, and a template may have 500 resources. */
+const MOST_PROCESSES = 32;
 
 interface Trial {
   aws: Aws;
@@ -35,7 +37,7 @@ export async function runTrial(
   report: Report,
 ): Promise<Account> {
   const onLog = ({ functionName, text }: LogLine): void => progress(`[${functionName}] ${text}`);
-  const aws = await sandbox.startAws({ onLog: options.logs ? onLog : undefined });
+  const aws = await sandbox.startAws({ concurrency: MOST_PROCESSES, onLog: options.logs ? onLog : undefined });
   const storage = new Storage(sandbox, inputs.folders, options.kmsContext);
   const warned = new Set<string>();
   const account = await startRunner(aws, {
@@ -43,7 +45,9 @@ export async function runTrial(
     parameterFallback: impliedParameter,
     async adapt(definition, properties) {
       const adapted = withSandboxAccess(definition, properties);
-      if (isKubernetesType(definition.type)) await storage.provideFor(adapted);
+      if (!isKubernetesType(definition.type)) return adapted;
+      if (options.keep) answerTo(aws.lambda, String(properties.ServiceToken));
+      await storage.provideFor(adapted);
       return adapted;
     },
     onEvent: (event) => report.event(event),
@@ -79,6 +83,12 @@ export async function runTrial(
     await account.stop();
     throw error;
   }
+}
+
+/** Lets `cfn-kube diff` in another shell reach the gateway by the name that the template gives it. */
+function answerTo(lambda: Lambda, serviceToken: string): void {
+  const name = serviceToken.replace(/^.*:function:/, '').replace(/:.*/, '');
+  if (!defaultFunctions().some((own) => own.name === name)) lambda.define({ ...lambda.definitionOf('gateway'), name });
 }
 
 async function deploy(trial: Trial, { name, versions: [first, ...later] }: StackInput): Promise<Stack> {

@@ -1,0 +1,52 @@
+// A worker plans one resource alone. Set against each other, a move or a rename is no deletion, and a last claim is one.
+import type { ObjectChange, Plan } from '../../lambdas/contract/plan.ts';
+
+export interface PlacedPlan extends Plan {
+  resource: string;
+  /** Objects of one name in two clusters have nothing to do with each other. */
+  cluster: string;
+}
+
+export interface Reconciled {
+  plan: PlacedPlan;
+  changes: ObjectChange[];
+  /** The resources that take over what this plan lets go. */
+  heirs: string[];
+}
+
+export function reconcile(plans: PlacedPlan[]): Reconciled[] {
+  const holders = new Map<string, string>();
+  const letGo = new Set<string>();
+  for (const { resource, cluster, holds = [], changes } of plans) {
+    const written = changes.filter((change) => !isRemoval(change)).map(({ object }) => object);
+    const removed = new Set(changes.filter(isRemoval).map(({ object }) => object));
+    for (const object of [...holds, ...written])
+      if (!removed.has(object)) holders.set(`${cluster} ${object}`, resource);
+    for (const object of removed) letGo.add(`${resource} ${object}`);
+  }
+
+  const told = new Set<string>();
+  return plans.map((plan) => {
+    const stack = plan.resource.replace(/[^/]*$/, '');
+    const heirs = new Set<string>();
+    const changes: ObjectChange[] = [];
+    for (const { sharedWith = [], ...change } of plan.changes) {
+      const heir = isRemoval(change) ? holders.get(`${plan.cluster} ${change.object}`) : undefined;
+      if (heir) {
+        if (heir !== plan.resource) heirs.add(heir);
+        continue;
+      }
+      const isLastClaim =
+        sharedWith.length > 0 && sharedWith.every((other) => letGo.has(`${stack}${other} ${change.object}`));
+      const settled: ObjectChange = isLastClaim ? { object: change.object, action: 'delete', fields: [] } : change;
+      const key = JSON.stringify([plan.cluster, settled.object, settled.action, settled.fields]);
+      if (!told.has(key)) changes.push(settled);
+      told.add(key);
+    }
+    return { plan, changes, heirs: [...heirs] };
+  });
+}
+
+function isRemoval({ action }: Pick<ObjectChange, 'action'>): boolean {
+  return action === 'delete' || action === 'keep';
+}

@@ -1,0 +1,47 @@
+import { expect, test } from '@jest/globals';
+import { NoEchoValues } from '../../../cli/diff/no-echo.ts';
+import { reconcile } from '../../../cli/diff/reconcile.ts';
+import { renderMarkdown } from '../../../cli/diff/render.ts';
+import { unknownValue } from '../../../cli/template/stand-ins.ts';
+
+const object = 'ConfigMap/shop/x';
+const plan = (resource, rest) => ({ resource, cluster: 'a', changes: [], attributes: {}, ...rest });
+const change = (action, rest) => ({ changes: [{ object, action, fields: [], ...rest }] });
+const actionsOf = (...plans) => reconcile(plans).flatMap(({ changes }) => changes.map(({ action }) => action));
+
+test('a move is no deletion, unless it is to another cluster', () => {
+  expect(actionsOf(plan('Old', change('delete')), plan('New', { holds: [object] }))).toEqual([]);
+  expect(actionsOf(plan('Old', change('delete')), plan('New', { cluster: 'b', ...change('create') }))).toEqual([
+    'delete',
+    'create',
+  ]);
+});
+
+test('a shared object is deleted only when every holder lets go', () => {
+  const [a, b] = [plan('A', change('keep', { sharedWith: ['B'] })), plan('B', change('keep', { sharedWith: ['A'] }))];
+  expect(actionsOf(a)).toEqual(['keep']);
+  expect(actionsOf(a, b)).toEqual(['delete']);
+});
+
+test('a field that held a hidden parameter is masked when it goes, and its neighbours are not', () => {
+  const values = new NoEchoValues();
+  values.add(unknownValue('Password'));
+  const mask = values.masker({ data: { password: unknownValue('Password'), mode: 'fast' } });
+  expect(mask({ path: 'data.password', before: '"hunter2"' }).before).toBe('(secret)');
+  expect(mask({ path: 'data.mode', before: '"fast"', after: '"slow"' }).before).toBe('"fast"');
+});
+
+test('Markdown puts deletions first, shows a file line by line, and lets no value end its block', () => {
+  const fields = [{ path: 'data.readme', before: JSON.stringify('a\nb\n'), after: JSON.stringify('a\n```\u001b\n') }];
+  const changes = [
+    ...change('change', { fields }).changes,
+    { object: 'Service/shop/old', action: 'delete', fields: [] },
+  ];
+  const text = renderMarkdown({
+    mode: 'diff',
+    stack: 'app',
+    resources: [{ resource: 'A', type: 'Custom::KubeManifest', action: 'update', changes }],
+  });
+  expect(text).toContain('> [!WARNING]\n> - DELETE `Service/shop/old`\n\n````diff\n');
+  expect(text).toContain('        a\n-       b\n+       ```\uFFFD\n');
+});
