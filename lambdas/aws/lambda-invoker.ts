@@ -24,7 +24,8 @@ export async function invokeWorker<R>(name: string | undefined, input: StepInput
     // An uncaught error's own message has passed no redactor, so only Lambda's messages are repeated.
     const type = String(payload.errorType ?? 'error');
     const isLambdas =
-      /^(Runtime|Sandbox)\./.test(type) || /Task timed out|Runtime exited/.test(String(payload.errorMessage));
+      /^(Runtime\.(ExitError|OutOfMemory|ImportModuleError|HandlerNotFound)|Sandbox\.)/.test(type) ||
+      /Task timed out|Runtime exited/.test(String(payload.errorMessage));
     const cause = `The worker function ${name} crashed (${type}${isLambdas ? `: ${payload.errorMessage}` : ''})`;
     return { outcome: INIT_ERROR.test(type) ? 'refused' : 'died', cause };
   }

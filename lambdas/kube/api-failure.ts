@@ -48,7 +48,10 @@ export function failureOf(response: HttpResponse, subject: string): Failure {
   const isBadObject = /failed to create typed patch object|field not declared in schema|request is too large/.test(
     text,
   );
-  if (!isDenial && !isBadObject && (status === 429 || status >= 500)) {
+  // Only the API server's own 404 means that something is gone; a proxy's error page proves nothing.
+  const isStray404 =
+    status === 404 && body.kind !== 'Status' && !response.body.toString().startsWith('404 page not found');
+  if (!isDenial && !isBadObject && (status === 429 || status >= 500 || isStray404)) {
     return new TransientFailure(`${text} (HTTP ${status} from the Kubernetes API)`, {
       patienceMs: status === 429 ? Infinity : 120_000,
     });

@@ -87,3 +87,14 @@ export interface ListOptions {
   /** Applied page by page, so that a large list need not fit into memory. */
   keep?: (object: KubeObject) => boolean;
 }
+
+/** `Service0`, `Service1`... for objects in manifest order. Low indexes come first, so they outlast a full response. */
+export function numberedNames(objects: Pick<ObjectRef, 'kind' | 'name'>[]): [attribute: string, name: string][] {
+  const counts = new Map<string, number>();
+  const numbered = objects.map(({ kind, name }) => {
+    const index = counts.get(kind) ?? 0;
+    counts.set(kind, index + 1);
+    return { index, attribute: `${kind}${index}`, name };
+  });
+  return numbered.sort((a, b) => a.index - b.index).map(({ attribute, name }) => [attribute, name]);
+}

@@ -13,7 +13,7 @@ import type { Scope } from '../runtime/resource.ts';
 const TOKEN_REUSE_MS = 20_000;
 const WAY_OUT =
   'Nothing proves that the cluster is gone, so the Delete fails. Restore access and delete again, ' +
-  'or leave the objects behind with: aws cloudformation delete-stack --retain-resources';
+  'or retain the resource (DeletionPolicy: Retain) and leave its objects behind: aws cloudformation delete-stack --retain-resources';
 
 interface Access {
   connection: Connection;

@@ -40,6 +40,13 @@ export class Clock {
     return Math.max(1, Math.min(wantedMs, this.times.cutOffAt - Date.now()));
   }
 
+  /** A clock for side work, which fails rather than take more than `ms`. */
+  within(ms: number): Clock {
+    const startedAt = Date.now();
+    const deadline = startedAt + Math.min(ms, this.remainingMs / 2);
+    return new Clock({ startedAt, deadline, pauseAt: Infinity, cutOffAt: deadline });
+  }
+
   /** Milliseconds until this step should start nothing new. */
   get remainingMs(): number {
     return Math.min(this.times.pauseAt, this.times.deadline) - Date.now();

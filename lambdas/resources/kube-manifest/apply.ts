@@ -1,0 +1,77 @@
+import type { KubeClient } from '../../kube/client.ts';
+import { groupKind, JOB, keyOf } from '../../kube/object.ts';
+import { ownershipOf } from '../../kube/ownership/claims.ts';
+import { type Entry, Superseded } from '../../kube/ownership/inventory.ts';
+import { awaitObjects, compileWaits } from '../../kube/wait.ts';
+import { Failure, orElse, TransientFailure } from '../../runtime/errors.ts';
+import type { Applied } from '../../runtime/resource.ts';
+import { applyUsers } from '../aws-auth.ts';
+import { withCluster } from '../cluster-access.ts';
+import { attributesOf } from './attributes.ts';
+import { prune, removeAbandoned, undoOvertaken } from './clean-up.ts';
+import { type Desired, refOnly } from './desired.ts';
+import { rollOut } from './rollout.ts';
+import { SelfDeletingJobs } from './self-deleting-jobs.ts';
+import { readSource } from './source.ts';
+import { type ManifestStep, type Survey, survey } from './survey.ts';
+import { ObjectWriter } from './writer.ts';
+
+export async function applyManifest(step: ManifestStep): Promise<Applied> {
+  const source = await readSource(step, step.properties);
+  return withCluster(step, step.properties, async (client) => {
+    const found = await survey(step, client, source);
+    try {
+      return await converge(step, client, found);
+    } catch (error) {
+      const isFinal = error instanceof Failure && !(error instanceof TransientFailure);
+      if (isFinal && step.fixedId && !(error instanceof Superseded))
+        await found.inventory.settle().catch(orElse(undefined));
+      if (error instanceof Superseded || found.inventory.isSuperseded) await undoOvertaken(step, client, found);
+      throw error;
+    }
+  });
+}
+
+async function converge(step: ManifestStep, client: KubeClient, found: Survey): Promise<Applied> {
+  const { properties } = step;
+  const { desired, live, inventory, id, formerInventory } = found;
+  if (inventory.isSuperseded) throw new Superseded();
+  const waits = compileWaits(properties, desired.map(refOnly));
+  const writer = new ObjectWriter(client, inventory, properties, found.generation);
+  for (const object of desired) {
+    const current = live.get(keyOf(object));
+    if (!current?.metadata.deletionTimestamp) writer.claim(object, current);
+  }
+
+  const moved = formerInventory?.named;
+  const generation = await inventory.begin(id, desired.map(refOnly), moved);
+  if (moved) await formerInventory.forget([moved]);
+  if (properties.Users) await inventory.amend(id, (own) => Object.assign(own, { data: { users: true } }));
+  const jobs = new SelfDeletingJobs(step, client, inventory, generation);
+  await rollOut({ step, client, writer, jobs, live }, desired);
+  if (properties.Users || generation.data?.users) await applyUsers(step, client, properties.Users, id);
+
+  const ready = desired.filter((object) => properties.Wait ?? groupKind(object) === JOB).map(refOnly);
+  const waited = await awaitObjects(step, client, {
+    ready,
+    waits,
+    known: [...live.values()],
+    selfDeleting: jobs.toAwait(desired),
+  });
+  await prune(step, client, inventory, generation, desired);
+  await removeAbandoned(step, client, inventory, id);
+
+  const entryOf = (object: Desired): Entry => {
+    const stored = live.get(keyOf(object));
+    const adopted = (stored && ownershipOf(stored)?.origin === 'adopted') || undefined;
+    return { ...refOnly(object), uid: stored?.metadata.uid, adopted, ...jobs.noteOn(object) };
+  };
+  await inventory.commit(id, desired.map(entryOf), { users: properties.Users !== undefined });
+  const { attributes, spareAttributes } = attributesOf(desired, live);
+  return {
+    physicalId: id,
+    attributes: { ...attributes, ...waited.attributes },
+    spareAttributes,
+    noEcho: waited.noEcho,
+  };
+}

@@ -1,0 +1,149 @@
+import type { ObjectChange, Plan, PlanCall } from '../../contract/plan.ts';
+import { type KubeClient, PARALLEL_CALLS } from '../../kube/client.ts';
+import { appliedContent, foldedManagers } from '../../kube/managed-fields.ts';
+import { type KubeObject, keyOf, labelOf } from '../../kube/object.ts';
+import { ownershipOf } from '../../kube/ownership/claims.ts';
+import { Inventory } from '../../kube/ownership/inventory.ts';
+import { diffObjects, driftOf, isUnknown, unknownFields, withKnownValues } from '../../kube/plan.ts';
+import { compileWaits } from '../../kube/wait.ts';
+import { Failure, orElse } from '../../runtime/errors.ts';
+import { forEach } from '../../runtime/parallel.ts';
+import { withCluster } from '../cluster-access.ts';
+import { attributesOf } from './attributes.ts';
+import { type Desired, refOnly } from './desired.ts';
+import { removals } from './plan-removals.ts';
+import { deletesItself } from './self-deleting-jobs.ts';
+import { readSource } from './source.ts';
+import { type ManifestStep, type Survey, survey } from './survey.ts';
+import { ObjectWriter } from './writer.ts';
+
+export async function planManifest(step: ManifestStep, mode: PlanCall['Plan']): Promise<Plan> {
+  const { request, properties, oldProperties } = step;
+  if (request.RequestType === 'Delete') return planDelete(step);
+  // Reading the old manifest teaches the redactor the secrets that are about to be replaced.
+  if (oldProperties?.Manifest) await readSource(step, oldProperties).catch(orElse(undefined));
+  const source = await readSource(step, properties);
+  return withCluster(step, properties, async (client): Promise<Plan> => {
+    const found = await survey(step, client, source, true);
+    const { desired, inventory, id, generation } = found;
+    const writer = new ObjectWriter(client, inventory, properties, generation);
+    const changes = new Map<Desired, ObjectChange | undefined>();
+    await forEach(desired, PARALLEL_CALLS, async (object) => {
+      changes.set(
+        object,
+        await (mode === 'drift' ? driftOfObject : changeOf)(client, writer, object, found.live.get(keyOf(object))),
+      );
+    });
+    const previous = id === request.PhysicalResourceId ? generation : inventory.named;
+    let leaving: ObjectChange[] = [];
+    if (mode === 'diff' && previous) leaving = await removals(step, client, inventory, previous, desired);
+    // No earlier set here means that it is in another cluster.
+    else if (mode === 'diff' && oldProperties)
+      leaving = (await planDelete({ ...step, properties: oldProperties })).changes;
+    return {
+      changes: [...desired.flatMap((object) => changes.get(object) ?? []), ...leaving],
+      holds: desired.map(labelOf),
+      physicalId: id.endsWith(inventory.newToken) ? undefined : id,
+      attributes: knownAttributes(step, found, [...changes.values()].every((change) => !change) || mode === 'drift'),
+    };
+  });
+}
+
+function planDelete(step: ManifestStep): Promise<Plan> {
+  return withCluster(step, step.properties, async (client) => {
+    const inventory = await Inventory.open(step, client, step.properties.StateNamespace);
+    return {
+      changes: inventory.named ? await removals(step, client, inventory, inventory.named, []) : [],
+      attributes: {},
+    };
+  });
+}
+
+async function changeOf(
+  client: KubeClient,
+  writer: ObjectWriter,
+  desired: Desired,
+  live: KubeObject | undefined,
+): Promise<ObjectChange | undefined> {
+  const object = labelOf(desired);
+  const creation = (note?: string): ObjectChange => ({
+    object,
+    action: 'create',
+    note,
+    fields: diffObjects(undefined, desired.body),
+  });
+  if (isUnknown(object)) return creation('its name is not known yet');
+  if (!(await client.discovery.find(desired))) return creation('its kind is not served yet');
+  const unknown = unknownFields(desired.body, live);
+  const known = { ...desired, body: withKnownValues(desired.body, live) as KubeObject };
+  if (!live) {
+    // The server cannot judge an object that lacks the values still to come.
+    if (unknown.length === 0) await writer.rehearse(known, undefined);
+    return creation();
+  }
+  writer.claim(desired, live);
+  const { action, result } = await writer.rehearse(known, live).catch((error) => {
+    if (unknown.length === 0 || !(error instanceof Failure)) throw error;
+    return { action: 'configured', result: undefined };
+  });
+  const isAdopted = !ownershipOf(live);
+  const judged = result ? diffObjects(live, result) : diffObjects(appliedContent(live), known.body);
+  const fields = [...judged, ...(isAdopted && result ? droppedOnAdoption(live, known.body) : []), ...unknown];
+  if (action === 'recreated') return { object, action: 'recreate', fields };
+  return fields.length > 0 || isAdopted
+    ? { object, action: 'change', note: isAdopted ? 'adopted' : undefined, fields }
+    : undefined;
+}
+
+/** A dry run cannot show these: the fields become ours, and so removable, only in the real update. */
+function droppedOnAdoption(live: KubeObject, body: KubeObject): ObjectChange['fields'] {
+  const managedFields = foldedManagers(live, true);
+  if (!managedFields) return [];
+  return diffObjects(appliedContent({ ...live, metadata: { ...live.metadata, managedFields } }), body).filter(
+    ({ after }) => after === undefined,
+  );
+}
+
+async function driftOfObject(
+  _: KubeClient,
+  writer: ObjectWriter,
+  desired: Desired,
+  live: KubeObject | undefined,
+): Promise<ObjectChange | undefined> {
+  const object = labelOf(desired);
+  if (isUnknown(object) || (!live && deletesItself(desired))) return undefined;
+  if (!live) return { object, action: 'delete', fields: [] };
+  try {
+    const { result } = await writer.rehearse(
+      { ...desired, body: withKnownValues(desired.body, live) as KubeObject },
+      live,
+    );
+    const fields = driftOf(result ?? live, live);
+    if (!result) return { object, action: 'change', note: 'it cannot be changed back in place', fields };
+    return fields.length > 0 ? { object, action: 'change', fields } : undefined;
+  } catch (error) {
+    if (!/already exists and|is immutable/.test((error as Error).message)) throw error;
+    return {
+      object,
+      action: 'change',
+      note: `it was made again by someone else: ${(error as Error).message}`,
+      fields: [],
+    };
+  }
+}
+
+/** Values that the cluster assigns are known only while nothing changes. */
+function knownAttributes(
+  { properties }: ManifestStep,
+  { desired, live }: Survey,
+  isUnchanged: boolean,
+): Record<string, string> {
+  const { attributes, spareAttributes } = attributesOf(desired, live);
+  const { uid, resourceVersion, ...names } = attributes;
+  const read = compileWaits(properties, desired.map(refOnly)).flatMap(({ ref, attribute }) => {
+    const object = live.get(keyOf(ref));
+    return attribute && object && ref.kind !== 'Secret' ? [[attribute.name, attribute.path.print(object)]] : [];
+  });
+  const assigned = isUnchanged ? { resourceVersion, ...Object.fromEntries(read) } : {};
+  return { ...Object.fromEntries(spareAttributes), ...names, ...(uid && !properties.Recreate && { uid }), ...assigned };
+}

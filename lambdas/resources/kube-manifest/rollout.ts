@@ -1,0 +1,122 @@
+// Applies a manifest stage by stage, picking up where the last step stopped.
+import { hasStatus } from '../../kube/api-failure.ts';
+import { type KubeClient, PARALLEL_CALLS } from '../../kube/client.ts';
+import { CRD, groupKind, type KubeObject, keyOf, labelOf } from '../../kube/object.ts';
+import { inStages } from '../../kube/stages.ts';
+import { awaitObjects } from '../../kube/wait.ts';
+import { NotYet } from '../../runtime/clock.ts';
+import { digest } from '../../runtime/digest.ts';
+import { forEach } from '../../runtime/parallel.ts';
+import type { Step } from '../../runtime/resource.ts';
+import { type Desired, refOnly } from './desired.ts';
+import type { SelfDeletingJobs } from './self-deleting-jobs.ts';
+import type { ObjectWriter, Rehearsal } from './writer.ts';
+
+/** Progress is recorded after this many objects. */
+const BATCH_SIZE = 100;
+const SERVICE_ACCOUNT_PATIENCE_MS = 10_000;
+
+type Position = { manifest: string; rehearsed: number; written: number };
+
+export interface Rollout {
+  step: Step;
+  client: KubeClient;
+  writer: ObjectWriter;
+  jobs: SelfDeletingJobs;
+  /** By `keyOf`: as read before the first write, then as we wrote it. */
+  live: Map<string, KubeObject>;
+}
+
+export async function rollOut(rollout: Rollout, desired: Desired[]): Promise<void> {
+  const position = resume(rollout.step, desired);
+  let offset = 0;
+  for (const stage of inStages(desired)) {
+    const rehearsals = new Map<Desired, Rehearsal>();
+    for (const batch of batchesFrom(stage, position.rehearsed - offset)) {
+      await rehearse(rollout, batch, rehearsals);
+      position.rehearsed += batch.length;
+    }
+    for (const batch of batchesFrom(stage, position.written - offset)) {
+      await write(rollout, batch, rehearsals);
+      position.written += batch.length;
+    }
+    offset += stage.length;
+    await awaitCrds(rollout, stage, desired);
+  }
+}
+
+/** The position lives in the checkpoint. A download that has changed since the last step starts over. */
+function resume({ checkpoint }: Step, desired: Desired[]): Position {
+  const manifest = digest(desired.map(keyOf));
+  const saved = checkpoint.rollout as Position | undefined;
+  const position = saved?.manifest === manifest ? saved : { manifest, rehearsed: 0, written: 0 };
+  checkpoint.rollout = position;
+  return position;
+}
+
+function* batchesFrom(stage: Desired[], done: number): Generator<Desired[]> {
+  for (let start = Math.max(done, 0); start < stage.length; start += BATCH_SIZE)
+    yield stage.slice(start, start + BATCH_SIZE);
+}
+
+async function rehearse(
+  { step, writer, jobs, live }: Rollout,
+  batch: Desired[],
+  rehearsals: Map<Desired, Rehearsal>,
+): Promise<void> {
+  step.clock.pauseIfDue(`checking ${labelOf(batch[0] as Desired)}`);
+  await forEach(batch, PARALLEL_CALLS, async (desired) => {
+    const current = live.get(keyOf(desired));
+    if (current?.metadata.deletionTimestamp || (await jobs.hasRun(desired, current))) return;
+    rehearsals.set(desired, await writer.rehearse(desired, current));
+  });
+  step.clock.madeProgress = true;
+}
+
+async function write(rollout: Rollout, batch: Desired[], rehearsals: Map<Desired, Rehearsal>): Promise<void> {
+  const { step, writer, jobs, live } = rollout;
+  step.clock.pauseIfDue(`applying ${labelOf(batch[0] as Desired)}`);
+  const writeOne = async (desired: Desired): Promise<void> => {
+    if (await jobs.hasRun(desired, live.get(keyOf(desired)))) return;
+    const giveUpAt = Date.now() + SERVICE_ACCOUNT_PATIENCE_MS;
+    const stored = await step.clock.until(() =>
+      writer.write(desired, rehearsals.get(desired)).catch((error) => {
+        // A new namespace gets its default ServiceAccount a moment later.
+        const isEarly = hasStatus(error, 403) && /serviceaccount "default" not found/.test(error.message);
+        if (isEarly && Date.now() < giveUpAt) return new NotYet(error.message);
+        throw error;
+      }),
+    );
+    live.set(keyOf(desired), stored);
+    rehearsals.delete(desired);
+    await jobs.record(desired, stored);
+  };
+  // What the dry run could not judge may depend on an earlier object, so those go last, in the manifest's order.
+  const isUnjudged = (desired: Desired): boolean =>
+    rehearsals.has(desired) && !rehearsals.get(desired)?.result && rehearsals.get(desired)?.action !== 'recreated';
+  const { true: unjudged = [], false: judged = [] } = Object.groupBy(batch, (desired) => String(isUnjudged(desired)));
+  await forEach(judged, PARALLEL_CALLS, writeOne);
+  await forEach(unjudged, 1, writeOne);
+}
+
+/** A CRD is Established a moment before discovery lists its kind. */
+async function awaitCrds({ step, client, live }: Rollout, stage: Desired[], all: Desired[]): Promise<void> {
+  const crds = stage.filter((desired) => groupKind(desired) === CRD);
+  if (crds.length === 0) return;
+  await awaitObjects(step, client, {
+    ready: crds.map(refOnly),
+    known: crds.flatMap((crd) => live.get(keyOf(crd)) ?? []),
+  });
+  await step.clock.until(async () => {
+    client.discovery.forget();
+    for (const desired of all) {
+      if (!(await client.discovery.find(desired))) {
+        return new NotYet(
+          `${labelOf(desired)}: ${desired.apiVersion} is not served`,
+          () => '. Check `served` in its CRD',
+        );
+      }
+    }
+    return undefined;
+  });
+}

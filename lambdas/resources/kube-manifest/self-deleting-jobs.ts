@@ -1,0 +1,73 @@
+// A Job with `ttlSecondsAfterFinished` may be gone by the next step, which must then not run it a second time.
+import { onStatus } from '../../kube/api-failure.ts';
+import type { KubeClient } from '../../kube/client.ts';
+import { textAt, valueAt } from '../../kube/fields.ts';
+import { groupKind, JOB, type KubeObject, keyOf, type ObjectRef } from '../../kube/object.ts';
+import type { Entry, Generation, Inventory } from '../../kube/ownership/inventory.ts';
+import type { Step } from '../../runtime/resource.ts';
+import { type Desired, refOnly } from './desired.ts';
+
+export function deletesItself(desired: Desired): boolean {
+  return groupKind(desired) === JOB && (valueAt(desired.body, 'spec.ttlSecondsAfterFinished') ?? null) !== null;
+}
+
+export class SelfDeletingJobs {
+  readonly #step: Step;
+  readonly #client: KubeClient;
+  readonly #inventory: Inventory;
+  readonly #generation: Generation;
+  /** The UIDs of those that this request has run, by `keyOf`. */
+  readonly #run: Map<string, string | undefined>;
+  #recording: Promise<unknown> = Promise.resolve();
+
+  constructor(step: Step, client: KubeClient, inventory: Inventory, generation: Generation) {
+    this.#step = step;
+    this.#client = client;
+    this.#inventory = inventory;
+    this.#generation = generation;
+    const run = generation.objects.filter(({ ranFor }) => ranFor === inventory.newToken);
+    this.#run = new Map(run.map((entry) => [keyOf(entry), entry.uid]));
+  }
+
+  async hasRun(desired: Desired, live: KubeObject | undefined): Promise<boolean> {
+    if (!deletesItself(desired)) return false;
+    const isGone = !live || live.metadata.deletionTimestamp !== undefined;
+    if (isGone && !this.#run.has(keyOf(desired)) && this.#step.deadSteps.length > 0) await this.#lookForTraces(desired);
+    return this.#run.has(keyOf(desired));
+  }
+
+  async record(desired: Desired, stored: KubeObject): Promise<void> {
+    if (!deletesItself(desired)) return;
+    this.#run.set(keyOf(desired), stored.metadata.uid);
+    const note = ({ objects }: Generation): void => {
+      Object.assign(objects.find((entry) => keyOf(entry) === keyOf(desired)) ?? {}, this.noteOn(desired));
+    };
+    this.#recording = this.#recording.then(() => this.#inventory.amend(this.#generation.id, note));
+    await this.#recording;
+  }
+
+  /** What the inventory says of a Job that has run. */
+  noteOn(ref: ObjectRef): Partial<Entry> {
+    return this.#run.has(keyOf(ref)) ? { uid: this.#run.get(keyOf(ref)), ranFor: this.#inventory.newToken } : {};
+  }
+
+  toAwait(desired: Desired[]): { ref: ObjectRef; uid?: string }[] {
+    return desired.filter(deletesItself).map((job) => ({ ref: refOnly(job), uid: this.#run.get(keyOf(job)) }));
+  }
+
+  /** A step may have died between creating the Job and recording that. Its Events outlive it. */
+  async #lookForTraces(job: Desired): Promise<void> {
+    const fieldSelector = `involvedObject.kind=Job,involvedObject.name=${job.name}`;
+    const events = await this.#client
+      .list({ apiVersion: 'v1', kind: 'Event', namespace: job.namespace }, { fieldSelector })
+      .catch(onStatus([403], []));
+    const earlierUid = this.#generation.objects.find((entry) => keyOf(entry) === keyOf(job))?.uid;
+    const since = Math.floor(this.#step.requestedAt / 1000) * 1000;
+    const trace = events.find(
+      (event) =>
+        Date.parse(event.metadata.creationTimestamp ?? '') >= since &&
+        textAt(event, 'involvedObject.uid') !== earlierUid,
+    );
+    if (trace) this.#run.set(keyOf(job), textAt(trace, 'involvedObject.uid'));
+  }
+}

@@ -1,0 +1,69 @@
+// From the properties to a list of objects. Needs no cluster.
+import { hash } from 'node:crypto';
+import { download, gunzipIfNeeded } from '../../aws/download.ts';
+import { hasSecretReference, resolveSecrets } from '../../aws/secrets.ts';
+import { stringsIn } from '../../contract/json.ts';
+import type { KubeManifestProperties } from '../../contract/kube-manifest.ts';
+import { LIMITS } from '../../contract/limits.ts';
+import { objectsOfMaps, objectsOfText } from '../../kube/documents.ts';
+import { groupKind, type KubeObject } from '../../kube/object.ts';
+import { decodeText } from '../../kube/text.ts';
+import { Failure } from '../../runtime/errors.ts';
+import { displayUrl } from '../../runtime/redactor.ts';
+import type { Scope } from '../../runtime/resource.ts';
+
+export interface Source {
+  objects: KubeObject[];
+  /** Map form: every scalar arrived as a string. */
+  isStringified: boolean;
+}
+
+export async function readSource(scope: Scope, { Manifest, Url, Sha256 }: KubeManifestProperties): Promise<Source> {
+  const isStringified = typeof Manifest === 'object';
+  let objects: KubeObject[] = [];
+  if (Url) objects = await downloadObjects(scope, Url, Sha256);
+  else if (Manifest)
+    objects = await withSecrets(scope, isStringified ? objectsOfMaps(Manifest) : objectsOfText(Manifest, 'Manifest'));
+  // An export that failed is an empty file, and applying that would prune everything.
+  if (objects.length === 0 && (Url || Manifest))
+    throw new Failure('The manifest holds no objects. To remove them all, remove the resource');
+  for (const object of objects) registerSecretData(scope, object);
+  return { objects, isStringified };
+}
+
+async function downloadObjects(scope: Scope, url: string, sha256: string | undefined): Promise<KubeObject[]> {
+  const limit = { what: 'the manifest', maxBytes: LIMITS.manifestBytes };
+  const bytes = await download(scope, await resolveSecrets(scope, url), limit);
+  const source = displayUrl(url);
+  const actual = sha256 && hash('sha256', bytes);
+  if (actual !== sha256?.toLowerCase()) {
+    throw new Failure(
+      `The manifest at ${source} has the SHA-256 ${actual}, not ${sha256}. Check the file, then update Sha256`,
+    );
+  }
+  return objectsOfText(decodeText(gunzipIfNeeded(bytes, limit), source), source);
+}
+
+function withSecrets(scope: Scope, objects: KubeObject[]): Promise<KubeObject[]> {
+  for (const { apiVersion, kind, metadata } of objects) {
+    if (
+      [apiVersion, kind, metadata.name, metadata.generateName, metadata.namespace].some((text) =>
+        hasSecretReference(String(text)),
+      )
+    ) {
+      throw new Failure(
+        "An object's kind, name and namespace appear in Ref and in logs, so they cannot come from a secret reference",
+      );
+    }
+  }
+  return resolveSecrets(scope, objects);
+}
+
+function registerSecretData({ redactor }: Scope, object: KubeObject): void {
+  if (groupKind(object) !== 'Secret') return;
+  for (const text of stringsIn(object.stringData)) redactor.add(text);
+  for (const base64 of stringsIn(object.data)) {
+    redactor.add(base64);
+    redactor.add(Buffer.from(base64, 'base64').toString());
+  }
+}
