@@ -31,6 +31,11 @@ const COMMANDS: Record<string, CommandEntry> = {
     summary: 'turn Kubernetes YAML into a template or a CDK construct, or migrate an AWSQS template',
     load: () => import('./commands/convert.ts'),
   },
+  publish: {
+    summary: 'upload the functions, the Helm layer and the templates to S3',
+    load: () => import('./commands/publish.ts'),
+  },
+  kubeconfig: { summary: 'encrypt a kubeconfig and upload it to S3', load: () => import('./commands/kubeconfig.ts') },
 };
 
 const EXAMPLES = `

@@ -1,6 +1,6 @@
 // What deploying a template would do to one stack, resource by resource.
 import { canonicalJson, type Json, type JsonObject } from '../../lambdas/contract/json.ts';
-import type { Plan } from '../../lambdas/contract/plan.ts';
+import type { ObjectChange, Plan } from '../../lambdas/contract/plan.ts';
 import { Failure } from '../../lambdas/runtime/errors.ts';
 import { isKubernetesType } from '../runner/account.ts';
 import { policyOf } from '../runner/deployment.ts';
@@ -126,12 +126,11 @@ export class Forecast {
       finding.deployedProperties = old;
       finding.isTentative = isSame;
       plan = await deployed.plan('diff', exists ? 'Update' : 'Create', definition, properties);
-      finding.add(plan, properties);
-      if (!exists || plan.physicalId === undefined || plan.physicalId === physicalId || holdsUnknown(plan.physicalId))
-        return;
-      finding.diff.action = 'replace';
-      if (policyOf(this.#side.evaluator, definition, 'UpdateReplacePolicy') === 'Retain') return;
-      finding.add(await deployed.plan('diff', 'Delete', definition, old), old);
+      // The plan of a replacement includes the old side's Delete.
+      const isReplaced = exists && (plan.physicalId ?? physicalId) !== physicalId && !holdsUnknown(plan.physicalId);
+      if (isReplaced) finding.diff.action = 'replace';
+      const retains = isReplaced && policyOf(this.#side.evaluator, definition, 'UpdateReplacePolicy') === 'Retain';
+      finding.add(retains ? { ...plan, changes: plan.changes.map(retained) } : plan, properties);
     });
     if (isSame && plan?.changes.length === 0) return (attribute) => deployed.value(logicalId, attribute);
     return (attribute) => {
@@ -162,6 +161,13 @@ export class Forecast {
     return (attribute) =>
       attribute === undefined ? child?.stack.id : forecast.#side.output(attribute.replace('Outputs.', ''));
   }
+}
+
+function retained(change: ObjectChange): ObjectChange {
+  const isRemoval = change.action === 'delete' || change.action === 'keep';
+  return isRemoval
+    ? { object: change.object, action: 'keep', note: 'UpdateReplacePolicy is Retain', fields: [] }
+    : change;
 }
 
 async function forecastRemoval(deployed: Deployed, definition: ResourceDefinition, findings: Findings): Promise<void> {
