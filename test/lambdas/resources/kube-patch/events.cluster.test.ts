@@ -80,7 +80,7 @@ test('duplicate and late events change nothing', async () => {
 
 test('a Delete that overtakes its Create leaves no patch behind', async () => {
   const [target, patch] = [await targets.deployment(), newPatch()];
-  let deleting;
+  let deleting: Promise<unknown> | undefined;
   const api = await harness.proxyApi(async ({ method }) => {
     if (method !== 'POST') return;
     deleting ??= harness.send({ ...create, RequestType: 'Delete', RequestId: 'cancel', PhysicalResourceId: 'made-up' });
