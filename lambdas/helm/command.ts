@@ -1,7 +1,6 @@
 // Starts the Helm binary: an argument array, a bare environment, and an end before the invocation's.
 import { spawn } from 'node:child_process';
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
 import { Failure } from '../runtime/errors.ts';
 import type { Scope } from '../runtime/resource.ts';
 import { WorkFolder } from './work-folder.ts';
@@ -12,7 +11,7 @@ const MOST_STDERR_CHARACTERS = 64 * 1024;
 const LONGEST_GRACE_MS = 5000;
 
 export interface HelmCall {
-  verb: 'install' | 'upgrade' | 'rollback' | 'uninstall';
+  verb: 'install' | 'upgrade' | 'rollback' | 'uninstall' | 'template';
   release: { name: string; namespace: string };
   /** Each one is a single `--flag` or `--flag=value`. */
   flags: string[];
@@ -64,7 +63,7 @@ export async function runHelm(scope: Scope, call: HelmCall): Promise<HelmResult>
     }
     const result = await run();
     if (!refusedAFlag(result)) return result;
-    throw new Failure(`The Helm at ${binary} is too old (${result.error}). Use a layer with Helm 3.13 or later`);
+    throw new Failure(`The Helm at ${binary} is too old (${result.error}). Use a layer with Helm 3.17 or later`);
   } finally {
     folder.remove();
   }
@@ -81,10 +80,12 @@ function environmentOf(folder: WorkFolder, kubeconfig: string): NodeJS.ProcessEn
     HOME: folder.path,
     TMPDIR: folder.path,
     KUBECONFIG: folder.writeSecret('kubeconfig', kubeconfig),
-    KUBECACHEDIR: join(folder.path, 'cache'),
     HELM_DRIVER: 'secret',
     HELM_BURST_LIMIT: '300',
     HELM_QPS: '100',
+    // A short run gains more from fewer collections than it pays in memory.
+    GOGC: '300',
+    GOMEMLIMIT: '400MiB',
   };
 }
 

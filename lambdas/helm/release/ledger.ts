@@ -1,5 +1,6 @@
 // What we remember about a release beside Helm's own records, which Helm rewrites and prunes as it pleases.
-import type { HelmCall } from '../command.ts';
+import type { Claimant } from '../../kube/ownership/claims.ts';
+import { digest } from '../../runtime/digest.ts';
 
 const DEPLOYMENTS_PER_CLAIM = 2;
 
@@ -17,19 +18,35 @@ export type Lease = Intent & {
   step: string;
   /** After this time the holder cannot be alive. */
   killedAt: number;
-  verb: HelmCall['verb'];
+  verb: 'install' | 'upgrade' | 'rollback' | 'uninstall';
   /** The revision that the run will write. */
   revision: number;
 };
 
-/** A revision that Helm completed for us. The record's UID tells it from one of a release that was installed anew. */
-export type Deployment = Intent & { revision: number; uid: string; isRestored?: boolean };
+/** The record's UID tells a revision from one of the same number in a release that was installed anew. */
+export type Bookmark = { claim: string; revision: number; uid: string };
+
+/** A revision that Helm completed for us. */
+export type Deployment = Intent & Bookmark & { isRestored?: boolean };
 
 export type Ledger = {
   lease?: Lease;
   /** Newest first. */
   deployments: Deployment[];
+  /** For each claim on a release that was there already, the revision that it found. */
+  found?: Bookmark[];
+  /** Our newest revision, whatever became of it. */
+  lastWritten?: Bookmark;
 };
+
+export function keyOfClaim({ stack, resource, generation }: Claimant): string {
+  return digest([stack, resource, generation]);
+}
+
+export function withoutClaim(ledger: Ledger, key: string): Ledger {
+  const isOthers = ({ claim }: Bookmark): boolean => claim !== key;
+  return { ...ledger, deployments: ledger.deployments.filter(isOthers), found: ledger.found?.filter(isOthers) };
+}
 
 export function withDeployment({ deployments }: Ledger, deployment: Deployment): Deployment[] {
   const outdated = deployments.filter(({ claim }) => claim === deployment.claim).slice(DEPLOYMENTS_PER_CLAIM - 1);

@@ -19,7 +19,7 @@ function makeCertificate(folder, hosts) {
   const args = 'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -subj /CN=registry'.split(' ');
   const more = ['-addext', `subjectAltName=${names}`, '-keyout', key, '-out', cert];
   execFileSync(join(toolchainBin('checks'), 'openssl'), [...args, ...more], { stdio: 'ignore' });
-  return { key: readFileSync(key), cert: readFileSync(cert, 'utf8'), certFile: cert };
+  return { key: readFileSync(key), cert: readFileSync(cert, 'utf8') };
 }
 
 async function startCrane() {
@@ -81,7 +81,6 @@ export async function startRegistry(folder, logins) {
     tlsHost: `127.0.0.1:${frontPort}`,
     /** For a function: every host but loopback goes through the proxy. */
     env: { HTTPS_PROXY: proxyUrl, https_proxy: proxyUrl, NO_PROXY: '127.0.0.1', no_proxy: '127.0.0.1' },
-    certFile: tls.certFile,
     stop() {
       crane.stop();
       proxy.close();

@@ -1,0 +1,57 @@
+// Which hook held Helm up, and why.
+import { diagnose } from '../../kube/diagnosis.ts';
+import { textAt } from '../../kube/fields.ts';
+import { type KubeObject, labelOf, refOf } from '../../kube/object.ts';
+import { readinessOf } from '../../kube/readiness.ts';
+import { orElse } from '../../runtime/errors.ts';
+import type { Lease } from '../release/ledger.ts';
+import type { Hook, ReleaseRecord } from '../release/records.ts';
+import type { Release } from '../release/release.ts';
+
+export interface UnfinishedHook {
+  /** Such as `pre-install hook Job/shop/migrate`. */
+  label: string;
+  startedAt: number;
+  /** Empty when the cluster has nothing to say about it. */
+  cause: string;
+  /** False when it has succeeded, or is gone. */
+  isTroubled: boolean;
+}
+
+export function hooksOf(record: ReleaseRecord | undefined, verb: Lease['verb']): Hook[] {
+  return (record?.hooks ?? []).filter((hook) => eventOf(hook, verb));
+}
+
+/** The last hook that Helm started and did not see succeed. */
+export async function unfinishedHook(
+  release: Release,
+  record: ReleaseRecord | undefined,
+  verb: Lease['verb'],
+): Promise<UnfinishedHook | undefined> {
+  const startOf = ({ last_run }: Hook): number => Date.parse(last_run?.started_at ?? '');
+  const [hook] = hooksOf(record, verb)
+    .filter(({ last_run }) => ['Running', 'Unknown', 'Failed'].includes(last_run?.phase ?? ''))
+    .sort((a, b) => startOf(b) - startOf(a));
+  const [object] = await release.objectsIn(hook?.manifest);
+  if (!hook || !object) return undefined;
+  const found = { label: `${eventOf(hook, verb)} hook ${labelOf(refOf(object))}`, startedAt: startOf(hook) };
+  const live = await release.client.get(refOf(object)).catch(orElse(undefined));
+  if (!live) return { ...found, cause: await lastWarning(release, object, found.startedAt), isTroubled: false };
+  const verdict = readinessOf(live);
+  if (verdict.state === 'ready') return { ...found, cause: '', isTroubled: false };
+  const cause = [verdict.reason, await diagnose(release.client, live)].filter(Boolean).join(': ');
+  return { ...found, cause, isTroubled: true };
+}
+
+function eventOf({ events = [] }: Hook, verb: Lease['verb']): string {
+  return events.filter((event) => event.endsWith(verb === 'uninstall' ? '-delete' : `-${verb}`)).join('/');
+}
+
+/** A hook may be deleted as soon as it fails. Its events outlive it. */
+async function lastWarning({ client }: Release, { kind, metadata }: KubeObject, since: number): Promise<string> {
+  const fieldSelector = `type=Warning,involvedObject.kind=${kind},involvedObject.name=${metadata.name}`;
+  const type = { apiVersion: 'v1', kind: 'Event', namespace: metadata.namespace };
+  const events = await client.list(type, { fieldSelector }).catch(orElse([]));
+  const event = events.findLast((found) => Date.parse(textAt(found, 'lastTimestamp')) > since - 1000);
+  return event ? `${event.reason}: ${event.message}` : '';
+}

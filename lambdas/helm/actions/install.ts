@@ -1,0 +1,55 @@
+import { Failure } from '../../runtime/errors.ts';
+import { mentions } from '../chart/archive.ts';
+import { crdsOf } from '../chart/subcharts.ts';
+import { applyCrds, type CrdPolicy } from '../objects/crds.ts';
+import { guardLiveObjects } from '../objects/guard.ts';
+import { planTakeovers, takeOver } from '../objects/takeover.ts';
+import type { Lease } from '../release/ledger.ts';
+import type { Operation } from '../release/release.ts';
+import { STEP_LABEL } from '../release/state.ts';
+import type { Content } from './content.ts';
+import type { MonitorOptions } from './monitor.ts';
+import { render } from './render.ts';
+import { type Outcome, run } from './run.ts';
+
+// With server-side apply the API server checks every field. Helm's own check would only double the time of a run.
+const SERVER_SIDE = ['--server-side=true', '--force-conflicts', '--disable-openapi-validation'];
+
+export interface InstallOptions extends MonitorOptions {
+  crds: CrdPolicy;
+  adopt: boolean;
+}
+
+/** Installs or upgrades, as the lease says. */
+export async function install(
+  operation: Operation,
+  lease: Lease,
+  content: Content,
+  { crds, adopt, waits, isOvertaken }: InstallOptions,
+): Promise<Outcome> {
+  const { release } = operation;
+  const { chart, values, call } = content;
+  const isUpgrade = lease.verb === 'upgrade';
+  if (crds !== 'Skip') await applyCrds(release.client, crdsOf(chart, values), crds, release.namespace);
+  if (isUpgrade) await guardLiveObjects(operation);
+  // A release from Helm 3 stays with client-side apply, which accepts charts that server-side apply refuses.
+  const isServerSide = !isUpgrade || (await release.record(lease.revision - 1))?.apply_method === 'ssa';
+  const attempt = (): Promise<Outcome> =>
+    run(operation, lease, {
+      ...call,
+      flags: [...call.flags, isUpgrade ? '--reset-values' : '--replace', `--labels=${STEP_LABEL}=${lease.step}`],
+      helm4Flags: isServerSide ? SERVER_SIDE : [],
+      given: values,
+      mayHaveHooks: mentions(chart, new RegExp(`(pre|post)-${lease.verb}`)),
+      // Only Helm can hold a hook back until the workloads are ready. All other waiting is ours.
+      waits: waits && mentions(chart, new RegExp(`post-${lease.verb}`)),
+      isOvertaken,
+    });
+
+  const first = await attempt();
+  if (first !== 'obstructed') return first;
+  await takeOver(operation, await planTakeovers(operation, await render(operation, content), adopt));
+  const second = await attempt();
+  if (second !== 'obstructed') return second;
+  throw new Failure(`${release.label}: something else keeps taking one of its objects. Stop that, and try again`);
+}

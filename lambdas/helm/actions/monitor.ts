@@ -1,0 +1,85 @@
+// Looks on while Helm runs hooks or waits: gathers evidence that Helm may delete, and stops a run that has lost its point.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { textAt } from '../../kube/fields.ts';
+import { type KubeObject, refOf } from '../../kube/object.ts';
+import { readMany } from '../../kube/read-many.ts';
+import { awaitObjects, type WaitInput } from '../../kube/wait.ts';
+import { Clock, pollInterval } from '../../runtime/clock.ts';
+import { Failure, orElse, StepPaused } from '../../runtime/errors.ts';
+import type { Lease } from '../release/ledger.ts';
+import type { Operation } from '../release/release.ts';
+import { type UnfinishedHook, unfinishedHook } from './hooks.ts';
+
+/** The first rounds would come before Helm has written anything. */
+const FIRST_ROUND = 5;
+const NEEDLESS_WAIT_MS = 5000;
+
+export interface MonitorOptions {
+  /** Helm was given `--wait`. */
+  waits?: boolean;
+  /** Whether a newer request has taken over. */
+  isOvertaken?: () => Promise<boolean>;
+}
+
+export class Monitor {
+  /** The last sight of a hook in trouble. */
+  hook: UnfinishedHook | undefined;
+  readonly #stopHelm = new AbortController();
+  readonly #ended = new AbortController();
+  readonly #watching: Promise<void>;
+
+  constructor(operation: Operation, lease: Lease, options: MonitorOptions) {
+    this.#watching = this.#watch(operation, lease, options).catch((error) => {
+      if (!this.#ended.signal.aborted) operation.step.log.warn(`Stopped watching Helm: ${error}`);
+    });
+  }
+
+  get signal(): AbortSignal {
+    return this.#stopHelm.signal;
+  }
+
+  async end(): Promise<void> {
+    this.#ended.abort();
+    await this.#watching;
+  }
+
+  async #watch(operation: Operation, lease: Lease, { waits, isOvertaken }: MonitorOptions): Promise<void> {
+    const { release } = operation;
+    const startedAt = Date.now();
+    let neededAt = startedAt;
+    const look = async (): Promise<boolean> => {
+      const record = await release.record(lease.revision);
+      const hook = await unfinishedHook(release, record, lease.verb);
+      if (hook?.isTroubled) this.hook = hook;
+      const objects = waits && !hook?.isTroubled ? await release.objectsIn(record?.manifest) : [];
+      if (!(await waitsOnlyForAConsumer(operation, objects))) neededAt = Date.now();
+      return Date.now() - neededAt > NEEDLESS_WAIT_MS || (await isOvertaken?.()) === true;
+    };
+    for (let round = FIRST_ROUND; !this.signal.aborted; round++) {
+      await sleep(pollInterval(round, Date.now() - startedAt), undefined, { signal: this.#ended.signal });
+      if (await look().catch(orElse(false))) this.#stopHelm.abort();
+    }
+  }
+}
+
+export function readinessInput(objects: KubeObject[]): WaitInput {
+  const selfDeleting = objects.filter(
+    ({ kind, spec }) => kind === 'Job' && typeof spec === 'object' && spec && 'ttlSecondsAfterFinished' in spec,
+  );
+  return { ready: objects.map(refOf), selfDeleting: selfDeleting.map((job) => ({ ref: refOf(job) })) };
+}
+
+/** Helm would wait for ever for a volume claim that binds only when a hook, or a later job, uses it. */
+async function waitsOnlyForAConsumer({ step, release }: Operation, objects: KubeObject[]): Promise<boolean> {
+  const claims = objects.filter(({ kind }) => kind === 'PersistentVolumeClaim').map(refOf);
+  const live = [...(await readMany(release.client, claims)).values()];
+  if (!live.some((claim) => textAt(claim, 'status.phase') === 'Pending')) return false;
+  const oneLook = { ...step, clock: new Clock({ ...step.clock.times, pauseAt: 0 }) };
+  return awaitObjects(oneLook, release.client, readinessInput(objects)).then(
+    () => true,
+    (error) => {
+      if (error instanceof StepPaused || error instanceof Failure) return false;
+      throw error;
+    },
+  );
+}

@@ -1,0 +1,38 @@
+// What a chart would put into the cluster. It writes nothing.
+import { kubeconfigOf } from '../../kube/connection.ts';
+import { textAt } from '../../kube/fields.ts';
+import type { KubeObject } from '../../kube/object.ts';
+import { type HelmCall, type HelmResult, runHelm } from '../command.ts';
+import type { ReleaseRecord } from '../release/records.ts';
+import type { Operation } from '../release/release.ts';
+import { hasWorked } from '../release/state.ts';
+import { withoutValues } from '../values/handover.ts';
+import type { Content } from './content.ts';
+import { failureOf } from './run.ts';
+
+export async function render(operation: Operation, { call, values }: Content): Promise<KubeObject[]> {
+  const { step, release } = operation;
+  const helm = async (verb: HelmCall['verb'], flags: string[]): Promise<HelmResult> => {
+    const kubeconfig = await kubeconfigOf(release.client.connection);
+    return runHelm(step, { ...call, verb, release, kubeconfig, flags: [...call.flags, ...flags] });
+  };
+  const isUpgrade = release.history.some(hasWorked);
+  const dryRun = ['--dry-run=server', '--take-ownership', '--disable-openapi-validation', '--output=json'];
+  let result = await (isUpgrade ? helm('upgrade', [...dryRun, '--reset-values']) : helm('install', dryRun));
+  if (result.ending === 'succeeded') return release.objectsIn((JSON.parse(result.stdout) as ReleaseRecord).manifest);
+
+  // A dry run needs every kind to be served already. Rendering alone does not, but cannot use `lookup`.
+  if (/no matches for kind|another operation/.test(result.error)) {
+    const capabilities = await capabilityFlags(operation);
+    result = await helm('template', ['--no-hooks', ...capabilities, ...(isUpgrade ? ['--is-upgrade'] : [])]);
+    if (result.ending === 'succeeded') return release.objectsIn(result.stdout);
+  }
+  if (result.ending === 'stopped') step.clock.pauseIfDue(`rendering ${release.label}`);
+  throw failureOf(operation, 'rendering', withoutValues(result.error, values));
+}
+
+async function capabilityFlags({ release: { client } }: Operation): Promise<string[]> {
+  const [version, types] = await Promise.all([client.getJson('/version'), client.discovery.all()]);
+  const served = new Set(types.flatMap(({ apiVersion, kind }) => [apiVersion, `${apiVersion}/${kind}`]));
+  return [`--kube-version=${textAt(version, 'gitVersion')}`, ...[...served].map((name) => `--api-versions=${name}`)];
+}

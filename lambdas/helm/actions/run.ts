@@ -1,0 +1,116 @@
+// One run of Helm under a lease, and what its ending means.
+import type { JsonObject } from '../../contract/json.ts';
+import { kubeconfigOf } from '../../kube/connection.ts';
+import { formatDuration } from '../../runtime/clock.ts';
+import { Failure, TransientFailure } from '../../runtime/errors.ts';
+import { type HelmCall, type HelmResult, runHelm } from '../command.ts';
+import type { Lease } from '../release/ledger.ts';
+import type { Operation } from '../release/release.ts';
+import { withoutValues } from '../values/handover.ts';
+import { type UnfinishedHook, unfinishedHook } from './hooks.ts';
+import { Monitor, type MonitorOptions } from './monitor.ts';
+
+const MOST_INTERRUPTIONS = 3;
+/** A hook that had less of a run than this deserves another try. */
+const FAIR_SHARE = 0.6;
+/** We stop Helm; its own timeout must never come first. */
+const SPARE_TIMEOUT_S = 60;
+const PASSING_TROUBLE =
+  /cluster unreachable|connection (refused|reset)|i\/o timeout|handshake timeout|: (unexpected )?EOF|too many requests|unable to handle the request|an error on the server|etcdserver: (request timed out|leader changed)|failed calling webhook|the object has been modified|provide credentials|another operation .* is in progress/i;
+const REMEDIES: [RegExp, string][] = [
+  [/User ".*" cannot /, 'Grant this with an access policy or a role binding'],
+  [/no matches for kind/, "Install that kind's CRD first, or use a chart made for this version of Kubernetes"],
+  [
+    /immutable|updates to .* are forbidden/,
+    'Helm cannot change that field: delete the object, or give it another name',
+  ],
+];
+
+export interface Run extends MonitorOptions, Pick<HelmCall, 'flags' | 'helm4Flags' | 'chart' | 'revision' | 'values'> {
+  mayHaveHooks: boolean;
+  /** To keep out of messages. */
+  given: JsonObject;
+}
+
+export type Outcome =
+  | 'succeeded'
+  /** Nothing was changed, because an object is someone else's. */
+  | 'obstructed'
+  /** The objects are applied, but were not ready yet. */
+  | 'unready'
+  /** Worth another run. */
+  | 'interrupted';
+
+/** Any other ending is thrown. */
+export async function run(operation: Operation, lease: Lease, { mayHaveHooks, given, ...call }: Run): Promise<Outcome> {
+  const { step, release } = operation;
+  const startedAt = Date.now();
+  const flags = [
+    ...call.flags,
+    `--timeout=${Math.max(0, Math.ceil(step.clock.remainingMs / 1000)) + SPARE_TIMEOUT_S}s`,
+  ];
+  if (call.waits) flags.push('--wait');
+  const kubeconfig = await kubeconfigOf(release.client.connection);
+  const monitor = mayHaveHooks ? new Monitor(operation, lease, call) : undefined;
+  const result = await runHelm(step, {
+    ...call,
+    verb: lease.verb,
+    release,
+    flags,
+    kubeconfig,
+    signal: monitor?.signal,
+  }).finally(() => monitor?.end());
+  if (result.ending === 'succeeded') return 'succeeded';
+  if (/exists and cannot be imported/.test(result.error)) return 'obstructed';
+
+  const error = withoutValues(result.error, given);
+  step.log.warn(`Helm's ${lease.verb} ${result.ending === 'failed' ? 'failed' : `was ${result.ending}`}: ${error}`);
+  const record = await release.record(lease.revision);
+  const seen = await unfinishedHook(release, record, lease.verb);
+  const hook =
+    seen && !seen.isTroubled && monitor?.hook?.label === seen.label
+      ? { ...seen, cause: seen.cause ? `${seen.cause}; ${monitor.hook.cause}` : monitor.hook.cause }
+      : seen;
+  if (result.ending === 'failed') {
+    if (call.waits && record && !hook && /not ready/.test(error)) return 'unready';
+    throw failureOf(operation, lease.verb, error, hook);
+  }
+  if (result.ending === 'stopped' && call.waits && record && !hook?.isTroubled) return 'unready';
+  if (!monitor?.signal.aborted)
+    checkInterruption(operation, { ...result, error }, hook?.isTroubled ? hook : undefined, startedAt);
+  return 'interrupted';
+}
+
+export function failureOf({ release }: Operation, verb: string, error: string, hook?: UnfinishedHook): Failure {
+  const fact = `${release.label}: ${hook ? `the ${hook.label}` : `the ${verb}`} failed`;
+  if (PASSING_TROUBLE.test(error)) return new TransientFailure(`${fact}: ${error}`, { patienceMs: 120_000 });
+  const remedy = REMEDIES.find(([pattern]) => pattern.test(error))?.[1];
+  const wayOut = verb === 'uninstall' ? 'Mend that, or run "helm uninstall --no-hooks", and delete again' : undefined;
+  const causes = hook?.cause ? `${hook.cause}. Helm said: ${error}` : error;
+  return new Failure(`${fact}: ${causes.replace(/\.$/, '')}. ${remedy ?? wayOut ?? 'Check the chart and its values'}`);
+}
+
+/** Fails unless another run can be expected to get further. */
+function checkInterruption(
+  { step: { clock, checkpoint }, release }: Operation,
+  { ending, error }: HelmResult,
+  hook: UnfinishedHook | undefined,
+  startedAt: number,
+): void {
+  const interruptions = Number(checkpoint.interruptions ?? 0) + 1;
+  checkpoint.interruptions = interruptions;
+  if (ending === 'killed') {
+    if (interruptions < MOST_INTERRUPTIONS) return;
+    throw new Failure(`${release.label}: Helm was killed again and again (${error}). Give the function more memory`);
+  }
+  const subject = `${release.label}: ${hook ? `the ${hook.label}` : 'Helm'} did not finish`;
+  const cause = hook?.cause ? ` (${hook.cause})` : '';
+  if (clock.isPastDeadline) throw new Failure(`${subject} within ${clock.allowance}${cause}. Raise TimeoutMinutes`);
+  const ranMs = Date.now() - startedAt;
+  const hadFairShare = hook !== undefined && Date.now() - hook.startedAt > ranMs * FAIR_SHARE;
+  if (!hadFairShare && interruptions < MOST_INTERRUPTIONS) return;
+  throw new Failure(
+    `${subject} within one invocation, ${formatDuration(ranMs)}${cause}. Helm cannot outlive the function: ` +
+      'raise its timeout, or move the work into a Job of a Custom::KubeManifest',
+  );
+}

@@ -1,0 +1,47 @@
+// We apply a chart's crds/ ourselves. Helm skips them on an upgrade, and Helm 4 overwrites them on an install.
+import pMap from 'p-map';
+import type { HelmReleaseProperties } from '../../contract/helm-release.ts';
+import { onStatus } from '../../kube/api-failure.ts';
+import { type KubeClient, PARALLEL_CALLS } from '../../kube/client.ts';
+import { CRD, groupKind, type KubeObject, refOf } from '../../kube/object.ts';
+import { awaitObjects } from '../../kube/wait.ts';
+import { withLive } from './guard.ts';
+
+/** As Helm itself would have signed them. */
+export const HELM_FIELD_MANAGER = 'helm';
+
+export type CrdPolicy = HelmReleaseProperties['Crds'];
+
+export async function crdsToWrite(
+  client: KubeClient,
+  crds: KubeObject[],
+  policy: CrdPolicy,
+  namespace: string,
+): Promise<KubeObject[]> {
+  if (policy === 'Skip') return [];
+  // Now and then the folder holds something else as well.
+  const placed = await pMap(crds, async (crd) => {
+    const { namespaced } = await client.typeOf(refOf(crd));
+    const home = namespaced ? crd.metadata.namespace || namespace : undefined;
+    return { ...crd, metadata: { ...crd.metadata, namespace: home } };
+  });
+  if (policy === 'Upgrade') return placed;
+  const present = new Set((await withLive(client, placed)).map(({ written }) => written));
+  return placed.filter((crd) => !present.has(crd));
+}
+
+export async function applyCrds(
+  client: KubeClient,
+  crds: KubeObject[],
+  policy: CrdPolicy,
+  namespace: string,
+): Promise<void> {
+  const wanted = await crdsToWrite(client, crds, policy, namespace);
+  const options = { fieldManager: HELM_FIELD_MANAGER };
+  const write = (crd: KubeObject): Promise<unknown> =>
+    policy === 'Upgrade' ? client.apply(crd, options) : client.create(crd, options).catch(onStatus([409], undefined));
+  await pMap(wanted, write, { concurrency: PARALLEL_CALLS });
+  if (wanted.length === 0) return;
+  await awaitObjects(client.scope, client, { ready: wanted.filter((crd) => groupKind(crd) === CRD).map(refOf) });
+  client.discovery.forget();
+}

@@ -1,0 +1,84 @@
+// Deletes objects that leave a release, as far as Protect allows, and waits until they are gone.
+import pMap from 'p-map';
+import { onStatus } from '../../kube/api-failure.ts';
+import { PARALLEL_CALLS } from '../../kube/client.ts';
+import { awaitGone, deleteObject } from '../../kube/deletion.ts';
+import { type KubeObject, keyOf, refOf } from '../../kube/object.ts';
+import { CLAIMS_ANNOTATION, type Fate } from '../../kube/ownership/claims.ts';
+import { isProtectable, reasonToKeep, reportKept } from '../../kube/ownership/protect.ts';
+import { inStages } from '../../kube/stages.ts';
+import type { Operation } from '../release/release.ts';
+import { fateOf, isHomeOf, type Leaving, RELEASE_NAME, RELEASE_NAMESPACE } from './fate.ts';
+import { annotate, type Pair, unguard, unguarding, withLive } from './guard.ts';
+
+/** A fate in which Protect has had its say. */
+export type Verdict = Exclude<Fate, { is: 'doomed' }> | { is: 'doomed' };
+
+export async function judge(
+  operation: Operation,
+  { written, live }: Pair,
+  leaving: Leaving,
+  goingFirst?: ReadonlySet<string>,
+): Promise<Verdict> {
+  const { release } = operation;
+  const fate = fateOf(operation, written, live, leaving);
+  if (fate.is !== 'doomed' || !isProtectable(live) || live.metadata.deletionTimestamp) return fate;
+  // The release's records are still in it. It goes last of all, once it is empty.
+  if (isHomeOf(live, release)) return { is: 'shared', ownership: { ...fate.ifKept, kept: undefined } };
+  const whole = (await release.client.get(refOf(live))) ?? live;
+  const why = await reasonToKeep(release.client, whole, fate.guard, goingFirst);
+  return why ? { is: 'kept', ownership: fate.ifKept, why } : fate;
+}
+
+export async function sweep(operation: Operation, objects: KubeObject[], leaving: Leaving): Promise<void> {
+  const { client } = operation.release;
+  for (const stage of inStages(objects).reverse()) {
+    operation.step.clock.pauseIfDue(`deleting the objects of ${operation.release.label}`);
+    const deleted = await pMap(await withLive(client, stage), (pair) => dispose(operation, pair, leaving), {
+      concurrency: PARALLEL_CALLS,
+    });
+    await awaitGone(client, deleted.flat());
+  }
+}
+
+/** After a run of Helm: settles what it dropped, or was kept from dropping, and takes the guards off the rest. */
+export async function prune(operation: Operation, current: KubeObject[]): Promise<void> {
+  const { release } = operation;
+  const earlier = await release.objectsOf(release.liveRevisions(release.history.slice(1)));
+  await sweep(operation, without(earlier, current), { isRollback: false, pruned: true });
+  await unguard(release.client, earlier.length > 0 ? current : current.filter(isProtectable));
+}
+
+export function without(objects: KubeObject[], others: KubeObject[]): KubeObject[] {
+  const keys = new Set(others.map(refOf).map(keyOf));
+  return objects.filter((object) => !keys.has(keyOf(refOf(object))));
+}
+
+/** Gives the object if it is now being deleted. */
+async function dispose(operation: Operation, pair: Pair, leaving: Leaving): Promise<KubeObject[]> {
+  const { client } = operation.release;
+  const { written, live } = pair;
+  const verdict = await judge(operation, pair, leaving);
+  if (verdict.is === 'doomed') {
+    if (
+      live.metadata.deletionTimestamp ||
+      (await deleteObject(client, live).then(() => true, onStatus([409], false)))
+    ) {
+      return [live];
+    }
+    operation.step.clock.pauseIfDue(`deleting the objects of ${operation.release.label}`);
+    const [changed] = await withLive(client, [written]);
+    return changed ? dispose(operation, changed, leaving) : [];
+  }
+  const annotations = { ...unguarding(pair), ...marksFor(verdict) };
+  if (Object.keys(annotations).length > 0) await annotate(client, live, annotations);
+  if (verdict.is === 'kept') await reportKept(client, live, verdict.why);
+  return [];
+}
+
+/** A kept object stays marked for Helm, which is how a later install takes it back. */
+function marksFor(verdict: Exclude<Fate, { is: 'doomed' }>): Record<string, string | null> {
+  if (verdict.is === 'foreign') return {};
+  const claims = { [CLAIMS_ANNOTATION]: verdict.is === 'released' ? null : JSON.stringify(verdict.ownership) };
+  return verdict.is === 'kept' ? claims : { ...claims, [RELEASE_NAME]: null, [RELEASE_NAMESPACE]: null };
+}

@@ -1,0 +1,104 @@
+// Helm's release records, read through the API: a run of Helm for each look would cost a tenth of a second.
+import { gunzipSync, gzipSync } from 'node:zlib';
+import { isJsonObject, type JsonObject } from '../../contract/json.ts';
+import { MIB } from '../../contract/limits.ts';
+import type { KubeClient } from '../../kube/client.ts';
+import { textAt } from '../../kube/fields.ts';
+import type { KubeObject, ObjectRef } from '../../kube/object.ts';
+import { readYaml } from '../../kube/yaml.ts';
+import { Failure, orElse } from '../../runtime/errors.ts';
+import { type Revision, STEP_LABEL } from './state.ts';
+
+const LARGEST_RECORD_BYTES = 128 * MIB;
+
+export type Place = { name: string; namespace: string };
+
+export interface Hook {
+  manifest: string;
+  events?: string[];
+  last_run?: { started_at?: string; phase?: string };
+}
+
+/** The fields that we use. The others pass through a rewrite untouched. */
+export interface ReleaseRecord {
+  version: number;
+  info: { status: string; description?: string };
+  chart?: { metadata?: { version?: string; appVersion?: string } };
+  config?: JsonObject;
+  manifest?: string;
+  hooks?: Hook[];
+  apply_method?: string;
+}
+
+export function recordRef({ name, namespace }: Place, revision: number): ObjectRef {
+  return { apiVersion: 'v1', kind: 'Secret', namespace, name: `sh.helm.release.v1.${name}.v${revision}` };
+}
+
+/** Newest first. */
+export async function readHistory(client: KubeClient, { name, namespace }: Place): Promise<Revision[]> {
+  const options = { labelSelector: `owner=helm,name=${name}`, metadataOnly: true };
+  const secrets = await client.list({ apiVersion: 'v1', kind: 'Secret', namespace }, options);
+  return secrets
+    .map(({ metadata: { labels = {}, uid = '' } }) => ({
+      number: Number(labels.version),
+      status: labels.status ?? 'unknown',
+      uid,
+      step: labels[STEP_LABEL],
+    }))
+    .sort((a, b) => b.number - a.number);
+}
+
+export async function readRecord(
+  client: KubeClient,
+  place: Place,
+  revision: number,
+): Promise<ReleaseRecord | undefined> {
+  const secret = await client.get(recordRef(place, revision));
+  return secret && decode(secret);
+}
+
+/** A record that Helm has changed meanwhile gives a 409. */
+export async function rewriteRecord(
+  client: KubeClient,
+  place: Place,
+  revision: number,
+  change: (record: ReleaseRecord) => ReleaseRecord,
+): Promise<void> {
+  const secret = await client.get(recordRef(place, revision));
+  if (!secret) return;
+  const record = change(decode(secret));
+  const release = btoa(gzipSync(JSON.stringify(record)).toString('base64'));
+  const labels = { ...secret.metadata.labels, status: record.info.status };
+  await client.replace({ ...secret, metadata: { ...secret.metadata, labels }, data: { release } });
+}
+
+/** In manifest order, each in its real namespace. A failed revision may hold anything, so nothing here is refused. */
+export async function objectsIn(client: KubeClient, manifest: string, namespace: string): Promise<KubeObject[]> {
+  const objects: KubeObject[] = [];
+  for (const object of manifest.split(/^---.*$/m).flatMap(namedObjectsOf)) {
+    const type = await client.discovery.findInAnyVersion(object);
+    const home = type?.namespaced === false ? undefined : object.metadata.namespace || namespace;
+    objects.push({ ...object, metadata: { ...object.metadata, namespace: home } });
+  }
+  return objects;
+}
+
+function namedObjectsOf(document: string): KubeObject[] {
+  try {
+    return readYaml(document, "The release's manifest")
+      .flatMap(({ value }) => (isJsonObject(value) && Array.isArray(value.items) ? value.items : value))
+      .filter((value) => ['apiVersion', 'kind', 'metadata.name'].every((path) => textAt(value, path))) as KubeObject[];
+  } catch (error) {
+    return orElse([])(error);
+  }
+}
+
+function decode(secret: KubeObject): ReleaseRecord {
+  try {
+    const packed = Buffer.from(Buffer.from(textAt(secret, 'data.release'), 'base64').toString(), 'base64');
+    return JSON.parse(gunzipSync(packed, { maxOutputLength: LARGEST_RECORD_BYTES }).toString());
+  } catch {
+    const { namespace, name } = secret.metadata;
+    throw new Failure(`The Helm record Secret/${namespace}/${name} is damaged. Delete it, and try again`);
+  }
+}

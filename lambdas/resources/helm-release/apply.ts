@@ -1,0 +1,112 @@
+// Create and Update.
+import { readinessInput } from '../../helm/actions/monitor.ts';
+import { render } from '../../helm/actions/render.ts';
+import { prune } from '../../helm/objects/sweep.ts';
+import { planTakeovers } from '../../helm/objects/takeover.ts';
+import { Release } from '../../helm/release/release.ts';
+import type { KubeClient } from '../../kube/client.ts';
+import { refOf } from '../../kube/object.ts';
+import { Inventory, Superseded } from '../../kube/ownership/inventory.ts';
+import { awaitObjects, compileWaits } from '../../kube/wait.ts';
+import { NotYet } from '../../runtime/clock.ts';
+import { Failure, orElse, TransientFailure } from '../../runtime/errors.ts';
+import type { Applied } from '../../runtime/resource.ts';
+import { withCluster } from '../cluster-access.ts';
+import { objectAttributes, releaseAttributes } from './attributes.ts';
+import { claimRelease, contentLoader, converge, type Deploy, prepare } from './deploy.ts';
+import { identify, placeOf, type ReleaseStep } from './identity.ts';
+import { removeGenerations, withdraw } from './remove.ts';
+
+export async function applyRelease(step: ReleaseStep): Promise<Applied> {
+  checkWaitSyntax(step);
+  const content = contentLoader(step);
+  // A new release is sure to need its chart, so that downloads while we connect. A failure shows where it is awaited.
+  if (step.request.RequestType === 'Create' && !step.fixedId) content().catch(() => undefined);
+  return withCluster(step, step.properties, async (client) => {
+    const { deploy, id } = await openRelease(step, client, content);
+    try {
+      return await applyTo(deploy, id);
+    } catch (error) {
+      if (error instanceof Superseded) await undoIfUnwanted(deploy);
+      else if (error instanceof Failure && !(error instanceof TransientFailure)) {
+        await deploy.inventory.settle().catch(orElse(undefined));
+      }
+      throw error;
+    }
+  });
+}
+
+/** Reads, and writes nothing. */
+export async function openRelease(
+  step: ReleaseStep,
+  client: KubeClient,
+  content = contentLoader(step),
+): Promise<{ deploy: Deploy; id: string }> {
+  const { request, properties } = step;
+  const release = new Release(client, placeOf(request, properties, client));
+  const [inventory] = await Promise.all([Inventory.open(step, client, properties.StateNamespace), release.refresh()]);
+  const generation = identify(step, client, inventory);
+  const claimant = inventory.claimant(generation);
+  return { deploy: { step, release, inventory, claimant, policy: properties.OnDelete, content }, id: generation.id };
+}
+
+async function applyTo(deploy: Deploy, id: string): Promise<Applied> {
+  const { step, release, inventory } = deploy;
+  const { client, name, namespace, ledgerRef } = release;
+  if (inventory.isSuperseded) throw new Superseded();
+  claimRelease(deploy);
+  if (!step.fixedId) await checkBeforeWriting(deploy, id);
+  await inventory.begin(id, [ledgerRef], { data: { name, namespace } });
+  const abandoned = inventory.abandoned(id).map((generation) => ({ ...generation, committed: false }));
+  await removeGenerations(step, client, inventory, abandoned);
+
+  await converge(deploy);
+  const record = await release.record(release.history[0]?.number ?? 0);
+  if (!record) throw new Failure(`${release.label} was uninstalled while it was being deployed. Try again`);
+  const objects = await release.objectsIn(record.manifest);
+  const waits = compileWaits(step.properties, objects.map(refOf));
+  const readiness = readinessInput(objects);
+  const ready = step.properties.Wait ? readiness.ready : [];
+  const { attributes, noEcho } = await awaitObjects(step, client, { ...readiness, ready, waits });
+  await prune(deploy, objects);
+  await inventory.commit(id, [ledgerRef]);
+  return {
+    physicalId: id,
+    attributes: {
+      ...releaseAttributes(release, { revision: record.version, chart: record.chart?.metadata }),
+      ...attributes,
+    },
+    spareAttributes: objectAttributes(objects),
+    truncationFlag: 'Truncated',
+    noEcho,
+  };
+}
+
+async function checkBeforeWriting(deploy: Deploy, id: string): Promise<void> {
+  const { request, properties } = deploy.step;
+  const state = await prepare(deploy);
+  if (state.is !== 'absent' || request.RequestType !== 'Update' || id === request.PhysicalResourceId) return;
+  // A replacement stands beside the old release for a while, and two releases cannot share an object.
+  await planTakeovers(deploy, await render(deploy, await deploy.content()), properties.Adopt);
+}
+
+/** Which objects there are is known only after Helm has run, but a mistake in the rest need not cost a revision. */
+function checkWaitSyntax({ properties: { WaitFor = [], Attributes = {} } }: ReleaseStep): void {
+  const unselected = {
+    WaitFor: WaitFor.map(({ For }) => ({ For })),
+    Attributes: Object.fromEntries(Object.entries(Attributes).map(([name, { JsonPath }]) => [name, { JsonPath }])),
+  };
+  compileWaits(unselected, [{ apiVersion: 'v1', kind: 'ConfigMap', name: 'any' }]);
+}
+
+/** A Delete may have come and gone without seeing our claim. */
+async function undoIfUnwanted(deploy: Deploy): Promise<void> {
+  const { step, release, inventory, claimant } = deploy;
+  const wanted = await step.clock.until(async () => {
+    await inventory.refresh();
+    return inventory.settledGenerations ?? new NotYet(`A newer request for ${release.label} is still at work`);
+  });
+  if (wanted.some(({ token }) => token === claimant.generation)) return;
+  await withdraw(deploy, true);
+  await inventory.discardOwnRecord();
+}

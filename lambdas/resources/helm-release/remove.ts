@@ -1,0 +1,111 @@
+// Delete. It goes by the inventory and by Helm's records, so it needs no chart, values or secret.
+import { rollBack } from '../../helm/actions/rollback.ts';
+import { uninstall } from '../../helm/actions/uninstall.ts';
+import { prune } from '../../helm/objects/sweep.ts';
+import { awaitTurn, withLease } from '../../helm/release/lease.ts';
+import { keyOfClaim, withoutClaim } from '../../helm/release/ledger.ts';
+import { removeNamespaceIfEmpty } from '../../helm/release/namespace.ts';
+import { recordRef } from '../../helm/release/records.ts';
+import { type Operation, Release } from '../../helm/release/release.ts';
+import { hasWorked } from '../../helm/release/state.ts';
+import type { KubeClient } from '../../kube/client.ts';
+import { claimOf, type Fate, withdrawClaim } from '../../kube/ownership/claims.ts';
+import { type Generation, Inventory } from '../../kube/ownership/inventory.ts';
+import { reportKept } from '../../kube/ownership/protect.ts';
+import { Failure, messageOf, TransientFailure } from '../../runtime/errors.ts';
+import { withClusterUnlessGone } from '../cluster-access.ts';
+import { intentOf } from './deploy.ts';
+import { isMadeUp, placeIn, type ReleaseStep } from './identity.ts';
+
+export function removeRelease(step: ReleaseStep): Promise<void> {
+  return withClusterUnlessGone(step, step.properties, async (client) => {
+    const inventory = await Inventory.open(step, client, step.properties.StateNamespace);
+    await removeGenerations(step, client, inventory, await inventory.beginDelete(isMadeUp(step)));
+  });
+}
+
+export async function removeGenerations(
+  step: ReleaseStep,
+  client: KubeClient,
+  inventory: Inventory,
+  generations: Generation[],
+): Promise<void> {
+  for (const generation of generations) {
+    await withdraw(operationOn(generation, step, client, inventory), !generation.committed);
+  }
+  await inventory.forget(generations);
+}
+
+export function operationOn(
+  generation: Generation,
+  step: ReleaseStep,
+  client: KubeClient,
+  inventory: Inventory,
+): Operation {
+  const release = new Release(client, placeIn(generation));
+  return { step, release, claimant: inventory.claimant(generation), policy: step.properties.OnDelete };
+}
+
+/** Takes our claim off the release, and the release out of the cluster if that was the last. */
+export async function withdraw(operation: Operation, isRollback: boolean): Promise<void> {
+  const { step, release, claimant, policy } = operation;
+  for (;;) {
+    await release.refresh();
+    if (claimOf(release.ownership, claimant)) await awaitTurn(operation);
+    const fate = withdrawClaim(release.ownership, { claimant, policy, isRollback });
+    if (await meet(operation, fate, isRollback)) break;
+    step.clock.pauseIfDue(`deleting ${release.label}`);
+  }
+  await removeNamespaceIfEmpty(release.client, release.namespace);
+}
+
+/** False when it has to be judged again. */
+async function meet(operation: Operation, fate: Fate, isRollback: boolean): Promise<boolean> {
+  const { step, release, claimant } = operation;
+  if (fate.is === 'foreign') return release.ownership !== undefined || release.eraseLedger();
+  if (fate.is === 'doomed') {
+    const ledger = { ...release.ledger, deployments: [] };
+    const request = { intent: intentOf(operation), verb: 'uninstall', ledger } as const;
+    const isGone = await withLease(operation, request, (lease) => uninstall(operation, lease, isRollback));
+    return isGone === true && release.eraseLedger();
+  }
+  if (!(await giveBack(operation, isRollback || fate.is === 'shared'))) return false;
+  if (fate.is === 'released' || (fate.is === 'kept' && release.history.length === 0)) {
+    step.log.info(`${release.label} is no longer managed by this resource`);
+    return release.eraseLedger();
+  }
+  if (!(await release.save(withoutClaim(release.ledger, keyOfClaim(claimant)), fate.ownership))) return false;
+  if (fate.is === 'kept') {
+    const { apiVersion, kind, ...metadata } = recordRef(release, release.history[0]?.number ?? 0);
+    await reportKept(release.client, { apiVersion, kind, metadata }, `it is ${release.label}, and ${fate.why}`);
+  }
+  return true;
+}
+
+/** A release that stays returns to what its remaining owner deployed, or to how we found it. False to judge again. */
+async function giveBack(operation: Operation, isWanted: boolean): Promise<boolean> {
+  const { step, release, claimant } = operation;
+  const { deployments, found = [], lastWritten } = release.ledger;
+  const me = keyOfClaim(claimant);
+  if (!isWanted || lastWritten?.claim !== me || lastWritten.uid !== release.history[0]?.uid) return true;
+  const theirs = deployments.find(({ claim }) => claim !== me);
+  const target = theirs ?? found.find(({ claim }) => claim === me);
+  const revision = release.history.find(({ uid }) => uid === target?.uid);
+  if (!revision || !hasWorked(revision)) return true;
+
+  // Recorded under our own name until it has worked, so that a step which dies here is followed by another try.
+  const intent = { ...intentOf(operation), inputs: 'given back' };
+  const isBack = deployments.some(({ inputs, uid }) => inputs === intent.inputs && uid === lastWritten.uid);
+  try {
+    const request = { intent, verb: 'rollback' } as const;
+    const outcome = isBack
+      ? 'succeeded'
+      : await withLease(operation, request, (lease) => rollBack(operation, lease, revision.number));
+    if (outcome !== 'succeeded') return false;
+    await prune(operation, await release.objectsOf(release.history.slice(0, 1)));
+  } catch (error) {
+    if (!(error instanceof Failure) || error instanceof TransientFailure) throw error;
+    step.log.warn(`Could not bring back revision ${revision.number}: ${messageOf(error)}`);
+  }
+  return true;
+}

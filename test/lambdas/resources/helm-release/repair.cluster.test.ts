@@ -1,0 +1,131 @@
+import { eventually } from '../../../support/index.ts';
+import { deployment, failed, hook, SERVICE, startHelmHarness, succeeded } from './support.ts';
+
+const h = await startHelmHarness();
+const BATCH = '/apis/batch/v1';
+
+/** Kills the worker and its Helm at the first write to `path`. */
+async function killerOn(own, path) {
+  const api = await own.proxyApi();
+  const killer = { access: api.access, kills: 0 };
+  killer.arm = () => {
+    api.hook = (request) => {
+      if (!request.isWrite || !request.path.includes(path)) return undefined;
+      api.hook = undefined;
+      return { loseReply: () => (killer.kills += own.lambda.kill('helm')) };
+    };
+  };
+  return killer;
+}
+
+test.concurrent.each([
+  ['its objects', '/services'],
+  ['a hook', '/jobs'],
+])('killed while it writes %s, an install, an upgrade and a rollback each repair themselves', async (_name, path) => {
+  const own = await startHelmHarness();
+  const { resource, place, values, statuses, contents } = await own.release();
+  const killer = await killerOn(own, path);
+  const Chart = own.chart([SERVICE, hook('pre-install,pre-upgrade,pre-rollback')]);
+  const properties = { ...killer.access, ...place, Chart };
+  for (const [send, a] of [
+    [() => resource.create({ ...properties, Values: { a: 1 } }), 1],
+    [() => resource.update({ ...properties, Values: { a: 2 } }), 2],
+    [() => resource.rollback(), 1],
+  ]) {
+    killer.arm();
+    succeeded(await send());
+    expect(await values()).toEqual({ a });
+  }
+  expect([killer.kills, (await statuses()).filter((status) => status.startsWith('pending'))]).toEqual([3, []]);
+  succeeded(await resource.delete());
+  expect(await contents()).toEqual([]);
+});
+
+test.concurrent('killed during an uninstall, it does not run the pre-delete hook again', async () => {
+  const own = await startHelmHarness();
+  const { resource, place, contents } = await own.release();
+  const killer = await killerOn(own, '/services');
+  succeeded(await resource.create({ ...killer.access, ...place, Chart: own.chart([SERVICE, hook('pre-delete')]) }));
+  killer.arm();
+  succeeded(await resource.delete());
+  const { items } = await h.get(`/api/v1/namespaces/${place.Namespace}/events?fieldSelector=reason%3DSuccessfulCreate`);
+  expect([killer.kills, items.length, await contents()]).toEqual([1, 1, []]);
+});
+
+test.concurrent("someone else's Helm run is waited for, and never unlocked", async () => {
+  const { resource, place, helm, statuses, values } = await h.release();
+  const Chart = h.chart();
+  succeeded(await resource.create({ ...place, Chart }));
+  const theirs = helm('upgrade', 'app', h.chart([hook('pre-upgrade', 'job:sandbox-slow-8')]));
+  await eventually(async () => (await statuses()).includes('pending-upgrade'));
+  const impatient = await resource.update({ ...place, Chart, Values: { a: 1 }, TimeoutMinutes: 0.03 });
+  failed(impatient, /revision 2 is pending-upgrade/);
+  succeeded(await resource.update({ ...place, Chart, Values: { a: 2 } }));
+  await theirs;
+  expect([await statuses(), await values()]).toEqual([['superseded', 'superseded', 'deployed'], { a: 2 }]);
+});
+
+test.concurrent('a post-install hook starts only once the workloads are ready', async () => {
+  const { resource, place, at } = await h.release();
+  const Chart = h.chart([deployment('web:sandbox-slow-3'), hook('post-install')]);
+  succeeded(await resource.create({ ...place, Chart }));
+  const { conditions } = (await h.get(at('deployments', 'app-web', '/apis/apps/v1'))).status;
+  const available = Date.parse(conditions.find(({ type }) => type === 'Available').lastTransitionTime);
+  const job = await h.get(at('jobs', 'app-post-install', BATCH));
+  expect(Date.parse(job.metadata.creationTimestamp)).toBeGreaterThanOrEqual(available);
+});
+
+test.concurrent.each([
+  ['stays', {}, /pre-install hook Job\/.*\/app-pre-install failed.*exited with code 1/],
+  [
+    'is deleted',
+    { 'helm.sh/hook-delete-policy': 'hook-failed' },
+    /hook Job\/.*\/app-pre-install failed.*(Backoff|code 1)/,
+  ],
+])('a failed hook that %s is reported with its Job and cause', async (_name, annotations, reason) => {
+  const { resource, place, contents } = await h.release();
+  const Chart = h.chart([hook('pre-install', 'job:sandbox-fail', annotations)]);
+  failed(await resource.create({ ...place, Chart }), reason);
+  succeeded(await resource.delete());
+  expect(await contents()).toEqual([]);
+});
+
+test.concurrent.each([
+  ['no hook', []],
+  ['a post-install hook', [hook('post-install')]],
+])('with %s, a bad image is the diagnosis at the timeout', async (_name, hooks) => {
+  const { resource, place } = await h.release();
+  const Chart = h.chart([deployment('web:sandbox-missing'), ...hooks]);
+  failed(await resource.create({ ...place, Chart, TimeoutMinutes: 0.15 }), /Deployment\/.*app-web.*ImagePullBackOff/);
+});
+
+describe('with invocations of 20 s', () => {
+  const TOKEN_LIFE_MS = 22_000;
+  const signedAt = ({ authorization }) => {
+    const url = Buffer.from(authorization.split('k8s-aws-v1.')[1], 'base64url').toString();
+    return Date.parse(/X-Amz-Date=(\w+)/.exec(url)[1].replace(/(....)(..)(..T..)(..)(..)/, '$1-$2-$3:$4:$5'));
+  };
+
+  test.concurrent.each([
+    ['no hook', []],
+    ['a post-install hook', [hook('post-install')]],
+  ])('a slow chart with %s succeeds, though its first token expires', async (_name, hooks) => {
+    const own = await startHelmHarness({ timeoutSeconds: 20 });
+    const { resource, place, statuses, at } = await own.release();
+    const api = await own.proxyApi(({ headers }) =>
+      Date.now() - signedAt(headers) > TOKEN_LIFE_MS ? { status: 401 } : undefined,
+    );
+    const Chart = own.chart([deployment('web:sandbox-slow-24'), ...hooks]);
+    succeeded(await resource.create({ ...api.access, ...place, Chart }));
+    expect((await statuses()).at(-1)).toBe('deployed');
+    expect((await own.get(at('jobs', 'app-post-install', BATCH)))?.status.succeeded).toBe(hooks.length || undefined);
+  });
+
+  test.concurrent('a hook that outlasts one fails, saying so, and leaves no lock', async () => {
+    const own = await startHelmHarness({ timeoutSeconds: 20 });
+    const { resource, place, statuses } = await own.release();
+    const Chart = own.chart([hook('pre-install', 'job:sandbox-slow-600')]);
+    failed(await resource.create({ ...place, Chart }), /hook Job\/.*app-pre-install .*one invocation/);
+    expect(await statuses()).toEqual(['failed']);
+  });
+});
