@@ -1,6 +1,11 @@
 # Generated from cdk/templates by "npm run generate". Do not edit.
 AWSTemplateFormatVersion: "2010-09-09"
 Description: "cfn-kube: the functions behind Custom::KubeManifest and Custom::HelmRelease"
+Metadata:
+  cfn-lint:
+    config:
+      ignore_checks:
+        - W1030
 Parameters:
   ClusterName:
     Type: String
@@ -211,7 +216,6 @@ Resources:
       Timeout: 900
     DependsOn:
       - HelpersRoleDefaultPolicy
-      - HelpersRole
   HelpersFunctionEventInvokeConfig:
     Type: AWS::Lambda::EventInvokeConfig
     Properties:
@@ -339,8 +343,6 @@ Resources:
                 - - Fn::GetAtt:
                       - KubeConfigBucket
                       - Arn
-                  - /
-                  - Ref: ClusterName
                   - /kubeconfig.enc
           - Action: s3:ListBucket
             Effect: Allow
@@ -368,16 +370,11 @@ Resources:
           - Arn
       S3BucketName:
         Ref: KubeConfigBucket
-      S3Key:
-        Fn::Join:
-          - ""
-          - - Ref: ClusterName
-            - /kubeconfig.enc
+      S3Key: kubeconfig.enc
       EncryptionContext:
         Ref: KubeConfigKmsContext
     DependsOn:
       - HelpersFunctionEventInvokeConfig
-      - HelpersFunction
       - HelpersHandOver
       - HelpersLogs
       - HelpersRoleDefaultPolicy
@@ -462,7 +459,11 @@ Resources:
                           - s3://
                           - Fn::If:
                               - WritesKubeConfig
-                              - Ref: KubeConfigFile
+                              - Fn::Join:
+                                  - ""
+                                  - - s3://
+                                    - Ref: KubeConfigBucket
+                                    - /kubeconfig.enc
                               - Ref: KubeConfigPath
           - Action: kms:Decrypt
             Condition:
@@ -571,7 +572,6 @@ Resources:
             - GroupId
     DependsOn:
       - HelpersFunctionEventInvokeConfig
-      - HelpersFunction
       - HelpersHandOver
       - HelpersLogs
       - HelpersRoleDefaultPolicy
@@ -622,7 +622,6 @@ Resources:
       - WorkersCleanupPolicy
       - WorkersCleanup
       - WorkersRoleDefaultPolicy
-      - WorkersRole
   WorkersHelmLayer:
     Type: AWS::Lambda::LayerVersion
     Properties:
@@ -680,7 +679,6 @@ Resources:
       - WorkersCleanupPolicy
       - WorkersCleanup
       - WorkersRoleDefaultPolicy
-      - WorkersRole
   GatewayRole:
     Type: AWS::IAM::Role
     Properties:
@@ -696,9 +694,7 @@ Resources:
     Properties:
       PolicyDocument:
         Statement:
-          - Action:
-              - lambda:InvokeFunction
-              - lambda:GetFunctionConfiguration
+          - Action: lambda:InvokeFunction
             Effect: Allow
             Resource:
               - Fn::GetAtt:
@@ -707,12 +703,9 @@ Resources:
               - Fn::GetAtt:
                   - WorkersHelmFunction
                   - Arn
-          - Action: lambda:InvokeFunction
-            Effect: Allow
-            Resource:
-              Fn::GetAtt:
-                - HelpersFunction
-                - Arn
+              - Fn::GetAtt:
+                  - HelpersFunction
+                  - Arn
           - Action:
               - logs:CreateLogStream
               - logs:PutLogEvents
@@ -765,7 +758,6 @@ Resources:
       Timeout: 900
     DependsOn:
       - GatewayRoleDefaultPolicy
-      - GatewayRole
   GatewayFunctionEventInvokeConfig:
     Type: AWS::Lambda::EventInvokeConfig
     Properties:
@@ -942,7 +934,11 @@ Outputs:
     Value:
       Fn::If:
         - WritesKubeConfig
-        - Ref: KubeConfigFile
+        - Fn::Join:
+            - ""
+            - - s3://
+              - Ref: KubeConfigBucket
+              - /kubeconfig.enc
         - Ref: KubeConfigPath
     Export:
       Name:

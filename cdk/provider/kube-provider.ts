@@ -86,8 +86,7 @@ export class KubeProvider extends Construct implements IKubeProvider, ec2.IConne
   #createGateway({ codeLocation, logRetention }: KubeProviderProps): lambda.Function {
     const role = functionRole(this, 'GatewayRole');
     const workerArns = [this.manifestFunction.functionArn, this.helmFunction.functionArn];
-    role.addToPolicy(allow(['lambda:InvokeFunction', 'lambda:GetFunctionConfiguration'], workerArns));
-    role.addToPolicy(allow(['lambda:InvokeFunction'], [this.helpers.serviceToken]));
+    role.addToPolicy(allow(['lambda:InvokeFunction'], [...workerArns, this.helpers.serviceToken]));
     const environment = {
       MANIFEST_FUNCTION: this.manifestFunction.functionName,
       HELM_FUNCTION: this.helmFunction.functionName,

@@ -41,7 +41,7 @@ export class VpcEndpoints extends Construct {
       new ec2.CfnVPCEndpoint(this, ENDPOINT_IDS[name], {
         vpcId: vpc.vpcId,
         ...(name === 's3'
-          ? { vpcEndpointType: 'Gateway', serviceName: `com.amazonaws.${Aws.REGION}.s3`, routeTableIds }
+          ? { vpcEndpointType: 'Gateway', serviceName: `com.amazonaws.${Stack.of(this).region}.s3`, routeTableIds }
           : {
               vpcEndpointType: 'Interface',
               serviceName: this.#serviceName(name),

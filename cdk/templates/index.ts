@@ -26,8 +26,27 @@ export function generatedTemplates(): Record<string, string> {
   }
 }
 
-function toYaml({ Description, Parameters, Rules, Conditions, ...rest }: Record<string, unknown>): string {
-  const template = { AWSTemplateFormatVersion: '2010-09-09', Description, Parameters, Rules, Conditions, ...rest };
+interface Template extends Record<string, unknown> {
+  Resources: Record<string, { DependsOn?: string[]; Properties?: unknown }>;
+}
+
+function toYaml({ Description, Metadata, Parameters, Rules, Conditions, ...rest }: Template): string {
+  // CDK repeats in DependsOn what a reference already implies, and cfn-lint warns of that.
+  for (const resource of Object.values(rest.Resources)) {
+    const properties = JSON.stringify(resource.Properties ?? {});
+    const isImplied = (id: string): boolean => new RegExp(`"Ref":"${id}"|"Fn::GetAtt":\\["${id}"`).test(properties);
+    const needed = resource.DependsOn?.filter((id) => !isImplied(id));
+    resource.DependsOn = needed?.length ? needed : undefined;
+  }
+  const template = {
+    AWSTemplateFormatVersion: '2010-09-09',
+    Description,
+    Metadata,
+    Parameters,
+    Rules,
+    Conditions,
+    ...rest,
+  };
   // CloudFormation reads YAML 1.1, and has no aliases.
   return (
     HEADER + stringify(template, { version: '1.1', aliasDuplicateObjects: false, lineWidth: 0, blockQuote: false })

@@ -51,7 +51,8 @@ export class ProviderStack extends PlainStack {
     const kmsContext = this.text('KubeConfigKmsContext', SHARED.KubeConfigKmsContext);
     requireKeyWithPath(this, path, keyArn);
     const writesConfig = new CfnCondition(this, 'WritesKubeConfig', { expression: Fn.conditionEquals(path, '') });
-    const own = new KubeConfig(this, 'KubeConfig', { clusterName, kmsContext });
+    const objectKey = 'kubeconfig.enc';
+    const own = new KubeConfig(this, 'KubeConfig', { clusterName, kmsContext, objectKey });
     onlyIf(writesConfig, own);
 
     const hasGroup = this.isSet('HasControlPlaneGroup', controlPlaneGroupId);
@@ -62,7 +63,7 @@ export class ProviderStack extends PlainStack {
       codeLocation,
       clusterSecurityGroup: ec2.SecurityGroup.fromSecurityGroupId(this, 'ControlPlane', groupId),
       kubeConfig: KubeConfig.fromKubeConfigAttributes(this, 'ChosenKubeConfig', {
-        path: choose(writesConfig, own.path, path),
+        path: choose(writesConfig, own.bucket.s3UrlForObject(objectKey), path),
         key: kms.Key.fromKeyArn(this, 'ChosenKey', choose(writesConfig, own.key.keyArn, keyArn)),
         kmsContext,
       }),
@@ -73,6 +74,8 @@ export class ProviderStack extends PlainStack {
     onlyIf(knowsGroup, provider.node.findChild('ControlPlaneIngress'));
     const createEntry = this.flag('CreateAccessEntry', true, SHARED.CreateAccessEntry.description);
     onlyIf(createEntry, provider.node.findChild('AccessEntry'));
+    // cfn-lint tries the key's empty default, which the rule above forbids wherever the key is used.
+    this.addMetadata('cfn-lint', { config: { ignore_checks: ['W1030'] } });
     this.#addGrants(provider);
     this.#addOutputs(provider);
     Validations.of(this).acknowledge({ id: 'CloudFormation-Validate::W1001', reason: 'Fn::If guards the reference.' });

@@ -1,0 +1,127 @@
+import { spawnSync } from 'node:child_process';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from '@jest/globals';
+import { AwsSolutionsChecks } from 'cdk-nag';
+import { addExampleStack } from '../../cdk/example-stack.ts';
+import { addPlainStacks, generatedTemplates } from '../../cdk/templates/index.ts';
+import { cfnLintCommand } from '../../scripts/toolchain.mjs';
+import { APP_CONTEXT, inspect, newApp, newFolder, STACK_ID, synthesize } from './support.ts';
+
+const folder = join(import.meta.dirname, '../../templates');
+const committed = (name) => readFileSync(join(folder, name), 'utf8');
+const generated = generatedTemplates();
+const KEY_ARN = 'arn:aws:kms:us-east-1:123456789012:key/1234';
+
+test.each(Object.keys(generated))('templates/%s is what "npm run generate" writes', (name) => {
+  expect(committed(name)).toBe(generated[name]);
+});
+
+test.each(Object.keys(generated))('templates/%s needs no CDK bootstrap, and fits an inline request', (name) => {
+  expect(generated[name]).not.toMatch(/BootstrapVersion|hnb659fds|AWS::CDK::/);
+  expect(Buffer.byteLength(generated[name])).toBeLessThan(51_200);
+});
+
+test("cfn-lint passes on every template and on the CDK app's", () => {
+  const app = join(newFolder(), 'app.json');
+  // W3005: every CDK app repeats in DependsOn what a reference already implies.
+  const Metadata = { 'cfn-lint': { config: { ignore_checks: ['W3005'] } } };
+  writeFileSync(app, JSON.stringify({ ...synthesize(addExampleStack(newApp(APP_CONTEXT))).body, Metadata }));
+  const files = readdirSync(folder, { recursive: true }).filter(
+    (name) => /\.yaml$/.test(name) && !/charts\//.test(name),
+  );
+  expect(files).toEqual(expect.arrayContaining([...Object.keys(generated), 'examples/hello.yaml']));
+  const [program, ...args] = cfnLintCommand();
+  const options = ['--template', app, ...files];
+  const { status, stdout, stderr } = spawnSync(program, [...args, ...options], { cwd: folder, encoding: 'utf8' });
+  expect({ status, output: stdout + stderr }).toEqual({ status: 0, output: '' });
+});
+
+test("cdk-nag's AwsSolutions pack passes on the plain stacks and the CDK app", () => {
+  const app = newApp({ ...APP_CONTEXT, vpcEndpoints: 'true', vpcCidr: '10.0.0.0/16', routeTableIds: 'rtb-1,rtb-2' });
+  addPlainStacks(app);
+  addExampleStack(app);
+  expect(new AwsSolutionsChecks().validateScope(app).violations).toEqual([]);
+});
+
+describe('the provider template', () => {
+  const provider = (values, stackId) => inspect(generated['provider.yaml'], values, stackId);
+
+  test("the functions' logical ids are pinned", () => {
+    expect(provider().idsOf('AWS::Lambda::Function').sort()).toEqual([
+      'GatewayFunction',
+      'HelpersFunction',
+      'WorkersHelmFunction',
+      'WorkersManifestFunction',
+    ]);
+  });
+
+  test('the workers are deleted before the clean-up, and that before their role and security group', () => {
+    const { outliving } = provider();
+    expect(outliving('WorkersHelmFunction')).toContain('WorkersCleanup');
+    expect(outliving('WorkersManifestFunction')).toContain('WorkersCleanup');
+    expect([...outliving('WorkersCleanup')]).toEqual(expect.arrayContaining(['WorkersRole', 'WorkersSecurityGroup']));
+  });
+
+  test('with an existing kubeconfig it makes none, and may decrypt with that key alone', () => {
+    const found = provider({
+      KubeConfigPath: 's3://configs/a/b',
+      KubeConfigKmsKeyArn: KEY_ARN,
+      CreateAccessEntry: 'false',
+    });
+    const unwanted = /KMS::Key|S3::Bucket|KubeConfig|AccessEntry|SecurityGroupIngress/;
+    expect([...found.graph.keys()].map(found.typeOf).filter((type) => unwanted.test(type))).toEqual([]);
+    expect(found.allowing('s3:GetObject')).toMatchObject([{ Resource: ['arn:aws:s3:::configs/a/b'] }]);
+    expect(found.allowing('kms:Decrypt')).toMatchObject([{ Resource: [KEY_ARN], Condition: expect.anything() }]);
+  });
+
+  test('secrets are readable only where a parameter grants them', () => {
+    expect(provider().allowing('secretsmanager:GetSecretValue')).toEqual([]);
+    const granted = provider({ ReadableSecretArns: 'arn:a,arn:b' }).allowing('secretsmanager:GetSecretValue');
+    expect(granted).toMatchObject([{ Resource: ['arn:a', 'arn:b'] }]);
+  });
+});
+
+describe('any partition', () => {
+  const inChina = STACK_ID.replace('aws:cloudformation:us-east-1', 'aws-cn:cloudformation:cn-north-1');
+
+  test.each(Object.keys(generated))('%s names no partition of its own', (name) => {
+    const found = inspect(generated[name], {}, inChina);
+    const text = JSON.stringify([...found.graph.keys()].map(found.propertiesOf));
+    expect(text.replaceAll('"lambda.amazonaws.com"', '')).not.toMatch(/arn:aws:|amazonaws\.com(?!\.cn)|us-east-1/);
+  });
+
+  test('endpoints get the names that they have in China', () => {
+    const found = inspect(generated['vpc-endpoints.yaml'], {}, inChina);
+    expect(found.idsOf('AWS::EC2::VPCEndpoint').map((id) => found.propertiesOf(id).ServiceName)).toEqual([
+      'com.amazonaws.cn-north-1.s3',
+      'com.amazonaws.cn-north-1.kms',
+      'cn.com.amazonaws.cn-north-1.eks',
+    ]);
+  });
+});
+
+describe('the Quick Start style parent', () => {
+  const values = {
+    QSS3BucketName: 'source',
+    QSS3KeyPrefix: 'v1/',
+    QSS3BucketRegion: 'eu-west-1',
+    LambdaZipsBucketName: 'zips',
+  };
+  const parent = inspect(generated['quickstart.yaml'], values);
+
+  test('the workload is deleted before the provider', () => {
+    expect(parent.outliving('WorkloadStack')).toContain('ProviderStack');
+  });
+
+  test('templates come from the source bucket, and code from the zips bucket', () => {
+    expect(parent.propertiesOf('ProviderStack')).toMatchObject({
+      TemplateURL: 'https://s3.eu-west-1.amazonaws.com/source/v1/templates/provider.yaml',
+      Parameters: { CodeBucket: 'zips', CodeKeyPrefix: 'v1/' },
+    });
+  });
+});
+
+test('the CDK app says which context values it needs', () => {
+  expect(() => addExampleStack(newApp({ vpcId: 'vpc-1' }))).toThrow('Set the context values clusterName and vpcId');
+});
