@@ -45,7 +45,7 @@ export class Network {
     return isGone(
       deleting,
       ['InvalidNetworkInterfaceID.NotFound'],
-      ['InvalidNetworkInterface.InUse', 'InvalidParameterValue'],
+      ['InvalidNetworkInterface.InUse', 'InvalidParameterValue', 'OperationNotPermitted'],
     );
   }
 

@@ -119,6 +119,32 @@ test('a reference that keeps a pod from starting stays out of the diagnosis and 
   );
 });
 
+test.each(['KubeManifest', 'KubePatch'])(
+  'the diff of a %s does not show what an earlier reference gave',
+  async (type) => {
+    const namespace = await harness.namespace('plain');
+    const account = object('ServiceAccount', {});
+    if (type === 'KubePatch')
+      await harness.kube.call('POST', `/api/v1/namespaces/${namespace}/serviceaccounts`, account);
+    const declaring = (value) => {
+      const metadata = { ...account.metadata, annotations: { value } };
+      const own =
+        type === 'KubePatch'
+          ? { Name: `sa/${metadata.name}`, Patch: { metadata } }
+          : { Manifest: { ...account, metadata } };
+      return { ...common, ClusterName: 'sandbox', Namespace: namespace, ...own };
+    };
+    const deployed = resource(`Custom::${type}`);
+    await succeeds(deployed.create(declaring(await secretReference(canary()))));
+    const request = { ...deployed.lastEvent, PhysicalResourceId: deployed.physicalId };
+    const update = { ...request, RequestType: 'Update', OldResourceProperties: deployed.properties };
+    for (const value of ['plain', await secretReference(canary())]) {
+      expect(await plan('diff', { ...update, ResourceProperties: declaring(value) })).toContain('annotations.value');
+    }
+    expect(await plan('diff', { ...request, RequestType: 'Delete' })).toContain(account.metadata.name);
+  },
+);
+
 test('a reference in a downloaded manifest stays text', async () => {
   const reference = await secretReference(canary());
   const secret = object('Secret', { stringData: { value: reference } });

@@ -19,6 +19,12 @@ typo: true
 type: *{{ .Values.password }}
 {{- end }}
 data: {password: {{ .Values.password | b64enc | quote }}}
+{{- if eq .Values.greeting "account" }}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata: {name: {{ .Release.Name }}, annotations: {password: {{ .Values.password | quote }}}}
+{{- end }}
 `;
 
 const { harness, Namespace, common, canary, secretReference, parameterReference, commandLines, leaks } =
@@ -85,15 +91,21 @@ test('broken values are not quoted', async () => {
   expect(await failing({ ValueYaml: canary() })).toContain('ValueYaml');
 });
 
-test("a diff masks a release's old and new password", async () => {
+test.each([
+  ['in a Secret', async () => ({ password: canary() })],
+  [
+    'from a reference, in a plain object',
+    async () => ({ password: await secretReference(canary()), greeting: 'account' }),
+  ],
+])("a diff masks a release's old and new password %s", async (_where, newValues) => {
   const release = newRelease();
-  await succeeds(release.create({ ...chart, Values: { password: canary() } }));
+  await succeeds(release.create({ ...chart, Values: await newValues() }));
   const Request = {
     ...release.lastEvent,
     RequestType: 'Update',
     PhysicalResourceId: release.physicalId,
     OldResourceProperties: release.properties,
-    ResourceProperties: { ...release.properties, Values: { password: canary() } },
+    ResourceProperties: { ...release.properties, Values: await newValues() },
   };
   expect((await harness.lambda.invoke('gateway', { Plan: 'diff', Request })).payload).toContain('(secret)');
 });

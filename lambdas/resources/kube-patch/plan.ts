@@ -1,4 +1,6 @@
-import { type ObjectChange, type Plan, type PlanCall, UNKNOWN_VALUE } from '../../contract/plan.ts';
+import { hasSecretReference } from '../../aws/secrets.ts';
+import { stringsIn } from '../../contract/json.ts';
+import { type ObjectChange, type Plan, type PlanCall, SECRET_VALUE, UNKNOWN_VALUE } from '../../contract/plan.ts';
 import { ApiFailure } from '../../kube/api-failure.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { type KubeObject, labelOf, type ObjectRef, refOf } from '../../kube/object.ts';
@@ -51,7 +53,7 @@ async function targetAt(
 async function restoration(step: PatchStep, client: KubeClient): Promise<ObjectChange[]> {
   const path = await pathToRestore(step, client);
   const target = path && (await targetAt(step, client, path));
-  const changes = target ? changesOf(target.live, await restoring(target, ownerOf(step)), 'diff') : [];
+  const changes = target ? changesOf(step, target.live, await restoring(target, ownerOf(step)), 'diff') : [];
   return changes.map((change) => ({
     ...change,
     note: 'Restored, but for fields that a new patch in this update sets too',
@@ -63,6 +65,7 @@ async function patchChanges(step: PatchStep, target: Target, physicalId: string,
   const patch = await readPatch(target.client, ref, step.properties);
   try {
     return changesOf(
+      step,
       target.live,
       await patching(target, patch, ownerOf(step), claimFor(step, physicalId, target.layers)),
       mode,
@@ -76,8 +79,14 @@ async function patchChanges(step: PatchStep, target: Target, physicalId: string,
   }
 }
 
-function changesOf(live: KubeObject, { write }: Move, mode: Mode): ObjectChange[] {
+function changesOf(step: PatchStep, live: KubeObject, { write }: Move, mode: Mode): ObjectChange[] {
   if (!write) return [];
   const fields = mode === 'diff' ? diffObjects(live, write.expected) : driftOf(write.expected, live);
-  return [{ object: labelOf(refOf(live)), action: 'change', fields }];
+  // The object may hold what a reference gave before it was changed or rotated, and the redactor never saw that.
+  const { Patch: deployed } = step.oldProperties ?? step.properties;
+  const liveSide = mode === 'diff' ? 'before' : 'after';
+  const masked = [...stringsIn(deployed)].some(hasSecretReference)
+    ? fields.map((field) => ({ ...field, [liveSide]: field[liveSide] && SECRET_VALUE }))
+    : fields;
+  return [{ object: labelOf(refOf(live)), action: 'change', fields: masked }];
 }
