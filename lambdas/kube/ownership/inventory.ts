@@ -166,7 +166,8 @@ export class Inventory {
         .filter(({ replaces, acknowledged }) => !replaces && !acknowledged)
         .map((found) => ({ ...found, committed: false }));
     const doomed = (): Generation[] => {
-      const abandoned = this.abandoned().map((found) => ({ ...found, committed: false }));
+      // A replacement that succeeded is what the clean-up Delete of the old id makes room for.
+      const abandoned = this.abandoned().filter(({ committed }) => !committed);
       return [...abandoned, ...(this.named ? [this.named] : isMadeUp ? cancelled() : [])];
     };
     if (doomed().length === 0) return [];

@@ -14,7 +14,7 @@ import { isMadeUp } from './identity.ts';
 import type { ManifestStep, Survey } from './survey.ts';
 
 /** CloudFormation starts independent resources together. One that takes over a pruned object gets this long to say so. */
-const HEIR_GRACE_MS = 2500;
+const HEIR_GRACE_MS = 4000;
 const SUCCESSOR_PATIENCE_MS = 60_000;
 
 export function removeManifest(step: ManifestStep): Promise<void> {
