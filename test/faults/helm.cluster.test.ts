@@ -1,7 +1,7 @@
 import { afterAll, expect, test } from '@jest/globals';
 import { first, startFaultProxy, startHarness } from '../support/index.ts';
 import { serveChart } from '../support/small-chart.ts';
-import { expectSuccess, expectTimelyFailure, HURRIED, kubeError, scenario } from './scenario.ts';
+import { expectSuccess, expectTimelyFailure, FORBIDDEN, HURRIED, kubeError, scenario } from './scenario.ts';
 
 const TEMPLATE = `{{- range until (int (.Values.count | default 1)) }}
 ---
@@ -69,7 +69,7 @@ test.concurrent('uninstall needs proof: not a timeout or a 403, but EKS saying t
   const api = await h.proxyApi();
   expectSuccess(await resource.create({ ...chart, ...api.access }));
   const hurried = { ResourceProperties: { ...resource.properties, ...HURRIED, TimeoutMinutes: '0.05' } };
-  for (const fault of ['blackhole', kubeError(403, 'Forbidden')]) {
+  for (const fault of ['blackhole', FORBIDDEN]) {
     api.hook = () => fault;
     expectTimelyFailure(await resource.delete(hurried), /retain/i);
   }

@@ -3,7 +3,7 @@ import net from 'node:net';
 import { expect, test } from '@jest/globals';
 import { freePort } from '../../cli/sandbox/http.ts';
 import { eventually, first, unique } from '../support/index.ts';
-import { expectSuccess, expectTimelyFailure, HURRIED, kubeError, scenario } from './scenario.ts';
+import { expectSuccess, expectTimelyFailure, FORBIDDEN, HURRIED, kubeError, scenario } from './scenario.ts';
 
 const HTML = { 'content-type': 'text/html' };
 
@@ -32,7 +32,7 @@ test.concurrent.each([
   ['fails', kubeError(500, 'InternalError', 'etcd is down'), /etcd is down/],
   ['throttles', kubeError(429, 'TooManyRequests', 'Too many requests'), /Too many requests/],
   ['rejects the token', kubeError(401, 'Unauthorized'), /access entry/],
-  ['forbids', kubeError(403, 'Forbidden', 'forbidden: User "deployer" cannot get resource "configmaps"'), /cannot get/],
+  ['forbids', FORBIDDEN, /cannot get/],
   ["gives a proxy's 404 page", { status: 404, headers: HTML, body: '<h1>Not Found</h1>' }, /404/],
   ["gives a portal's page", { status: 200, headers: HTML, body: '<h1>Sign in</h1>' }, /Kubernetes API/],
 ])('an API that only %s is no proof of deletion', async (_name, fault, reason) => {

@@ -35,6 +35,8 @@ export function kubeError(code: number, reason: string, message = reason, header
   };
 }
 
+export const FORBIDDEN = kubeError(403, 'Forbidden', 'forbidden: User "deployer" cannot get resource "configmaps"');
+
 export function awsError(status: number, type: string, message = type) {
   return { status, headers: { 'x-amzn-errortype': type }, body: { __type: type, message } };
 }

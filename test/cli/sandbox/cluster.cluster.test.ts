@@ -1,6 +1,7 @@
 import { createHash, createHmac } from 'node:crypto';
 import { expect, test } from '@jest/globals';
 import { SignatureV4 } from '@smithy/signature-v4';
+import { createAuthority } from '../../../cli/sandbox/cluster/certificates.ts';
 import { SECRET_KEY } from '../../../cli/sandbox/index.ts';
 import { eventually, startHarness, unique } from '../../support/index.ts';
 
@@ -92,11 +93,19 @@ test.concurrent('a load balancer gets an address, and a webhook behind a Service
   await h.kube.call('POST', `${core}/services`, { metadata: { name: 'hook' }, spec });
   await reaches(`${core}/services/hook`, { status: { loadBalancer: { ingress: [{ hostname: expect.any(String) }] } } });
 
+  const authority = await createAuthority(h.sandbox.description.bin, h.sandbox.makeFolder());
+  const { cert, key } = await authority.issue(`DNS:own-ca.${namespace}.svc`);
+  await h.kube.call('POST', `${core}/secrets`, { metadata: { name: 'own-ca' }, stringData: { cert, key } });
+  await h.kube.call('POST', `${core}/services`, { metadata: { name: 'own-ca' }, spec });
+
   const name = unique('hook');
   const hooks = '/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations';
   const webhook = (service) => ({
     name: `${service}.example.com`,
-    clientConfig: { service: { namespace, name: service } },
+    clientConfig: {
+      service: { namespace, name: service },
+      caBundle: service === 'own-ca' ? btoa(authority.cert) : undefined,
+    },
     objectSelector: { matchLabels: { [name]: service } },
     rules: [{ apiGroups: [''], apiVersions: ['v1'], operations: ['CREATE'], resources: ['configmaps'] }],
     admissionReviewVersions: ['v1'],
@@ -105,8 +114,9 @@ test.concurrent('a load balancer gets an address, and a webhook behind a Service
   const statusThrough = async (service) =>
     (await h.kube.request('POST', `${core}/configmaps?dryRun=All`, { metadata: { name, labels: { [name]: service } } }))
       .status;
-  await h.kube.call('POST', hooks, { metadata: { name }, webhooks: [webhook('hook'), webhook('absent')] });
+  await h.kube.call('POST', hooks, { metadata: { name }, webhooks: ['hook', 'own-ca', 'absent'].map(webhook) });
   await eventually(async () => (await statusThrough('absent')) === 500);
   expect(await statusThrough('hook')).toBe(201);
+  expect(await statusThrough('own-ca')).toBe(201);
   await h.kube.call('DELETE', `${hooks}/${name}`);
 });
