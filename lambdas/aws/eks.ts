@@ -1,6 +1,6 @@
 import { Failure, TransientFailure } from '../runtime/errors.ts';
 import type { Scope } from '../runtime/resource.ts';
-import { errorOf, type Identity, ownRegion, regionalHost, signedCall, signerFor } from './signing.ts';
+import { errorOf, type Identity, jsonOf, ownRegion, regionalHost, signedCall, signerFor } from './signing.ts';
 
 export interface ClusterAddress extends Identity {
   name: string;
@@ -13,6 +13,14 @@ export interface EksCluster {
   /** Base64 of one or more PEM certificates. */
   caData: string;
   securityGroupId?: string;
+}
+
+interface DescribedCluster {
+  arn: string;
+  status: string;
+  endpoint?: string;
+  certificateAuthority?: { data?: string };
+  resourcesVpcConfig?: { clusterSecurityGroupId?: string };
 }
 
 /** EKS itself says that there is no such cluster. */
@@ -39,12 +47,16 @@ export async function describeCluster({ clock }: Scope, address: ClusterAddress)
     if (response.status === 429 || response.status >= 500) throw new TransientFailure(text);
     throw new Failure(`${text}. The role needs eks:DescribeCluster on it`);
   }
-  const { cluster } = JSON.parse(response.body.toString());
-  if (!cluster?.endpoint) {
+  const { cluster } = jsonOf(response) as { cluster?: DescribedCluster };
+  if (!cluster)
     throw new TransientFailure(
-      `EKS cluster ${name} is ${cluster?.status} and has no endpoint. Wait until it is ACTIVE`,
+      `The reply about cluster ${name} did not come from EKS. Check the proxy or VPC endpoint on the way`,
+    );
+  if (!cluster.endpoint) {
+    throw new TransientFailure(
+      `EKS cluster ${name} is ${cluster.status} and has no endpoint. Wait until it is ACTIVE`,
       {
-        patienceMs: cluster?.status === 'CREATING' ? Infinity : 0,
+        patienceMs: cluster.status === 'CREATING' ? Infinity : 0,
       },
     );
   }

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Failure, messageOf } from '../runtime/errors.ts';
 import { type HttpResponse, NeverConnected } from '../runtime/http.ts';
 import type { Delivery, InvocationContext, StepInput } from '../runtime/protocol.ts';
-import { errorOf, signedCall } from './signing.ts';
+import { errorOf, jsonOf, signedCall } from './signing.ts';
 
 const STATUSES = ['done', 'pending', 'failed', 'planned'];
 /** Lambda's errors for a function whose code never started. */
@@ -19,7 +19,7 @@ export async function invokeWorker<R>(name: string | undefined, input: StepInput
     return { outcome: error instanceof NeverConnected ? 'unavailable' : 'lost', cause: messageOf(error) };
   }
   if (response.status !== 200) return notInvoked(name, response);
-  const payload = parsePayload(response.body);
+  const payload = jsonOf(response);
   if (response.headers['x-amz-function-error']) {
     // An uncaught error's own message has passed no redactor, so only Lambda's messages are repeated.
     const type = String(payload.errorType ?? 'error');
@@ -72,12 +72,4 @@ function invoke(name: string, type: string, body: string, timeoutMs: number): Pr
     timeoutMs: Math.max(1, timeoutMs),
     peer: `the function ${name}`,
   });
-}
-
-function parsePayload(body: Buffer): Record<string, unknown> {
-  try {
-    return JSON.parse(body.toString()) ?? {};
-  } catch {
-    return {};
-  }
 }

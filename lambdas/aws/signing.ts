@@ -59,14 +59,19 @@ export async function signedCall(service: 'lambda' | 'eks', call: SignedCall): P
   return send({ url, method, headers, body, timeoutMs, peer, remedy, agent: await sharedAgent(url) });
 }
 
-/** The error code and message of a REST-JSON reply. */
-export function errorOf({ status, headers, body }: HttpResponse): { code: string; message: string } {
-  let fields: Record<string, string | undefined> = {};
+/** Empty for what is not JSON, such as a proxy's error page. */
+export function jsonOf({ body }: HttpResponse): Record<string, unknown> {
   try {
-    fields = JSON.parse(body.toString()) ?? {};
+    return JSON.parse(body.toString()) ?? {};
   } catch {
-    // A proxy's error page is not JSON, and the status says enough.
+    return {};
   }
+}
+
+/** The error code and message of a REST-JSON reply. */
+export function errorOf(response: HttpResponse): { code: string; message: string } {
+  const { status, headers } = response;
+  const fields = jsonOf(response) as Record<string, string | undefined>;
   const code = String(headers['x-amzn-errortype'] ?? fields.__type ?? fields.code ?? '').replace(/:.*|.*#/, '');
   return { code, message: fields.message ?? fields.Message ?? `HTTP ${status}` };
 }

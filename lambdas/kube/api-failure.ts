@@ -32,31 +32,33 @@ export function onStatus<T>(statuses: number[], fallback: T): (error: unknown) =
   };
 }
 
-/** An admission webhook that cannot be called. Its backend may still be starting. */
-export class WebhookUnavailable extends TransientFailure {}
+/** The server, or something in front of it, answers but does not serve. */
+export class ApiTrouble extends TransientFailure {}
 
 /** `subject` is what the call was about, such as `Deployment/shop/web`. */
 export function failureOf(response: HttpResponse, subject: string): Failure {
   const { status } = response;
   const body = statusOf(response);
-  const text = `${subject}: ${body.message ?? `HTTP ${status}`}`;
+  const text = `${subject}: ${body.message ?? 'no explanation'}`;
   const isDenial = /admission webhook .* denied|ValidatingAdmissionPolicy/.test(text);
   if (!isDenial && /failed calling webhook|conversion webhook .* failed/.test(text)) {
-    return new WebhookUnavailable(`${text}. Check that the webhook's pods are running`, { patienceMs: Infinity });
+    return new TransientFailure(`${text}. Check that the webhook's pods are running`, { patienceMs: Infinity });
   }
   // Server-side apply reports a misspelt field or a wrong type as a 500.
-  const isBadObject = /failed to create typed patch object|field not declared in schema|request is too large/.test(
-    text,
-  );
+  const isBadObject =
+    /failed to create typed patch object|failed to convert new object|field not declared in schema|request is too large/.test(
+      text,
+    );
   // Only the API server's own 404 means that something is gone; a proxy's error page proves nothing.
   const isStray404 =
     status === 404 && body.kind !== 'Status' && !response.body.toString().startsWith('404 page not found');
   if (!isDenial && !isBadObject && (status === 429 || status >= 500 || isStray404)) {
-    return new TransientFailure(`${text} (HTTP ${status} from the Kubernetes API)`, {
+    return new ApiTrouble(`${text} (HTTP ${status} from the Kubernetes API)`, {
       patienceMs: status === 429 ? Infinity : 120_000,
     });
   }
-  return new ApiFailure(text + remedyFor(status, text), status, body);
+  const code = body.message ? '' : ` (HTTP ${status})`;
+  return new ApiFailure(text + code + remedyFor(status, text), status, body);
 }
 
 export function isAccessDenied(failure: Failure): failure is ApiFailure {

@@ -7,8 +7,8 @@ export interface Connection {
   proxyUrl?: string;
   /** For objects that name none. */
   namespace: string;
-  /** Gives a token that is valid now, if the user has one. */
-  token(): Promise<string | undefined>;
+  /** Gives a token that is valid now, if the user has one. `renew` says that the last one was rejected. */
+  token(renew?: boolean): Promise<string | undefined>;
   impersonate?: { user: string; groups: string[] };
 }
 

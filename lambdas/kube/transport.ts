@@ -7,7 +7,7 @@ import { digest } from '../runtime/digest.ts';
 import { Failure, messageOf, TransientFailure } from '../runtime/errors.ts';
 import { type HttpResponse, NeverConnected, send } from '../runtime/http.ts';
 import type { Scope } from '../runtime/resource.ts';
-import { failureOf, isAccessDenied } from './api-failure.ts';
+import { ApiTrouble, failureOf, hasStatus, isAccessDenied } from './api-failure.ts';
 import type { Connection } from './connection.ts';
 
 const CALL_TIMEOUT_MS = 35_000; // a webhook may take 30 s
@@ -35,7 +35,7 @@ export class Transport {
   readonly scope: Scope;
   readonly connection: Connection;
   #agent: Promise<http.Agent> | undefined;
-  /** Once an object could be read or written, a 401 or 403 is final. */
+  /** Once an object could be read or written, a 403 is final. */
   #wasAdmitted = false;
 
   constructor(scope: Scope, connection: Connection) {
@@ -53,6 +53,7 @@ export class Transport {
         return readBody(reply, call) as T;
       }
       const failure = reply instanceof Failure ? reply : failureOf(reply, call.subject ?? call.path);
+      if (hasStatus(failure, 401)) await this.connection.token(true);
       this.#wasAdmitted ||= !(reply instanceof Failure) && reply.status === 404 && call.subject !== undefined;
       const retryAfterMs =
         reply instanceof Failure ? 0 : Math.min(Number(reply.headers['retry-after']) * 1000 || 0, 30_000);
@@ -69,7 +70,8 @@ export class Transport {
   }
 
   #patienceMs(failure: Failure, call: Call, wasAnswered: boolean): number {
-    if (isAccessDenied(failure)) return this.#wasAdmitted || call.optional ? 0 : ACCESS_PATIENCE_MS;
+    if (isAccessDenied(failure))
+      return call.optional || (this.#wasAdmitted && failure.status === 403) ? 0 : ACCESS_PATIENCE_MS;
     if (!(failure instanceof TransientFailure)) return 0;
     if (call.optional) return wasAnswered && failure.patienceMs !== Infinity ? 0 : 200;
     // A lost reply to a patch that is not idempotent: only the step, which reads first, may repeat it.
@@ -128,7 +130,9 @@ function readBody({ body }: HttpResponse, { subject, path }: Call): Json {
   try {
     return body.length === 0 ? null : parseJson(body.toString());
   } catch {
-    throw new Failure(`${subject ?? path}: the reply is not JSON. Check that the server is a Kubernetes API`);
+    throw new ApiTrouble(`${subject ?? path}: the reply is not JSON. Check that the server is a Kubernetes API`, {
+      patienceMs: 10_000,
+    });
   }
 }
 

@@ -3,10 +3,12 @@ import { ClusterNotFound, describeCluster, eksToken } from '../aws/eks.ts';
 import { readKubeconfig } from '../aws/kubeconfig-store.ts';
 import type { Credentials } from '../aws/signing.ts';
 import { type AccessProperties, namesACluster } from '../contract/common.ts';
+import { ApiTrouble, isAccessDenied } from '../kube/api-failure.ts';
 import { KubeClient } from '../kube/client.ts';
 import type { Connection } from '../kube/connection.ts';
 import type { EksLogin } from '../kube/kubeconfig.ts';
-import { Failure, StepPaused, TransientFailure } from '../runtime/errors.ts';
+import { Failure, TransientFailure, Unreachable } from '../runtime/errors.ts';
+import { TlsFailure } from '../runtime/http.ts';
 import type { Scope } from '../runtime/resource.ts';
 
 /** A token lasts 15 minutes, and one that is handed to Helm must last its whole run. */
@@ -43,9 +45,8 @@ export async function withClusterUnlessGone(
     access = await openAccess(scope, properties);
     await withClient(scope, access, work);
   } catch (error) {
-    if (error instanceof StepPaused || !(error instanceof Failure)) throw error;
-    const isAboutAccess = !access || /Cannot reach|TLS with|\(401\)|User ".*" cannot /.test(error.message);
-    if (!isAboutAccess) throw error;
+    if (!(error instanceof Failure)) throw error;
+    if (access && !isAboutAccess(error)) throw error;
     const { ClusterName, RoleArn } = properties;
     const eks = access?.eks ?? (ClusterName ? { name: ClusterName, roleArn: RoleArn } : undefined);
     if (error instanceof ClusterNotFound || (eks && (await isGone(scope, eks)))) {
@@ -108,10 +109,15 @@ function tokenSource({ redactor }: Scope, { name, region }: EksLogin, credential
     redactor.add(token);
     return token;
   };
-  return () => {
-    if (!latest || Date.now() - latest.at > TOKEN_REUSE_MS) latest = { token: sign(), at: Date.now() };
+  return (renew) => {
+    if (!latest || renew || Date.now() - latest.at > TOKEN_REUSE_MS) latest = { token: sign(), at: Date.now() };
     return latest.token;
   };
+}
+
+function isAboutAccess(failure: Failure): boolean {
+  const isCutOff = [Unreachable, TlsFailure, ApiTrouble].some((kind) => failure instanceof kind);
+  return isCutOff || isAccessDenied(failure) || (failure.cause instanceof Failure && isAboutAccess(failure.cause));
 }
 
 async function isGone(scope: Scope, eks: EksLogin): Promise<boolean> {

@@ -31,6 +31,9 @@ export interface HttpResponse {
 /** No connection was made, so the other end cannot have acted. */
 export class NeverConnected extends Unreachable {}
 
+/** The other end is not who we were told it is. */
+export class TlsFailure extends Failure {}
+
 /** One exchange, with a connect and a total timeout. Any status is a response; no response is a Failure. */
 export function send(request: HttpRequest): Promise<HttpResponse> {
   const { url, method = 'GET', body, agent, limit } = request;
@@ -81,7 +84,7 @@ export function send(request: HttpRequest): Promise<HttpResponse> {
 
 function classify(error: NodeJS.ErrnoException, { peer, remedy }: HttpRequest, connected: boolean): Failure {
   if (CERTIFICATE_ERROR.test(error.code ?? '')) {
-    return new Failure(
+    return new TlsFailure(
       `TLS with ${peer} failed: ${messageOf(error)}. Check the certificate authority that you gave for it`,
       {
         cause: error,

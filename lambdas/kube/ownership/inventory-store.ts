@@ -5,7 +5,7 @@ import { digest } from '../../runtime/digest.ts';
 import { Failure } from '../../runtime/errors.ts';
 import { hasStatus, onStatus } from '../api-failure.ts';
 import type { KubeClient } from '../client.ts';
-import type { KubeObject, ObjectRef } from '../object.ts';
+import type { KubeObject, Metadata, ObjectRef } from '../object.ts';
 
 export const STACK_LABEL = 'cfn-kube.io/stack';
 export const INVENTORY_VERSION = 1;
@@ -47,6 +47,8 @@ export interface InventoryRecord {
   /** That request began while an older one was still at work. */
   overtook?: boolean;
   pastRequests: string[];
+  /** The UID of the ConfigMap that this was written to. A backup restored into another cluster gets a new one. */
+  home?: string;
   generations: Generation[];
 }
 
@@ -60,7 +62,7 @@ export class InventoryStore {
   readonly #client: KubeClient;
   readonly #ref: ObjectRef;
   readonly #stack: string;
-  #resourceVersion: string | undefined;
+  #stored: Metadata | undefined;
 
   constructor(client: KubeClient, namespace: string, stack: string, resource: string) {
     this.#client = client;
@@ -68,28 +70,32 @@ export class InventoryStore {
     this.#ref = { apiVersion: 'v1', kind: 'ConfigMap', namespace, name: `cfn-kube-${digest([stack, resource], 24)}` };
   }
 
+  get uid(): string | undefined {
+    return this.#stored?.uid;
+  }
+
   async read(): Promise<InventoryRecord | undefined> {
     const stored = await this.#client.get(this.#ref).catch(explain);
-    this.#resourceVersion = stored?.metadata.resourceVersion;
+    this.#stored = stored?.metadata;
     return stored && decode(stored);
   }
 
   /** False when it changed since the last read or write. */
   async write(record: InventoryRecord): Promise<boolean> {
     const { apiVersion, kind, namespace, name } = this.#ref;
-    const resourceVersion = this.#resourceVersion;
+    const resourceVersion = this.#stored?.resourceVersion;
     const labels = { 'app.kubernetes.io/managed-by': 'cfn-kube', [STACK_LABEL]: digest(this.#stack) };
     const object = { apiVersion, kind, metadata: { namespace, name, labels, resourceVersion }, ...encode(record) };
     const writing = resourceVersion ? this.#client.replace(object) : this.#client.create(object);
     const stored = await writing.catch(onStatus(resourceVersion ? [404, 409] : [409], undefined)).catch(explain);
-    this.#resourceVersion = stored?.metadata.resourceVersion;
+    this.#stored = stored?.metadata;
     return stored !== undefined;
   }
 
   /** False when it changed since the last read or write. */
   async erase(): Promise<boolean> {
-    const erasing = this.#client.delete(this.#ref, { resourceVersion: this.#resourceVersion });
-    this.#resourceVersion = undefined;
+    const erasing = this.#client.delete(this.#ref, { resourceVersion: this.#stored?.resourceVersion });
+    this.#stored = undefined;
     return erasing.then(() => true, onStatus([409], false));
   }
 

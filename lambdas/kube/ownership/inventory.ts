@@ -156,6 +156,12 @@ export class Inventory {
    */
   async beginDelete(isMadeUp: boolean): Promise<Generation[]> {
     if (this.isSuperseded) return [];
+    if (this.#record?.home && this.#record.home !== this.#store.uid) {
+      this.#step.log.warn(
+        'This inventory was restored from a backup, so this is not the cluster that the stack wrote to. Nothing is deleted',
+      );
+      return [];
+    }
     if (isMadeUp && !this.#record) {
       // The Create looks for this after writing its record, and we look for its record after writing this.
       await this.#bury();
@@ -225,9 +231,11 @@ export class Inventory {
   #takenOver(): InventoryRecord {
     const { request, requestedAt } = this.#step;
     const old = structuredClone(this.#record);
-    if (old?.request === request.RequestId) return old;
+    const home = this.#store.uid;
+    if (old?.request === request.RequestId) return { ...old, home };
     return {
       version: INVENTORY_VERSION,
+      home,
       stack: request.StackId,
       resource: request.LogicalResourceId,
       request: request.RequestId,
