@@ -1,5 +1,5 @@
 // Helm runs the delete hooks, if there are any. The rest is ours: Helm would neither protect, nor wait, nor check owners.
-import pMap from 'p-map';
+
 import { onStatus } from '../../kube/api-failure.ts';
 import { PARALLEL_CALLS } from '../../kube/client.ts';
 import { awaitGone } from '../../kube/deletion.ts';
@@ -7,6 +7,7 @@ import { type KubeObject, refOf } from '../../kube/object.ts';
 import { ownershipOf } from '../../kube/ownership/claims.ts';
 import { isProtectable } from '../../kube/ownership/protect.ts';
 import { Failure, messageOf, TransientFailure } from '../../runtime/errors.ts';
+import { forEach } from '../../runtime/parallel.ts';
 import { isKeptByHelm } from '../objects/fate.ts';
 import { guardRecord, withLive } from '../objects/guard.ts';
 import { sweep, without } from '../objects/sweep.ts';
@@ -71,6 +72,6 @@ async function removeHookObjects({ release }: Operation, isRollback: boolean): P
   const doomed = (await withLive(client, objects)).map(({ live }) => live).filter(goes);
   const remove = (live: KubeObject): Promise<void> =>
     client.delete(refOf(live), { uid: live.metadata.uid }, 'Foreground').catch(onStatus([409], undefined));
-  await pMap(doomed, remove, { concurrency: PARALLEL_CALLS });
+  await forEach(doomed, PARALLEL_CALLS, remove);
   await awaitGone(client, doomed);
 }

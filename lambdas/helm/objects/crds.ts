@@ -1,10 +1,12 @@
 // We apply a chart's crds/ ourselves. Helm skips them on an upgrade, and Helm 4 overwrites them on an install.
+
 import pMap from 'p-map';
 import type { HelmReleaseProperties } from '../../contract/helm-release.ts';
 import { onStatus } from '../../kube/api-failure.ts';
 import { type KubeClient, PARALLEL_CALLS } from '../../kube/client.ts';
 import { CRD, groupKind, type KubeObject, refOf } from '../../kube/object.ts';
 import { awaitObjects } from '../../kube/wait.ts';
+import { forEach } from '../../runtime/parallel.ts';
 import { withLive } from './guard.ts';
 
 /** As Helm itself would have signed them. */
@@ -38,9 +40,9 @@ export async function applyCrds(
 ): Promise<void> {
   const wanted = await crdsToWrite(client, crds, policy, namespace);
   const options = { fieldManager: HELM_FIELD_MANAGER };
-  const write = (crd: KubeObject): Promise<unknown> =>
-    policy === 'Upgrade' ? client.apply(crd, options) : client.create(crd, options).catch(onStatus([409], undefined));
-  await pMap(wanted, write, { concurrency: PARALLEL_CALLS });
+  await forEach(wanted, PARALLEL_CALLS, async (crd) => {
+    await (policy === 'Upgrade' ? client.apply(crd, options) : client.create(crd, options).catch(onStatus([409], crd)));
+  });
   if (wanted.length === 0) return;
   await awaitObjects(client.scope, client, { ready: wanted.filter((crd) => groupKind(crd) === CRD).map(refOf) });
   client.discovery.forget();

@@ -11,6 +11,7 @@ import { isProtectable, policyOf } from '../../kube/ownership/protect.ts';
 import type { Place } from '../release/records.ts';
 import type { Operation } from '../release/release.ts';
 
+export const MANAGED_BY = 'app.kubernetes.io/managed-by';
 export const RELEASE_NAME = 'meta.helm.sh/release-name';
 export const RELEASE_NAMESPACE = 'meta.helm.sh/release-namespace';
 export const RESOURCE_POLICY = 'helm.sh/resource-policy';

@@ -1,11 +1,12 @@
 // Keeps Helm from deleting what our own rules must judge, by marking it `keep` for the length of a run.
-import pMap from 'p-map';
+
 import { stringifyJson } from '../../contract/json.ts';
 import { onStatus } from '../../kube/api-failure.ts';
 import { type KubeClient, PARALLEL_CALLS } from '../../kube/client.ts';
 import { type KubeObject, keyOf, refOf } from '../../kube/object.ts';
 import { CLAIMS_ANNOTATION, ownershipOf } from '../../kube/ownership/claims.ts';
 import { readMany } from '../../kube/read-many.ts';
+import { forEach } from '../../runtime/parallel.ts';
 import { rewriteRecord } from '../release/records.ts';
 import type { Operation } from '../release/release.ts';
 import { GUARDED, helmMayDelete, isKeptByHelm, RESOURCE_POLICY } from './fate.ts';
@@ -45,7 +46,7 @@ export async function guardLiveObjects(operation: Operation): Promise<void> {
     ({ written, live }) =>
       live.metadata.annotations?.[RESOURCE_POLICY] !== 'keep' && !helmMayDelete(operation, written, live),
   );
-  await pMap(exposed, ({ live }) => annotate(release.client, live, GUARD), { concurrency: PARALLEL_CALLS });
+  await forEach(exposed, PARALLEL_CALLS, ({ live }) => annotate(release.client, live, GUARD));
 }
 
 /** An uninstall looks for `keep` in the record, and fails on a kind that the cluster no longer serves. */
@@ -78,5 +79,5 @@ export async function unguard(client: KubeClient, objects: KubeObject[]): Promis
     const annotations = { ...unguarding(pair), ...(ownershipOf(pair.live)?.kept && { [CLAIMS_ANNOTATION]: null }) };
     if (Object.keys(annotations).length > 0) await annotate(client, pair.live, annotations);
   };
-  await pMap(await withLive(client, objects), clear, { concurrency: PARALLEL_CALLS });
+  await forEach(await withLive(client, objects), PARALLEL_CALLS, clear);
 }

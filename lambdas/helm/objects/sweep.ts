@@ -1,5 +1,5 @@
 // Deletes objects that leave a release, as far as Protect allows, and waits until they are gone.
-import pMap from 'p-map';
+
 import { onStatus } from '../../kube/api-failure.ts';
 import { PARALLEL_CALLS } from '../../kube/client.ts';
 import { awaitGone, deleteObject } from '../../kube/deletion.ts';
@@ -7,6 +7,7 @@ import { type KubeObject, keyOf, refOf } from '../../kube/object.ts';
 import { CLAIMS_ANNOTATION, type Fate } from '../../kube/ownership/claims.ts';
 import { isProtectable, reasonToKeep, reportKept } from '../../kube/ownership/protect.ts';
 import { inStages } from '../../kube/stages.ts';
+import { forEach } from '../../runtime/parallel.ts';
 import type { Operation } from '../release/release.ts';
 import { fateOf, isHomeOf, type Leaving, RELEASE_NAME, RELEASE_NAMESPACE } from './fate.ts';
 import { annotate, type Pair, unguard, unguarding, withLive } from './guard.ts';
@@ -34,10 +35,11 @@ export async function sweep(operation: Operation, objects: KubeObject[], leaving
   const { client } = operation.release;
   for (const stage of inStages(objects).reverse()) {
     operation.step.clock.pauseIfDue(`deleting the objects of ${operation.release.label}`);
-    const deleted = await pMap(await withLive(client, stage), (pair) => dispose(operation, pair, leaving), {
-      concurrency: PARALLEL_CALLS,
+    const deleted: KubeObject[] = [];
+    await forEach(await withLive(client, stage), PARALLEL_CALLS, async (pair) => {
+      deleted.push(...(await dispose(operation, pair, leaving)));
     });
-    await awaitGone(client, deleted.flat());
+    await awaitGone(client, deleted);
   }
 }
 

@@ -1,14 +1,13 @@
 // Objects that a chart renders, but that exist already and are not this release's.
-import pMap from 'p-map';
+
 import { PARALLEL_CALLS } from '../../kube/client.ts';
 import { groupKind, type KubeObject, labelOf, refOf } from '../../kube/object.ts';
 import { addClaim, CLAIMS_ANNOTATION, type Ownership, ownershipOf } from '../../kube/ownership/claims.ts';
 import { Failure } from '../../runtime/errors.ts';
+import { forEach } from '../../runtime/parallel.ts';
 import type { Operation } from '../release/release.ts';
-import { belongsTo, objectClaimant, RELEASE_NAME, RELEASE_NAMESPACE, releaseOf } from './fate.ts';
+import { belongsTo, MANAGED_BY, objectClaimant, RELEASE_NAME, RELEASE_NAMESPACE, releaseOf } from './fate.ts';
 import { annotate, withLive } from './guard.ts';
-
-const MANAGED_BY = 'app.kubernetes.io/managed-by';
 
 export interface Takeover {
   live: KubeObject;
@@ -43,5 +42,5 @@ export async function takeOver({ release }: Operation, takeovers: Takeover[]): P
     const annotations = { ...claims, [RELEASE_NAME]: release.name, [RELEASE_NAMESPACE]: release.namespace };
     return annotate(release.client, live, annotations, { [MANAGED_BY]: 'Helm' });
   };
-  await pMap(takeovers, mark, { concurrency: PARALLEL_CALLS });
+  await forEach(takeovers, PARALLEL_CALLS, mark);
 }

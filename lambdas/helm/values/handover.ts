@@ -1,8 +1,9 @@
 // How values reach Helm, and how they are kept out of what Helm says back.
 import { type JsonObject, stringifyJson } from '../../contract/json.ts';
 import { Redactor } from '../../runtime/redactor.ts';
+import type { GivenValues } from './compose.ts';
 import { formatPath, type ValuePath } from './path.ts';
-import { leavesOf } from './tree.ts';
+import { leavesOf, valueAt } from './tree.ts';
 
 const FIRST_WITH_EXPONENT = 1_000_000;
 const MOST_INTEGER_FLAGS = 1000;
@@ -40,6 +41,19 @@ export function hideSensitiveValues(values: JsonObject, redactor: Redactor): voi
     if (typeof value === 'string' && isSensitive(path) && !isNaming(path) && value.length >= SHORTEST_MASKED_VALUE) {
       redactor.add(value);
     }
+  }
+}
+
+/** Hides what `stored` has where `given` has a secret. With `given` unreadable, any text of `stored` may be one. */
+export function hideFormerSecrets(stored: JsonObject, given: GivenValues | undefined, redactor: Redactor): void {
+  hideSensitiveValues(stored, redactor);
+  const leaves = given
+    ? [...leavesOf(given.files), ...given.settings.flatMap(({ path, resolved }) => [...leavesOf(resolved, path)])]
+    : [...leavesOf(stored)];
+  for (const [path, value] of leaves) {
+    const former = valueAt(stored, path);
+    const isSecret = typeof value === 'string' && (!given || redactor.reveals(value));
+    if (isSecret && former !== undefined) redactor.add(String(former));
   }
 }
 

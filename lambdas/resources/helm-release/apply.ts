@@ -3,19 +3,19 @@ import { readinessInput } from '../../helm/actions/monitor.ts';
 import { render } from '../../helm/actions/render.ts';
 import { prune } from '../../helm/objects/sweep.ts';
 import { planTakeovers } from '../../helm/objects/takeover.ts';
-import { Release } from '../../helm/release/release.ts';
-import type { KubeClient } from '../../kube/client.ts';
 import { refOf } from '../../kube/object.ts';
-import { Inventory, Superseded } from '../../kube/ownership/inventory.ts';
+import { Superseded } from '../../kube/ownership/inventory.ts';
 import { awaitObjects, compileWaits } from '../../kube/wait.ts';
 import { NotYet } from '../../runtime/clock.ts';
 import { Failure, orElse, TransientFailure } from '../../runtime/errors.ts';
 import type { Applied } from '../../runtime/resource.ts';
 import { withCluster } from '../cluster-access.ts';
 import { objectAttributes, releaseAttributes } from './attributes.ts';
-import { claimRelease, contentLoader, converge, type Deploy, prepare } from './deploy.ts';
-import { identify, placeOf, type ReleaseStep } from './identity.ts';
-import { removeGenerations, withdraw } from './remove.ts';
+import { claimRelease, contentLoader, converge, type Deploy, openRelease, prepare } from './deploy.ts';
+import type { ReleaseStep } from './identity.ts';
+import { removeAbandoned, withdraw } from './remove.ts';
+
+const SUCCESSOR_PATIENCE_MS = 60_000;
 
 export async function applyRelease(step: ReleaseStep): Promise<Applied> {
   checkWaitSyntax(step);
@@ -27,38 +27,25 @@ export async function applyRelease(step: ReleaseStep): Promise<Applied> {
     try {
       return await applyTo(deploy, id);
     } catch (error) {
-      if (error instanceof Superseded) await undoIfUnwanted(deploy);
-      else if (error instanceof Failure && !(error instanceof TransientFailure)) {
-        await deploy.inventory.settle().catch(orElse(undefined));
-      }
+      const { inventory } = deploy;
+      const isFinal = error instanceof Failure && !(error instanceof TransientFailure || error instanceof Superseded);
+      if (isFinal && step.fixedId) await inventory.settle().catch(orElse(undefined));
+      if (error instanceof Superseded || inventory.isSuperseded) await undoIfUnwanted(deploy);
       throw error;
     }
   });
 }
 
-/** Reads, and writes nothing. */
-export async function openRelease(
-  step: ReleaseStep,
-  client: KubeClient,
-  content = contentLoader(step),
-): Promise<{ deploy: Deploy; id: string }> {
-  const { request, properties } = step;
-  const release = new Release(client, placeOf(request, properties, client));
-  const [inventory] = await Promise.all([Inventory.open(step, client, properties.StateNamespace), release.refresh()]);
-  const generation = identify(step, client, inventory);
-  const claimant = inventory.claimant(generation);
-  return { deploy: { step, release, inventory, claimant, policy: properties.OnDelete, content }, id: generation.id };
-}
-
 async function applyTo(deploy: Deploy, id: string): Promise<Applied> {
-  const { step, release, inventory } = deploy;
+  const { step, release, inventory, formerInventory } = deploy;
   const { client, name, namespace, ledgerRef } = release;
   if (inventory.isSuperseded) throw new Superseded();
   claimRelease(deploy);
   if (!step.fixedId) await checkBeforeWriting(deploy, id);
-  await inventory.begin(id, [ledgerRef], { data: { name, namespace } });
-  const abandoned = inventory.abandoned(id).map((generation) => ({ ...generation, committed: false }));
-  await removeGenerations(step, client, inventory, abandoned);
+  const moved = formerInventory?.named;
+  await inventory.begin(id, [ledgerRef], moved ?? { data: { name, namespace } });
+  if (moved) await formerInventory.forget([moved]);
+  await removeAbandoned(step, client, inventory, id);
 
   await converge(deploy);
   const record = await release.record(release.history[0]?.number ?? 0);
@@ -102,9 +89,11 @@ function checkWaitSyntax({ properties: { WaitFor = [], Attributes = {} } }: Rele
 /** A Delete may have come and gone without seeing our claim. */
 async function undoIfUnwanted(deploy: Deploy): Promise<void> {
   const { step, release, inventory, claimant } = deploy;
+  const giveUpAt = Date.now() + SUCCESSOR_PATIENCE_MS;
   const wanted = await step.clock.until(async () => {
     await inventory.refresh();
-    return inventory.settledGenerations ?? new NotYet(`A newer request for ${release.label} is still at work`);
+    const settled = inventory.settledGenerations ?? (Date.now() > giveUpAt ? inventory.generations : undefined);
+    return settled ?? new NotYet(`A newer request for ${release.label} is still at work`);
   });
   if (wanted.some(({ token }) => token === claimant.generation)) return;
   await withdraw(deploy, true);

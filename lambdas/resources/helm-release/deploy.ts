@@ -1,4 +1,5 @@
 // Classifies the release and takes one action, until it is what the properties say.
+
 import { type Content, loadContent } from '../../helm/actions/content.ts';
 import { install } from '../../helm/actions/install.ts';
 import { readinessInput } from '../../helm/actions/monitor.ts';
@@ -6,18 +7,21 @@ import { rollBack } from '../../helm/actions/rollback.ts';
 import type { Outcome } from '../../helm/actions/run.ts';
 import { awaitTurn, withLease } from '../../helm/release/lease.ts';
 import { type Intent, keyOfClaim, type Lease, type Ledger } from '../../helm/release/ledger.ts';
-import type { Operation } from '../../helm/release/release.ts';
+import { type Operation, Release } from '../../helm/release/release.ts';
 import { classify, type ReleaseState } from '../../helm/release/state.ts';
+import type { KubeClient } from '../../kube/client.ts';
 import { addClaim, claimOf, newOwnership, type Ownership } from '../../kube/ownership/claims.ts';
-import type { Inventory } from '../../kube/ownership/inventory.ts';
+import { Inventory } from '../../kube/ownership/inventory.ts';
 import { awaitObjects } from '../../kube/wait.ts';
 import { digest } from '../../runtime/digest.ts';
 import { Failure, messageOf, StepPaused, TransientFailure } from '../../runtime/errors.ts';
-import type { ReleaseStep } from './identity.ts';
+import { identify, placeOf, type ReleaseStep } from './identity.ts';
 
 export interface Deploy extends Operation {
   step: ReleaseStep;
   inventory: Inventory;
+  /** Where the release is still recorded, when StateNamespace has changed. */
+  formerInventory?: Inventory;
   /** Fetched at most once a step, and only when needed. */
   content(): Promise<Content>;
 }
@@ -28,6 +32,23 @@ export function contentLoader(step: ReleaseStep): Deploy['content'] {
     loading ??= loadContent(step, step.properties);
     return loading;
   };
+}
+
+/** Reads, and writes nothing. */
+export async function openRelease(
+  step: ReleaseStep,
+  client: KubeClient,
+  content = contentLoader(step),
+): Promise<{ deploy: Deploy; id: string }> {
+  const { request, properties, oldProperties = properties } = step;
+  const release = new Release(client, placeOf(request, properties, client));
+  const [inventory] = await Promise.all([Inventory.open(step, client, properties.StateNamespace), release.refresh()]);
+  const hasMoved = oldProperties.StateNamespace !== properties.StateNamespace && !inventory.named;
+  const former = hasMoved ? await Inventory.open(step, client, oldProperties.StateNamespace) : undefined;
+  const generation = identify(step, client, inventory, former?.named);
+  const formerInventory = generation === former?.named ? former : undefined;
+  const operation = { step, release, claimant: inventory.claimant(generation), policy: properties.OnDelete };
+  return { deploy: { ...operation, inventory, formerInventory, content }, id: generation.id };
 }
 
 export function intentOf({ step: { request }, claimant }: Operation): Intent {

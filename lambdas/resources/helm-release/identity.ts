@@ -23,14 +23,16 @@ export function placeIn({ data }: Generation): Place {
   return { name: String(data?.name), namespace: String(data?.namespace) };
 }
 
+/** `moving` is the request's generation when it is still in the old StateNamespace. */
 export function identify(
   { request, properties, oldProperties }: ReleaseStep,
   client: KubeClient,
   inventory: Inventory,
+  moving?: Generation,
 ): Pick<Generation, 'id' | 'token'> {
   const place = placeOf(request, properties, client);
   const isHere = ({ name, namespace }: Place): boolean => name === place.name && namespace === place.namespace;
-  const known = [inventory.named, ...inventory.generations].find((found) => found && isHere(placeIn(found)));
+  const known = [inventory.named, moving, ...inventory.generations].find((found) => found && isHere(placeIn(found)));
   if (known) return known;
 
   const { PhysicalResourceId } = request;

@@ -7,4 +7,5 @@ export const helmReleaseResource = defineResource({
   contract: helmRelease,
   apply: applyRelease,
   remove: removeRelease,
+  plan: async (step, mode) => (await import('./plan.ts')).planRelease(step, mode),
 });

@@ -1,0 +1,152 @@
+// `diff` and `drift`. Reads and dry runs only.
+import { canonicalJson } from '../../contract/json.ts';
+import type { ObjectChange, Plan, PlanCall } from '../../contract/plan.ts';
+import { render } from '../../helm/actions/render.ts';
+import { crdsOf } from '../../helm/chart/subcharts.ts';
+import { changesOf, driftIn } from '../../helm/objects/compare.ts';
+import { crdsToWrite } from '../../helm/objects/crds.ts';
+import { without } from '../../helm/objects/sweep.ts';
+import { planTakeovers } from '../../helm/objects/takeover.ts';
+import type { ReleaseRecord } from '../../helm/release/records.ts';
+import type { Release } from '../../helm/release/release.ts';
+import { isOnRecord } from '../../helm/release/state.ts';
+import { readValues } from '../../helm/values/compose.ts';
+import { hideFormerSecrets } from '../../helm/values/handover.ts';
+import { type KubeObject, keyOf, labelOf, refOf } from '../../kube/object.ts';
+import { isUnknown } from '../../kube/plan.ts';
+import { readMany } from '../../kube/read-many.ts';
+import { compileWaits } from '../../kube/wait.ts';
+import { Failure, orElse, TransientFailure } from '../../runtime/errors.ts';
+import { withCluster } from '../cluster-access.ts';
+import { objectAttributes, releaseAttributes } from './attributes.ts';
+import { claimRelease, type Deploy, intentOf, openRelease, prepare } from './deploy.ts';
+import type { ReleaseStep } from './identity.ts';
+import { objectRemovals, planDelete } from './plan-removals.ts';
+
+export function planRelease(step: ReleaseStep, mode: PlanCall['Plan']): Promise<Plan> {
+  if (step.request.RequestType === 'Delete') return planDelete(step);
+  return withCluster(step, step.properties, async (client) => {
+    const { deploy, id } = await openRelease(step, client);
+    if (mode === 'drift') return { ...(await planDrift(deploy)), physicalId: id };
+    const { Name, Namespace, Chart, RepoUrl, Version, ChartBucket, ChartKey, CustomValueYaml } = step.properties;
+    if ([Name, Namespace].some(isUnknown)) return notKnownYet(deploy.release, 'its name or namespace');
+    if ([Chart, RepoUrl, Version, ChartBucket, ChartKey, CustomValueYaml].some(isUnknown)) {
+      return notKnownYet(deploy.release, 'its chart or values file');
+    }
+    const plan = await planDiff(deploy).catch((error) => {
+      // A chart may well refuse our stand-in for a value.
+      const mayBeStandIn =
+        error instanceof Failure &&
+        !(error instanceof TransientFailure) &&
+        !/already exists|belongs to/.test(error.message);
+      if (!mayBeStandIn || !isUnknown(canonicalJson(step.request.ResourceProperties))) throw error;
+      return notKnownYet(deploy.release, 'a value that the chart needs');
+    });
+    const isReplacement = step.oldProperties && id !== step.request.PhysicalResourceId;
+    const replaced = isReplacement
+      ? await planDelete({ ...step, properties: step.oldProperties ?? step.properties })
+      : undefined;
+    const isIdKnown = !isReplacement || id === deploy.release.name;
+    return {
+      ...plan,
+      changes: [...plan.changes, ...(replaced?.changes ?? [])],
+      physicalId: isIdKnown ? id : undefined,
+    };
+  });
+}
+
+async function planDiff(deploy: Deploy): Promise<Plan> {
+  const { step, release } = deploy;
+  claimRelease(deploy);
+  const latest = await release.record(release.history[0]?.number ?? 0);
+  const { ResourceProperties, OldResourceProperties } = step.request;
+  // CloudFormation sends no Update for properties that are the same, whatever has become of the chart.
+  const isSame = latest && canonicalJson(ResourceProperties) === canonicalJson(OldResourceProperties);
+  const state = isSame ? ({ is: 'current' } as const) : await prepare(deploy);
+  if (state.is === 'current' && latest) return { ...(await describe(deploy, latest)), changes: [] };
+
+  const target = state.is === 'reverted' ? await release.record(state.revision) : undefined;
+  const content = target ? undefined : await deploy.content();
+  for (const record of [latest, target]) await hideSecretsOf(deploy, record);
+  const objects = content ? await render(deploy, content) : await release.objectsIn(target?.manifest);
+  const crds = content
+    ? await crdsToWrite(release.client, crdsOf(content.chart, content.values), step.properties.Crds, release.namespace)
+    : [];
+  await planTakeovers(
+    deploy,
+    objects.filter((object) => !isUnknown(labelOf(refOf(object)))),
+    step.properties.Adopt,
+  );
+  const before = await release.objectsOf(release.liveRevisions());
+  const isClientSide = latest !== undefined && latest.apply_method !== 'ssa';
+  const summary = { revision: (latest?.version ?? 0) + 1, chart: content?.chart.metadata ?? target?.chart?.metadata };
+  const attributes = { ...Object.fromEntries(objectAttributes(objects)), ...releaseAttributes(release, summary) };
+  return {
+    changes: [
+      ...(await changesOf(release, crds, { isOutsideRelease: true })),
+      ...(await changesOf(release, objects, { appliedClientSide: isClientSide ? before : [] })),
+      ...(await objectRemovals(deploy, without(before, objects))),
+    ],
+    holds: objects.map(refOf).map(labelOf),
+    attributes: Object.fromEntries(Object.entries(attributes).filter(([, value]) => !isUnknown(value))),
+  };
+}
+
+/** Against the revision that the stack deployed, so neither a chart that has moved on nor a random value is drift. */
+async function planDrift(deploy: Deploy): Promise<Plan> {
+  const { release } = deploy;
+  const { history, ledger } = release;
+  const ours = ledger.deployments.find(({ claim }) => claim === intentOf(deploy).claim);
+  const record = await release.record((ours && isOnRecord(ours, history) ? ours.revision : history[0]?.number) ?? 0);
+  if (!record) return { changes: [aboutRelease(release, 'delete', 'it is not installed')], attributes: {} };
+  const latest = await release.record(history[0]?.number ?? 0);
+  for (const one of [record, latest]) await hideSecretsOf(deploy, one);
+  const changes = await driftIn(release, await release.objectsIn(record.manifest));
+  if (latest && latest.manifest !== record.manifest) {
+    changes.unshift(
+      aboutRelease(
+        release,
+        'change',
+        `the stack deployed revision ${record.version}, but the newest is ${latest.version}`,
+      ),
+    );
+  }
+  return { ...(await describe(deploy, record)), changes };
+}
+
+/** A revision that is live, so that what the cluster has assigned can be read as well. */
+async function describe({ step, release }: Deploy, record: ReleaseRecord): Promise<Omit<Plan, 'changes'>> {
+  const objects: KubeObject[] = await release.objectsIn(record.manifest);
+  const wanted = compileWaits(step.properties, objects.map(refOf)).filter(({ ref }) => ref.kind !== 'Secret');
+  const live = await readMany(
+    release.client,
+    wanted.map(({ ref }) => ref),
+  );
+  const read = wanted.flatMap(({ ref, attribute }) => {
+    const object = live.get(keyOf(ref));
+    return attribute && object ? [[attribute.name, attribute.path.print(object)]] : [];
+  });
+  const own = releaseAttributes(release, { revision: record.version, chart: record.chart?.metadata });
+  return {
+    holds: objects.map(refOf).map(labelOf),
+    attributes: { ...Object.fromEntries(objectAttributes(objects)), ...own, ...Object.fromEntries(read) },
+  };
+}
+
+/** A stored revision holds secrets as they were then, which the references may no longer give. */
+async function hideSecretsOf({ step }: Deploy, record: ReleaseRecord | undefined): Promise<void> {
+  for (const properties of [step.properties, step.oldProperties]) {
+    if (!record?.config || !properties) continue;
+    const given = await readValues(step, { ...properties, CustomValueYaml: undefined }).catch(orElse(undefined));
+    hideFormerSecrets(record.config, given, step.redactor);
+  }
+}
+
+function notKnownYet(release: Release, what: string): Plan {
+  const action = release.history.length > 0 ? 'change' : 'create';
+  return { changes: [aboutRelease(release, action, `${what} is not known yet`)], attributes: {} };
+}
+
+function aboutRelease({ name, namespace }: Release, action: ObjectChange['action'], note: string): ObjectChange {
+  return { object: labelOf({ kind: 'HelmRelease', namespace, name }), action, note, fields: [] };
+}
