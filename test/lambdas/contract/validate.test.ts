@@ -1,0 +1,39 @@
+import { expect, test } from '@jest/globals';
+import { parseJson, stringifyJson } from '../../../lambdas/contract/json.ts';
+import { kubeManifest } from '../../../lambdas/contract/kube-manifest.ts';
+import { validate } from '../../../lambdas/contract/validate.ts';
+
+const check = (more) => validate(kubeManifest, { ServiceToken: 'arn', ClusterName: 'prod', Manifest: 'text', ...more });
+
+test('strings become flags and numbers, blanks count as absent, and defaults fill in', () => {
+  const { properties, problems } = check({ Wait: 'True', TimeoutMinutes: '1.5', Namespace: '' });
+  expect(problems).toEqual([]);
+  expect(properties).toMatchObject({
+    Wait: true,
+    TimeoutMinutes: 1.5,
+    Namespace: undefined,
+    OnDelete: 'Protect',
+    Adopt: false,
+  });
+});
+
+test.each([
+  [{ namespace: 'x' }, 'Unknown property namespace: did you mean Namespace?'],
+  [{ Wiat: 'true' }, 'Unknown property Wiat: did you mean Wait?'],
+  [{ Wait: 'yes' }, 'Wait must be true or false'],
+  [{ OnDelete: 'Keep' }, 'OnDelete must be one of Protect, Delete, Retain'],
+  [{ WaitFor: [{ For: 'x', Objekt: 'y' }] }, 'WaitFor[0] must be {Object, For}, without Objekt'],
+  [{ Url: 's3://a/b' }, 'Set Manifest or Url, not both'],
+  [{ ClusterName: '' }, 'Set KubeConfigPath or ClusterName to say which cluster to use'],
+])('%j is refused', (properties, problem) => {
+  expect(check(properties).problems).toEqual([problem]);
+});
+
+test('an invalid OnDelete falls back to Protect, which a Delete then uses', () => {
+  expect(check({ OnDelete: 'delete it' }).properties.OnDelete).toBe('Protect');
+});
+
+test('a 64-bit integer survives reading and writing', () => {
+  const text = '{"big":9007199254740993,"text":"9007199254740993"}';
+  expect(stringifyJson(parseJson(text))).toBe(text);
+});
