@@ -36,6 +36,10 @@ const TASKS = {
     [...build, 'lambdas'],
     ['node', 'test/bench/main.ts'],
   ],
+  histories: [
+    [...build, 'lambdas'],
+    ['node', 'test/promises/model/main.ts'],
+  ],
   lint: [lint],
   typecheck: [typecheck],
   jest: [jest],
