@@ -71,6 +71,8 @@ export async function startFaultProxy(
         reply.resume();
         await fault.loseReply();
         response.destroy();
+      } else if (response.destroyed) {
+        reply.destroy(); // the caller was killed meanwhile
       } else {
         response.writeHead(reply.statusCode ?? 502, endToEnd(reply.headers)).flushHeaders();
         pipeline(reply, response, () => {});
