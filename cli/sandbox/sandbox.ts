@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { send } from '../../lambdas/runtime/http.ts';
 import { toolchainBin } from '../../scripts/toolchain.mjs';
 import { startAws } from './aws/endpoint.ts';
+import { encrypt, putObject } from './aws/storage.ts';
 import { createAuthority } from './cluster/certificates.ts';
 import { addClusterName, clusterNames } from './cluster/cluster-names.ts';
 import { startControlPlane } from './cluster/control-plane.ts';
@@ -123,10 +124,9 @@ function handleOf(description: SandboxDescription, kube: AdminApi, lifetime: Lif
       return kubeconfigText(description, options);
     },
     async putKubeconfig(s3Url, { kmsContext = 'EKSQuickStart', text = sandbox.kubeconfig() } = {}) {
-      const { encrypt } = await import('./aws/storage.ts');
       await sandbox.putObject(s3Url, await encrypt(motoUrl, text, kmsContext));
     },
-    putObject: async (s3Url, body) => (await import('./aws/storage.ts')).putObject(motoUrl, s3Url, body),
+    putObject: (s3Url, body) => putObject(motoUrl, s3Url, body),
     makeFolder: () => lifetime.workspace.makeFolder(),
     stop: () => lifetime.end(),
   };

@@ -22,10 +22,6 @@ import { assumeRole } from './sts.ts';
 
 const ACCESS_KEY_ID = 'AKIASANDBOXUSER';
 
-export function clientConfig(endpoint: string): Aws['clientConfig'] {
-  return { endpoint, region: REGION, credentials: { accessKeyId: ACCESS_KEY_ID, secretAccessKey: SECRET_KEY } };
-}
-
 /** One URL for all of AWS. What no handler serves goes to moto. */
 export async function startAws(sandbox: SandboxDescription, workspace: Workspace, options: AwsOptions): Promise<Aws> {
   const handlers: [service: string, handler: AwsHandler][] = [];
@@ -53,7 +49,11 @@ export async function startAws(sandbox: SandboxDescription, workspace: Workspace
   const aws: Aws = {
     url: server.url,
     env,
-    clientConfig: clientConfig(server.url),
+    clientConfig: {
+      endpoint: server.url,
+      region: REGION,
+      credentials: { accessKeyId: ACCESS_KEY_ID, secretAccessKey: SECRET_KEY },
+    },
     lambda,
     goneClusters: new Set(),
     clusterOverrides: new Map(),

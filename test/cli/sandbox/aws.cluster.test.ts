@@ -78,7 +78,7 @@ test('a failed event is retried, then goes to the on-failure destination', async
 
 test('other calls reach moto, and an observer sees who made them', async () => {
   const Bucket = unique('bucket');
-  await h.sandbox.putObject(`s3://${Bucket}/first`, 'one');
+  await h.sandbox.putObject(`s3://${Bucket}/é 1/50%+?.tgz`, 'one=1');
   const seen = [];
   const stop = h.aws.observe(({ accessKeyId, service, operation }) =>
     seen.push(`${accessKeyId} ${service}:${operation}`),
@@ -89,5 +89,7 @@ test('other calls reach moto, and an observer sees who made them', async () => {
   expect((await s3.send(new HeadObjectCommand(object))).ContentLength).toBe(3);
   expect(await (await s3.send(new GetObjectCommand(object))).Body.transformToString()).toBe('two');
   stop();
+  const stored = await s3.send(new GetObjectCommand({ Bucket, Key: 'é 1/50%+?.tgz' }));
+  expect(await stored.Body.transformToString()).toBe('one=1');
   expect(seen).toEqual(['Put', 'Head', 'Get'].map((verb) => `AKIASANDBOXUSER s3:${verb}Object`));
 });
