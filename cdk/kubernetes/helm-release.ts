@@ -10,6 +10,8 @@ import { addCustomResource, attributeReader, checkSize, ownerProperties } from '
 import { toJsonText } from './json-text.ts';
 import type { OwnerProps } from './props.ts';
 
+const PUBLIC_ECR = /^oci:\/\/(public\.ecr\.aws|ecr-public\.aws\.com)(\/|$)/;
+
 export interface RepoCredentials {
   /** @default - anonymous */
   readonly username?: string;
@@ -88,7 +90,7 @@ export class HelmRelease extends Construct {
       Crds: props.crds,
       ...ownerProperties(props),
     });
-    if ((repoUrl ?? chart).startsWith('oci://public.ecr.aws/')) allowPublicEcrLogin(provider);
+    if (PUBLIC_ECR.test(repoUrl ?? chart)) allowPublicEcrLogin(provider);
     this.attribute = attributeReader(resource, helmRelease, props);
     this.releaseName = resource.ref;
     this.namespace = this.attribute('Namespace');

@@ -47,7 +47,8 @@ async function provision(h, text, parameters, unpack) {
     [`${only('AWS::EC2::SecurityGroup')}.GroupId`]: 'sg-0aaaaaaaaaaaaaaaa',
   };
   const functionIds = idsOf('AWS::Lambda::Function');
-  for (const id of functionIds) Object.assign(values, { [id]: id, [`${id}.Arn`]: h.lambda.arnOf(id) });
+  for (const id of functionIds)
+    Object.assign(values, { [id]: id, [`${id}.Arn`]: `arn:aws:lambda:us-east-1:123456789012:function:${id}` });
   const { propertiesOf } = inspect(text, { ...parameters, ...values });
   for (const id of functionIds) {
     const { Code, Handler, Environment, Layers = [], Timeout, MemorySize, Runtime } = propertiesOf(id);
@@ -65,7 +66,7 @@ async function provision(h, text, parameters, unpack) {
 /** Creates and deletes the stack, and gives every AWS call that a function made, with IAM's verdict. */
 async function createAndDelete(h, { root, parameters, provider, values, bucket, readNested }) {
   const calls = [];
-  const stopObserving = h.aws.observe((call) => calls.push(call));
+  h.aws.observe((call) => call.accessKeyId !== h.aws.env.AWS_ACCESS_KEY_ID && calls.push(call));
   const functionFor = (_, token) => token.split(':function:')[1];
   const account = await startRunner(h.aws, { functionFor, values: new Map(Object.entries(values)), readNested });
   try {
@@ -87,7 +88,6 @@ async function createAndDelete(h, { root, parameters, provider, values, bucket, 
     const deployed = inspect(provider.text, { ...given, ...values }, id);
 
     expect(await stack.delete()).toMatchObject({ succeeded: true, reason: undefined });
-    stopObserving();
     expect(await h.get(configMap)).toBeUndefined();
     expect(await h.helm(['list', '--short', '--filter', ReleaseName])).toBe('');
     // CloudFormation can delete only an empty bucket.
