@@ -37,7 +37,7 @@ export function retypeCrd(crd: Json): Json {
 }
 
 /** Two passes, because the flags of the first say what the values of the second are. */
-export function retypeSchema(schema: Json): Json {
+function retypeSchema(schema: Json): Json {
   const flagged = retypeKeywords(schema);
   return retypeValues(flagged, new ShapeCompiler().compile(flagged));
 }

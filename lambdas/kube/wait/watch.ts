@@ -1,6 +1,6 @@
 import { eventsAbout } from '../events.ts';
 import { mapsAt, numberAt } from '../fields.ts';
-import { type ClusterReader, groupOf, type KubeObject, type ObjectRef } from '../object.ts';
+import { type ClusterReader, groupKind, groupOf, type KubeObject, type ObjectRef } from '../object.ts';
 import { failed, READY, type Verdict, waiting } from '../readiness/verdict.ts';
 import { readinessOf, type Surroundings } from '../readiness.ts';
 import type { Expectation } from './expectations.ts';
@@ -67,10 +67,13 @@ export class Watch {
   }
 }
 
-/** Some controllers, such as ACK's, do not say which generation a condition is about. A rollback must not trip on it. */
+/** Whether a failure may be about the previous spec. A rollback must not trip on the failure that caused it. */
 function mayPredateSpec(object: KubeObject): boolean {
-  const isCustom = groupOf(object.apiVersion).includes('.');
+  if ((object.metadata.generation ?? 1) === 1) return false;
+  // Its controller acknowledges a new spec first, and takes back an exceeded deadline only once pods move.
+  if (groupKind(object) === 'Deployment.apps') return true;
+  // Some controllers, such as ACK's, never say which generation a condition is about.
   const statuses = [object.status, ...mapsAt(object, 'status.conditions')];
   const saysGeneration = statuses.some((status) => numberAt(status, 'observedGeneration') > 0);
-  return isCustom && !saysGeneration && (object.metadata.generation ?? 1) > 1;
+  return groupOf(object.apiVersion).includes('.') && !saysGeneration;
 }

@@ -25,6 +25,8 @@ export function* leadingJsonValues(stream: string): Generator<JsonValue> {
 }
 
 function parseOrNothing(json: string): Json | undefined {
+  // The command also runs on Node 20, whose JSON.parse can only round a large integer. The YAML reader keeps it.
+  if (!('rawJSON' in JSON) && /[:,[]\s*-?\d{16,19}\s*[,\]}]/.test(json)) return undefined;
   try {
     return parseJson(json);
   } catch {

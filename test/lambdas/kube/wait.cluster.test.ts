@@ -1,5 +1,7 @@
 import { afterAll, describe, expect, test } from '@jest/globals';
-import { compileWaits } from '../../../lambdas/kube/wait.ts';
+import { awaitObjects, compileWaits } from '../../../lambdas/kube/wait.ts';
+import { Clock } from '../../../lambdas/runtime/clock.ts';
+import { Redactor } from '../../../lambdas/runtime/redactor.ts';
 import { eventually, startHarness, unique } from '../../support/index.ts';
 
 const h = await startHarness();
@@ -99,13 +101,45 @@ describe('a timeout', () => {
   });
 });
 
-describe('Jobs', () => {
-  test.concurrent('a failed one fails at once, with its pod', async () => {
+describe('Jobs and rollouts', () => {
+  test.concurrent('an exceeded progress deadline fails the update, and not its rollback', async () => {
+    const [Namespace, resource] = [await h.namespace(), h.resource()];
+    const properties = (image, progressDeadlineSeconds) => {
+      const { spec, ...rest } = deployment('web', image);
+      return { Namespace, Wait: true, Manifest: { ...rest, spec: { ...spec, replicas: 1, progressDeadlineSeconds } } };
+    };
+    expect((await resource.create(properties('web', 600))).Status).toBe('SUCCESS');
+    const { Reason } = await resource.update(properties('web:sandbox-missing', 2));
+    expect(Reason).toMatch(/web failed \(progress deadline exceeded.*ImagePullBackOff/);
+    expect(await resource.rollback()).toMatchObject({ Status: 'SUCCESS' });
+  });
+
+  test.concurrent('a Job that failed and vanished before the first look is still a failure', async () => {
+    const namespace = await h.namespace();
+    const jobs = `/apis/batch/v1/namespaces/${namespace}/jobs`;
+    const { metadata } = await h.kube.call('POST', jobs, job('task:sandbox-fail', { ttlSecondsAfterFinished: 0 }));
+    await eventually(async () => !(await h.get(`${jobs}/task`)));
+
+    const events = `/api/v1/namespaces/${namespace}/events`;
+    const reader = {
+      get: ({ name }) => h.get(`${jobs}/${name}`),
+      list: async (_type, { fieldSelector }) => (await h.get(`${events}?fieldSelector=${fieldSelector}`)).items,
+    };
+    const end = Date.now() + 60_000;
+    const clock = new Clock({ startedAt: Date.now(), deadline: end, pauseAt: end, cutOffAt: end });
+    const ref = { apiVersion: 'batch/v1', kind: 'Job', namespace, name: 'task' };
+    const input = { ready: [ref], selfDeleting: [{ ref, uid: metadata.uid }] };
+    await expect(awaitObjects({ clock, redactor: new Redactor() }, reader, input)).rejects.toThrow(
+      /task failed \(BackoffLimitExceeded.*deleted itself/,
+    );
+  });
+
+  test.concurrent('a failed Job fails at once, with its pod', async () => {
     const { Reason } = await create([job('task:sandbox-fail')]);
     expect(Reason).toMatch(/Job\/\S+\/task failed \(BackoffLimitExceeded.*\): pod task-\S+ .*exited with code 1/);
   });
 
-  test.concurrent('one that deletes itself succeeds or fails by its outcome', async () => {
+  test.concurrent('a Job that deletes itself succeeds or fails by its outcome', async () => {
     const answers = await Promise.all(
       ['task', 'task:sandbox-fail'].map((image) => create([job(image, { ttlSecondsAfterFinished: 0 })])),
     );
