@@ -6,6 +6,7 @@ import { mistake } from '../mistake.ts';
 
 // The backslash goes first, or it would escape the other escapes.
 const SPECIAL_IN_JSON = ['\\', '"', '\n', '\r', '\t'];
+const LOOK_UPS = ['Fn::ImportValue', 'Fn::GetStackOutput', 'Fn::FindInMap'];
 const IDENTIFIER_ATTRIBUTE = /(arn|id|name|namespace|url|uri|endpoint|address|port|version|\d)$/i;
 
 export function hasTokens(value: unknown): boolean {
@@ -72,7 +73,7 @@ function isFreeText(stack: Stack, value: unknown): boolean {
   if (!isJsonObject(value)) return false;
   const attribute = argumentsOf(value, 'Fn::GetAtt')?.[1];
   if (attribute) return !IDENTIFIER_ATTRIBUTE.test(String(attribute));
-  if (typeof value.Ref !== 'string') return 'Fn::ImportValue' in value || 'Fn::FindInMap' in value;
+  if (typeof value.Ref !== 'string') return LOOK_UPS.some((name) => name in value);
   const parameters = stack.node.findAll().filter((child) => child instanceof CfnParameter);
   return parameters.some(({ type, logicalId }) => type !== 'Number' && stack.resolve(logicalId) === value.Ref);
 }

@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { describe, expect, test } from '@jest/globals';
 import { Stack } from 'aws-cdk-lib';
 import * as ec2 from 'aws-cdk-lib/aws-ec2';
@@ -117,6 +118,21 @@ describe('an upgrade replaces no function', () => {
 
   test('the logical ids are pinned', () => {
     expect(template.idsOf(FUNCTION).sort()).toEqual(PINNED);
+  });
+
+  test("they are the same under a new app's feature flags, with which CDK's own checks are errors", () => {
+    const flags = JSON.parse(readFileSync('node_modules/aws-cdk-lib/recommended-feature-flags.json', 'utf8'));
+    const stack = new Stack(newApp(flags), 'Shop');
+    addOneOfEach(
+      stack,
+      new KubeProvider(stack, 'Kube', {
+        vpc: new ec2.Vpc(stack, 'Vpc', { restrictDefaultSecurityGroup: false }),
+        clusterName: 'prod',
+        vpcEndpoints: true,
+      }),
+    );
+    expect(synthesize(stack).idsOf(FUNCTION).sort()).toEqual(PINNED);
+    expect(new AwsSolutionsChecks().validateScope(stack.node.findChild('Kube')).violations).toEqual([]);
   });
 
   test('no prop changes them, and no function has a property that forces a replacement', () => {
