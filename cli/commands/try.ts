@@ -46,11 +46,7 @@ export function define(command: Command): void {
 
 async function tryTemplates(paths: string[], options: TryOptions): Promise<void> {
   const inputs = await readInputs(paths, options);
-  const names = inputs.stacks.flatMap(({ name, versions }) => [
-    name,
-    ...versions.flatMap(({ resources }) => [...resources.keys()]),
-  ]);
-  const report = new Report(options.json === true, names);
+  const report = new Report(options.json === true, inputs.names);
 
   const stopping = new AbortController();
   const { signal } = stopping;

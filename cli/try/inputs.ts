@@ -34,6 +34,8 @@ export interface Inputs {
   stacks: StackInput[];
   files: FileSource[];
   folders: string[];
+  /** Of the stacks and their resources. */
+  names: string[];
 }
 
 const SETTINGS = ['S3', 'With'];
@@ -66,7 +68,8 @@ export async function readInputs(paths: string[], options: TryOptions): Promise<
 
   const named = [...(options.s3 ?? []), ...preflight.templates.flatMap((template) => settingOf(template, 'S3'))];
   const folders = [...new Set(preflight.templates.map(({ source }) => dirname(source.name)))];
-  return { stacks, files: [...new Set(named)].map(parseFileSource), folders };
+  const names = [...stacks.map(({ name }) => name), ...preflight.names];
+  return { stacks, files: [...new Set(named)].map(parseFileSource), folders, names };
 }
 
 async function readAll(paths: string[]): Promise<Template[]> {

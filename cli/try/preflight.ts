@@ -23,9 +23,16 @@ export class Preflight {
   readonly warnings = new Set<string>();
   /** Each template that was checked, nested ones included. */
   readonly templates: Template[] = [];
+  /** Each resource, as the event list names it. */
+  readonly names: string[] = [];
 
-  async check(template: Template, given: ReadonlyMap<string, string>, stackName: string, depth = 0): Promise<void> {
-    if (depth > DEEPEST_NESTED_STACK || this.templates.push(template) > MOST_STACKS) {
+  async check(
+    template: Template,
+    given: ReadonlyMap<string, string>,
+    stackName: string,
+    path: string[] = [],
+  ): Promise<void> {
+    if (path.length > DEEPEST_NESTED_STACK || this.templates.push(template) > MOST_STACKS) {
       throw template.source.failure('there are too many nested stacks. Does this template include itself?', undefined);
     }
     for (const warning of template.warnings) this.warnings.add(warning);
@@ -45,13 +52,18 @@ export class Preflight {
       const graph = evaluator.graph();
       for (const definition of template.resources.values()) {
         if (!graph.has(definition.logicalId)) continue;
+        this.names.push([...path, definition.logicalId].join('/'));
         const properties = withSandboxAccess(definition, evaluator.properties(definition));
         policyOf(evaluator, definition, 'DeletionPolicy');
         policyOf(evaluator, definition, 'UpdateReplacePolicy');
         if (isCustom(definition.type)) this.#checkCustom(template, definition, properties);
         if (definition.type !== NESTED_STACK) continue;
         const file = findNestedTemplate(template, definition, String(properties.TemplateURL));
-        if (file) await this.check(await readTemplate(file), nestedParameters(properties), stackName, depth + 1);
+        if (file)
+          await this.check(await readTemplate(file), nestedParameters(properties), stackName, [
+            ...path,
+            definition.logicalId,
+          ]);
       }
     } catch (error) {
       // It hangs on an SSM parameter, so the functions are the first to see these properties.

@@ -34,7 +34,10 @@ export class Report {
   constructor(isJson: boolean, names: string[]) {
     this.#isJson = isJson;
     this.colors = isJson ? errorColors : colors;
-    this.#nameWidth = Math.min(40, Math.max(...names.map((name) => name.length)));
+    this.#nameWidth = Math.min(
+      48,
+      names.reduce((widest, { length }) => Math.max(widest, length), 0),
+    );
   }
 
   get failure(): Operation | undefined {

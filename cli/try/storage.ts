@@ -5,9 +5,7 @@ import type { JsonObject } from '../../lambdas/contract/json.ts';
 import type { Sandbox } from '../sandbox/types.ts';
 import { isFile } from '../template/nested.ts';
 import { collectFiles, type FileSource, type LocalFile, repositoryIndex } from './local-files.ts';
-import { SANDBOX_BUCKET } from './wiring.ts';
-
-const S3_URL = /^s3:\/\/[a-z0-9][a-z0-9.-]{1,61}[a-z0-9](\/|$)/;
+import { isS3Url, SANDBOX_BUCKET } from './wiring.ts';
 
 export class Storage {
   readonly #sandbox: Sandbox;
@@ -49,15 +47,15 @@ export class Storage {
   async provideFor(properties: JsonObject): Promise<void> {
     const { KubeConfigPath, KubeConfigKmsContext, Url, Chart, CustomValueYaml, ChartBucket, ChartKey, RepoUrl } =
       properties;
-    if (isS3(KubeConfigPath)) {
+    if (isS3Url(KubeConfigPath)) {
       const kmsContext = this.#kmsContext ?? String(KubeConfigKmsContext || 'EKSQuickStart');
       await this.#once(KubeConfigPath, () => this.#sandbox.putKubeconfig(KubeConfigPath, { kmsContext }));
     }
-    for (const url of [Url, Chart, CustomValueYaml, `s3://${ChartBucket ?? ''}/${ChartKey}`].filter(isS3)) {
+    for (const url of [Url, Chart, CustomValueYaml, `s3://${ChartBucket ?? ''}/${ChartKey}`].filter(isS3Url)) {
       const path = this.#fileFor(url);
       if (path) await this.#store(url, () => readFile(path));
     }
-    if (isS3(RepoUrl)) await this.#storeRepository(RepoUrl.replace(/\/$/, ''), this.#files);
+    if (isS3Url(RepoUrl)) await this.#storeRepository(RepoUrl.replace(/\/$/, ''), this.#files);
   }
 
   /** The file with the longest matching path; else one with that name; else a chart without its version; else an asset. */
@@ -88,8 +86,4 @@ export class Storage {
     this.#stored.set(url, writing);
     return writing;
   }
-}
-
-function isS3(value: unknown): value is string {
-  return typeof value === 'string' && S3_URL.test(value);
 }

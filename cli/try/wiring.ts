@@ -5,7 +5,7 @@ import { SSM_PARAMETER } from '../runner/providers/ssm-parameter.ts';
 import { ACCOUNT_ID, DEFAULT_CLUSTER_NAME, REGION } from '../sandbox/types.ts';
 import { referencesIn } from '../template/references.ts';
 import { callOf } from '../template/source.ts';
-import { holdsStandIn, placeholder } from '../template/stand-ins.ts';
+import { holdsStandIn, holdsUnknown, placeholder } from '../template/stand-ins.ts';
 import type { ResourceDefinition, Template } from '../template/template.ts';
 
 export const SANDBOX_BUCKET = 'cfn-kube-sandbox';
@@ -19,6 +19,10 @@ const ACCESS = {
   KubeContext: '',
   RoleArn: '',
 };
+
+export function isS3Url(value: unknown): value is string {
+  return typeof value === 'string' && /^s3:\/\/[a-z0-9][a-z0-9.-]{1,61}[a-z0-9](\/|$)/.test(value);
+}
 
 /** Undefined for a parameter that decides what reaches the cluster: only the user can give that. */
 export function impliedParameter(template: Template, name: string): string | undefined {
@@ -52,6 +56,7 @@ export function withSandboxAccess(definition: ResourceDefinition, properties: Js
   const { KubeContext: _context, RoleArn: _role, ...adapted } = properties;
   for (const [key, value] of Object.entries(ACCESS)) {
     const written = adapted[key];
+    if (key === 'KubeConfigPath' && isS3Url(written) && !holdsUnknown(written) && !written.includes('{{')) continue;
     if (holdsStandIn(written) || String(written).includes('{{resolve:')) adapted[key] = value;
   }
   if ('ServiceToken' in definition.properties) adapted.ServiceToken ||= ACCESS.ServiceToken;

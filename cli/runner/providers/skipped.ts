@@ -5,6 +5,8 @@ import type { Outcome, Provider, Wanted } from '../types.ts';
 
 type Described = Pick<Wanted, 'definition' | 'properties'>;
 
+const KUBECONFIG_TYPES = ['Custom::KubeConfig', 'Custom::ConfigToS3'];
+
 async function pretend(wanted: Wanted): Promise<Outcome> {
   return { physicalId: skippedValue(wanted) };
 }
@@ -16,11 +18,12 @@ export function skippedValue(resource: Described, given?: ReadonlyMap<string, st
   const { logicalId, type } = resource.definition;
   const set = given?.get(attribute === undefined ? logicalId : `${logicalId}.${attribute}`);
   if (set !== undefined) return set;
+  if (attribute === undefined && KUBECONFIG_TYPES.includes(type)) return `s3://${placeholder(logicalId)}/kubeconfig`;
   if (attribute === undefined) return writtenName(resource) ?? placeholder(logicalId);
   if (attribute !== 'Arn') return placeholder(logicalId, attribute);
   // An ARN looks like one, since properties such as `Users` are checked for that.
   const [, service = 'custom', kind = 'resource'] = type.toLowerCase().split('::');
-  return `arn:aws:${service}:${service === 'iam' ? '' : REGION}:${ACCOUNT_ID}:${kind}/${placeholder(logicalId)}`;
+  return `arn:aws:${service}:${service === 'iam' ? '' : REGION}:${ACCOUNT_ID}:${kind}${service === 'lambda' ? ':' : '/'}${placeholder(logicalId)}`;
 }
 
 const NAME_PROPERTIES: Record<string, string> = {

@@ -51,7 +51,7 @@ async function snapshot(namespace) {
           leaves(item, /^\w+$/.test(key) ? `${path}.${key}` : `${path}[${JSON.stringify(key)}]`),
         )
       : [[path.slice(1), JSON.stringify(value)]];
-  const ours = items.filter(({ metadata }) => !/^(sh\.helm\.|kube-root-ca)/.test(metadata.name));
+  const ours = items.filter(({ metadata }) => !/^(sh\.helm\.|cfn-kube\.release\.|kube-root-ca)/.test(metadata.name));
   return new Map(
     ours.map(({ kind, metadata, data = {}, spec = {} }) => [
       `${kind}/${namespace}/${metadata.name}`,
@@ -117,7 +117,7 @@ test('an unchanged stack has neither diff nor drift, and the diff predicts exact
     .map(({ object, action, fields }) => ({
       object,
       action,
-      fields: action === 'change' ? sortedBy('path', fields) : undefined,
+      ...(action === 'change' && { fields: sortedBy('path', fields) }),
     }));
   expect(sortedBy('object', predicted)).toEqual(sortedBy('object', changesBetween(before, await snapshot(Namespace))));
   expect(new Set(predicted.map(({ action }) => action))).toEqual(new Set(['create', 'change', 'recreate', 'delete']));
@@ -140,6 +140,7 @@ test('drift names what was edited or deleted and by whom, but not ignored fields
       Resources: {
         App: manifest([configMap('edited', { ...data, ...extra?.data }), configMap('gone')], {
           IgnoreFields: ['/data/scale'],
+          ...extra?.properties,
         }),
         ...extra?.resources,
       },
@@ -167,6 +168,9 @@ test('drift names what was edited or deleted and by whom, but not ignored fields
   expect(rotated.stdout).toContain('\u001b[32m+     data.password: (secret)');
   expect(markdown.stdout).toMatch(/```diff\n[^`]*\+ +data.queue: \(not known yet\)/);
   expect(rotated.stdout + markdown.stdout).not.toMatch(/(old|new)-password/);
+
+  await deploy('update', template({ properties: { TimeoutMinutes: 10 } }), { Password: 'old-password' });
+  expect(await compare('drift')).toMatchObject({ code: 0 });
   await stack.delete();
 });
 

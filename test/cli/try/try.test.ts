@@ -168,11 +168,45 @@ test('Ctrl-C in the middle of a wait leaves no process and no file behind', asyn
   const { child, printed, result } = startCli(['try', file('endless.json', { Resources })], { TMPDIR });
   await printed(/First .* CREATE_COMPLETE/);
   const { pids } = descendantsOf(child.pid);
-  expect(pids.length).toBeGreaterThan(5);
   child.kill('SIGINT');
+  expect(pids.length).toBeGreaterThan(5);
   expect((await result).code).toBe(130);
   expect(descendantsOf(child.pid).living.filter((pid) => pids.includes(pid))).toEqual([]);
   expect(readdirSync(TMPDIR)).toEqual([]);
+});
+
+test('--keep stays up with a kubeconfig and an endpoint for drift, whichever names the template uses', async () => {
+  const ServiceToken = 'arn:aws:lambda:eu-west-1:999999999999:function:theirs';
+  const App = manifest({
+    ServiceToken,
+    KubeConfigPath: { Ref: 'Config' },
+    Manifest: configMap('kept', { key: '{{resolve:secretsmanager:db}}' }),
+  });
+  const Config = {
+    Type: 'Custom::KubeConfig',
+    Properties: {
+      ServiceToken,
+      ClusterName: 'prod',
+      KmsKeyArn: { 'Fn::GetAtt': 'Key.Arn' },
+      S3BucketName: 'b',
+      S3Key: 'k',
+    },
+  };
+  const path = file('kept.json', { Resources: { Key: { Type: 'AWS::KMS::Key' }, Config, App } });
+  const { child, printed, result } = startCli(['try', path, '--keep', '--json', '--secret', 'db=made-up']);
+  try {
+    const { kubeconfig, env, tools } = JSON.parse(await printed(/^}$/m));
+    const flags = ['--kubeconfig', kubeconfig, '--cache-dir', join(scratch, 'kubectl')];
+    expect(
+      execFileSync(join(tools, 'kubectl'), [...flags, 'get', 'cm/kept', '-o', 'jsonpath={.data.key}'], {
+        encoding: 'utf8',
+      }),
+    ).toBe('made-up');
+    expect(await runCli(['drift', '--stack', 'kept'], env)).toEqual({ code: 0, stdout: 'No drift.\n', stderr: '' });
+  } finally {
+    child.kill('SIGINT');
+  }
+  expect((await result).code).toBe(0);
 });
 
 if (existsSync(CORPUS)) {
