@@ -44,9 +44,9 @@ clean_up() {
 
 prefix=$(node "$here/../../dist/cli/main.mjs" publish --bucket "$BUCKET" --json |
   node -p 'JSON.parse(fs.readFileSync(0)).prefix')
-secret_arn=$(aws secretsmanager create-secret --name "$name" --secret-string smoke --query ARN --output text)
+secret_arn=$(aws secretsmanager create-secret --name "$name" --secret-string open-sesame --query ARN --output text)
 trap clean_up EXIT
-aws ssm put-parameter --name "/$name" --type SecureString --value smoke >&2
+aws ssm put-parameter --name "/$name" --type SecureString --value open-sesame >&2
 IFS=: read -r _ partition _ _ account _ <<<"$secret_arn"
 
 check "the provider deploys" deploy "$name" "$here/../provider.yaml" "CodeBucket=$BUCKET" "CodeKeyPrefix=$prefix" \

@@ -13,10 +13,10 @@ Parameters:
     Description: The URL of the hello chart's archive.
   SecretName:
     Type: String
-    Description: A Secrets Manager secret that holds the text "smoke".
+    Description: A Secrets Manager secret that holds the text "open-sesame".
   Expected:
     Type: String
-    Default: smoke
+    Default: open-sesame
     Description: Anything else fails the Job, and so the deployment.
   SleepSeconds:
     Type: Number
