@@ -258,10 +258,13 @@ export class Inventory {
     if (this.#step.request.RequestType !== 'Delete') this.#tombstone = await this.#store.readTombstone();
   }
 
-  #bury(): Promise<void> {
+  async #bury(): Promise<void> {
     const { requestedAt, request } = this.#step;
+    // A repeated Delete finds no record, and must not wipe what the first one knew.
+    const earlier = await this.#store.readTombstone();
+    const requests = [...new Set([...(earlier?.requests ?? []), ...(this.#record?.pastRequests ?? [])])];
     return this.#store.writeTombstone(
-      { deletedAt: requestedAt, requests: this.#record?.pastRequests ?? [] },
+      { deletedAt: Math.max(requestedAt, earlier?.deletedAt ?? 0), requests: requests.slice(-REMEMBERED_REQUESTS) },
       request.LogicalResourceId,
     );
   }

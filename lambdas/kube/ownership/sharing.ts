@@ -6,8 +6,9 @@ import { hasStatus, onStatus } from '../api-failure.ts';
 import type { KubeClient } from '../client.ts';
 import { appliedContent } from '../managed-fields.ts';
 import { groupKind, type KubeObject, labelOf, type ObjectRef, refOf } from '../object.ts';
-import type { Claim } from './claims.ts';
+import { type Claim, type Kept, ownershipOf } from './claims.ts';
 
+const SET_ASIDE_BY = 'cfn-kube.io/set-aside-by';
 const CONTENT_KEY = 'content.v1.json.gz';
 const METADATA_MAPS = ['labels', 'annotations'] as const;
 
@@ -18,6 +19,7 @@ const METADATA_MAPS = ['labels', 'annotations'] as const;
 export async function setAside(
   client: KubeClient,
   live: KubeObject,
+  by: Kept,
   stateNamespace: string,
 ): Promise<string | undefined> {
   const { apiVersion, kind, metadata } = live;
@@ -32,7 +34,7 @@ export async function setAside(
       apiVersion: 'v1',
       kind: 'Secret',
       type: 'cfn-kube.io/aside',
-      metadata: { namespace, name, ownerReferences },
+      metadata: { namespace, name, ownerReferences, labels: { [SET_ASIDE_BY]: digest([by.stack, by.resource]) } },
       data,
     });
     return `${namespace}/${name}`;
@@ -55,6 +57,26 @@ export async function readAside(client: KubeClient, aside: string): Promise<Kube
 export async function dropAsides(client: KubeClient, before: Claim[], after: Claim[]): Promise<void> {
   const unused = before.flatMap(({ aside }) => (aside && !after.some((claim) => claim.aside === aside) ? aside : []));
   for (const aside of new Set(unused)) await client.delete(secretAt(aside)).catch(onStatus([403], undefined));
+}
+
+/** Deletes what a resource set aside for a write that it never made, because it was cut short. */
+export async function sweepAsides(
+  client: KubeClient,
+  by: Kept,
+  objects: ObjectRef[],
+  stateNamespace: string,
+): Promise<void> {
+  const labelSelector = `${SET_ASIDE_BY}=${digest([by.stack, by.resource])}`;
+  for (const namespace of new Set(objects.map((object) => object.namespace ?? stateNamespace))) {
+    const secrets = client.list({ apiVersion: 'v1', kind: 'Secret', namespace }, { labelSelector, metadataOnly: true });
+    for (const { metadata } of await secrets.catch(onStatus([403], []))) {
+      const aside = `${namespace}/${metadata.name}`;
+      const [owner] = metadata.ownerReferences ?? [];
+      const object = owner && (await client.get({ ...owner, namespace }));
+      const isInUse = object && ownershipOf(object)?.claims.some((claim) => claim.aside === aside);
+      if (!isInUse) await client.delete(secretAt(aside));
+    }
+  }
 }
 
 /** Many stacks may ensure one Namespace, each with labels of its own, so a claim on one lists its keys. */

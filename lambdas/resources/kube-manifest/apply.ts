@@ -2,6 +2,7 @@ import type { KubeClient } from '../../kube/client.ts';
 import { groupKind, JOB, keyOf } from '../../kube/object.ts';
 import { ownershipOf } from '../../kube/ownership/claims.ts';
 import { type Entry, Superseded } from '../../kube/ownership/inventory.ts';
+import { sweepAsides } from '../../kube/ownership/sharing.ts';
 import { awaitObjects, compileWaits } from '../../kube/wait.ts';
 import { Failure, orElse, TransientFailure } from '../../runtime/errors.ts';
 import type { Applied } from '../../runtime/resource.ts';
@@ -60,6 +61,9 @@ async function converge(step: ManifestStep, client: KubeClient, found: Survey): 
   });
   await prune(step, client, inventory, generation, desired);
   await removeAbandoned(step, client, inventory, id);
+  if (step.deadSteps.length > 0 || inventory.overtook) {
+    await sweepAsides(client, inventory.claimant(generation), generation.objects, properties.StateNamespace);
+  }
 
   const entryOf = (object: Desired): Entry => {
     const stored = live.get(keyOf(object));

@@ -4,6 +4,7 @@ import { keyOf } from '../../kube/object.ts';
 import { ownershipOf, sameResource } from '../../kube/ownership/claims.ts';
 import { type Entry, type Generation, Inventory } from '../../kube/ownership/inventory.ts';
 import { releaseObjects } from '../../kube/ownership/release.ts';
+import { sweepAsides } from '../../kube/ownership/sharing.ts';
 import { readMany } from '../../kube/read-many.ts';
 import { NotYet } from '../../runtime/clock.ts';
 import { orElse } from '../../runtime/errors.ts';
@@ -116,6 +117,7 @@ export async function undoOvertaken(
       },
     );
   }
+  await sweepAsides(client, self, desired, step.properties.StateNamespace);
   await inventory.discardOwnRecord();
 }
 
@@ -132,6 +134,8 @@ async function removeGenerations(
       isRollback: !generation.committed,
       assertCurrent: () => inventory.assertCurrent(),
     });
+    if (!generation.committed)
+      await sweepAsides(client, inventory.claimant(generation), generation.objects, step.properties.StateNamespace);
     if (generation.data?.users && step.properties.OnDelete !== 'Retain')
       await applyUsers(step, client, undefined, generation.id);
   }

@@ -135,7 +135,7 @@ export class ObjectWriter {
     const isOverwritten = (claim: Claim): boolean => !this.#isOwn(claim) && !claim.aside;
     const changesContent = !result || !sameContent(withOwnership(result, ownership), withOwnership(live, ownership));
     if (changesContent && ownership.claims.some(isOverwritten)) {
-      const aside = await setAside(client, live, this.#properties.StateNamespace);
+      const aside = await setAside(client, live, this.#claimant, this.#properties.StateNamespace);
       ownership = {
         ...ownership,
         claims: ownership.claims.map((claim) => (isOverwritten(claim) ? { ...claim, aside } : claim)),

@@ -63,6 +63,13 @@ function observerOf(h, subject, namespace) {
       const declared = Object.assign({ foreign: 'theirs' }, ...Object.values(template));
       for (const name of Object.values(attempted).flatMap(Object.keys))
         if (name.startsWith('volume')) tolerated.add(name);
+      // An update prunes what it drops, so its rollback can only make that anew.
+      const attemptedNames = Object.values(attempted).flatMap(Object.keys);
+      for (const [id, before] of Object.entries(template)) {
+        if (!Object.keys(before).some((name) => attempted[id]?.[name])) continue;
+        for (const name of Object.keys(before))
+          if (!attemptedNames.includes(name) && !name.startsWith('volume')) uids.delete(name);
+      }
       const [configMaps, volumes, secrets] = await Promise.all(
         ['configmaps', 'persistentvolumeclaims', 'secrets'].map(list),
       );
