@@ -101,10 +101,16 @@ function runProcess({ clock }: Scope, { binary, args, environment }: Process, ca
     const stdout: Buffer[] = [];
     let stderr = '';
     let killTimer: NodeJS.Timeout | undefined;
+    const kill = (): void => {
+      child.kill('SIGKILL');
+      // A wrapper script's own child would hold these open.
+      child.stdout.destroy();
+      child.stderr.destroy();
+    };
     // SIGTERM lets Helm record a failure. Half of the time that is left is ours, to tidy up after it.
     const stop = (): void => {
       child.kill('SIGTERM');
-      killTimer ??= setTimeout(() => child.kill('SIGKILL'), clock.budget(2 * LONGEST_GRACE_MS) / 2);
+      killTimer ??= setTimeout(kill, clock.budget(2 * LONGEST_GRACE_MS) / 2);
     };
     const stopTimer = setTimeout(stop, Math.max(0, clock.remainingMs));
     call.signal?.addEventListener('abort', stop);

@@ -2,7 +2,7 @@
 import { isScalar, Scalar, visit, type YAMLMap } from 'yaml';
 import { exactInteger, type Json } from '../../../lambdas/contract/json.ts';
 import { parsePath } from '../../../lambdas/helm/values/path.ts';
-import { withValueAt } from '../../../lambdas/helm/values/tree.ts';
+import { setValueAt } from '../../../lambdas/helm/values/tree.ts';
 import { plainScalar } from '../../template/scalar.ts';
 import { writeYaml, yamlDocument } from '../write-yaml.ts';
 import type { Migration } from './migration.ts';
@@ -39,7 +39,7 @@ function foldIntoValueYaml({ properties, parameters, warn }: Migration, values: 
     const text = writtenText(value);
     const variable = `CfnKubeValue${variables.size}`;
     if (text === undefined) variables.set(variable, value);
-    tree = withValueAt(tree, parsePath(String(key)), text === undefined ? variable : setValue(text));
+    tree = setValueAt(tree, parsePath(String(key)), text === undefined ? variable : setValue(text));
   }
 
   const document = yamlDocument(tree);

@@ -23,7 +23,7 @@ export interface MonitorOptions {
 
 export class Monitor {
   /** The last sight of a hook in trouble. */
-  hook: UnfinishedHook | undefined;
+  #hook: UnfinishedHook | undefined;
   readonly #stopHelm = new AbortController();
   readonly #ended = new AbortController();
   readonly #watching: Promise<void>;
@@ -38,6 +38,12 @@ export class Monitor {
     return this.#stopHelm.signal;
   }
 
+  /** Adds what was seen of a hook that Helm has deleted since. */
+  withEvidence(hook: UnfinishedHook): UnfinishedHook {
+    if (hook.isTroubled || this.#hook?.label !== hook.label) return hook;
+    return { ...hook, cause: [hook.cause, this.#hook.cause].filter(Boolean).join('; ') };
+  }
+
   async end(): Promise<void> {
     this.#ended.abort();
     await this.#watching;
@@ -50,7 +56,7 @@ export class Monitor {
     const look = async (): Promise<boolean> => {
       const record = await release.record(lease.revision);
       const hook = await unfinishedHook(release, record, lease.verb);
-      if (hook?.isTroubled) this.hook = hook;
+      if (hook?.isTroubled) this.#hook = hook;
       const objects = waits && !hook?.isTroubled ? await release.objectsIn(record?.manifest) : [];
       if (!(await waitsOnlyForAConsumer(operation, objects))) neededAt = Date.now();
       return Date.now() - neededAt > NEEDLESS_WAIT_MS || (await isOvertaken?.()) === true;

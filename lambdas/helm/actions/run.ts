@@ -1,10 +1,13 @@
 // One run of Helm under a lease, and what its ending means.
+
 import type { JsonObject } from '../../contract/json.ts';
 import { kubeconfigOf } from '../../kube/connection.ts';
 import { formatDuration } from '../../runtime/clock.ts';
 import { Failure, TransientFailure } from '../../runtime/errors.ts';
 import { type HelmCall, type HelmResult, runHelm } from '../command.ts';
+import { withLive } from '../objects/guard.ts';
 import type { Lease } from '../release/ledger.ts';
+import type { ReleaseRecord } from '../release/records.ts';
 import type { Operation } from '../release/release.ts';
 import { withoutValues } from '../values/handover.ts';
 import { type UnfinishedHook, unfinishedHook } from './hooks.ts';
@@ -45,21 +48,12 @@ export type Outcome =
 export async function run(operation: Operation, lease: Lease, { mayHaveHooks, given, ...call }: Run): Promise<Outcome> {
   const { step, release } = operation;
   const startedAt = Date.now();
-  const flags = [
-    ...call.flags,
-    `--timeout=${Math.max(0, Math.ceil(step.clock.remainingMs / 1000)) + SPARE_TIMEOUT_S}s`,
-  ];
-  if (call.waits) flags.push('--wait');
+  const timeoutS = Math.max(0, Math.ceil(step.clock.remainingMs / 1000)) + SPARE_TIMEOUT_S;
+  const flags = [...call.flags, `--timeout=${timeoutS}s`, ...(call.waits ? ['--wait'] : [])];
   const kubeconfig = await kubeconfigOf(release.client.connection);
   const monitor = mayHaveHooks ? new Monitor(operation, lease, call) : undefined;
-  const result = await runHelm(step, {
-    ...call,
-    verb: lease.verb,
-    release,
-    flags,
-    kubeconfig,
-    signal: monitor?.signal,
-  }).finally(() => monitor?.end());
+  const running = runHelm(step, { ...call, verb: lease.verb, release, flags, kubeconfig, signal: monitor?.signal });
+  const result = await running.finally(() => monitor?.end());
   if (result.ending === 'succeeded') return 'succeeded';
   if (/exists and cannot be imported/.test(result.error)) return 'obstructed';
 
@@ -67,17 +61,12 @@ export async function run(operation: Operation, lease: Lease, { mayHaveHooks, gi
   step.log.warn(`Helm's ${lease.verb} ${result.ending === 'failed' ? 'failed' : `was ${result.ending}`}: ${error}`);
   const record = await release.record(lease.revision);
   const seen = await unfinishedHook(release, record, lease.verb);
-  const hook =
-    seen && !seen.isTroubled && monitor?.hook?.label === seen.label
-      ? { ...seen, cause: seen.cause ? `${seen.cause}; ${monitor.hook.cause}` : monitor.hook.cause }
-      : seen;
-  if (result.ending === 'failed') {
-    if (call.waits && record && !hook && /not ready/.test(error)) return 'unready';
-    throw failureOf(operation, lease.verb, error, hook);
-  }
-  if (result.ending === 'stopped' && call.waits && record && !hook?.isTroubled) return 'unready';
-  if (!monitor?.signal.aborted)
-    checkInterruption(operation, { ...result, error }, hook?.isTroubled ? hook : undefined, startedAt);
+  const hook = seen && (monitor?.withEvidence(seen) ?? seen);
+  const wasWaiting = call.waits && record && !hook && (result.ending === 'stopped' || /not ready/.test(error));
+  if (wasWaiting && (await isApplied(operation, record))) return 'unready';
+  if (result.ending === 'failed') throw failureOf(operation, lease.verb, error, hook);
+  if (monitor?.signal.aborted) return 'interrupted';
+  checkInterruption(operation, { ...result, error }, hook?.isTroubled ? hook : undefined, startedAt);
   return 'interrupted';
 }
 
@@ -88,6 +77,12 @@ export function failureOf({ release }: Operation, verb: string, error: string, h
   const wayOut = verb === 'uninstall' ? 'Mend that, or run "helm uninstall --no-hooks", and delete again' : undefined;
   const causes = hook?.cause ? `${hook.cause}. Helm said: ${error}` : error;
   return new Failure(`${fact}: ${causes.replace(/\.$/, '')}. ${remedy ?? wayOut ?? 'Check the chart and its values'}`);
+}
+
+/** A Job may have come and gone already. */
+async function isApplied({ release }: Operation, { manifest }: ReleaseRecord): Promise<boolean> {
+  const objects = (await release.objectsIn(manifest)).filter(({ kind }) => kind !== 'Job');
+  return (await withLive(release.client, objects)).length === objects.length;
 }
 
 /** Fails unless another run can be expected to get further. */

@@ -17,11 +17,8 @@ export async function awaitTurn(operation: Operation): Promise<void> {
   await step.clock.until(async () => {
     if (!isFresh) await release.refresh();
     isFresh = false;
-    let obstacle = obstacleIn(operation);
-    if (obstacle?.is === 'abandoned') {
-      await settle(operation, obstacle.lease);
-      obstacle = obstacleIn(operation);
-    }
+    await settleIfAbandoned(operation);
+    const obstacle = obstacleIn(operation);
     if (!obstacle) return undefined;
     if (obstacle.is !== 'locked') {
       const until = new Date(obstacle.lease.killedAt).toISOString();
@@ -32,6 +29,11 @@ export async function awaitTurn(operation: Operation): Promise<void> {
       () => `. If that run is dead, end it with "helm rollback" or "helm uninstall", and try again`,
     );
   });
+}
+
+export async function settleIfAbandoned(operation: Operation): Promise<void> {
+  const obstacle = obstacleIn(operation);
+  if (obstacle?.is === 'abandoned') await settle(operation, obstacle.lease);
 }
 
 export interface LeaseRequest extends Pick<Lease, 'verb'> {

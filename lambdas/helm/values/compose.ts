@@ -13,7 +13,7 @@ import { displayUrl } from '../../runtime/redactor.ts';
 import type { Scope } from '../../runtime/resource.ts';
 import type { Chart } from '../chart/archive.ts';
 import { parsePath, type ValuePath } from './path.ts';
-import { mergeValues, valueAt, withValueAt } from './tree.ts';
+import { mergeValues, setValueAt, valueAt } from './tree.ts';
 import { typedValue } from './types.ts';
 
 const VALUES_FILE = { what: 'the values file', maxBytes: LIMITS.manifestBytes };
@@ -57,10 +57,10 @@ export function composeValues({ files, settings }: GivenValues, chart: Chart): J
     if (!isJsonObject(value)) return value;
     return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, child(item, key)]));
   };
-  return settings.reduce(
-    (values, { path, written, resolved }) => withValueAt(values, path, typed(resolved, written, path)) as JsonObject,
-    files,
-  );
+  // A copy, since YAML aliases share their parts.
+  const values = mapStrings(files, String) as JsonObject;
+  for (const { path, written, resolved } of settings) setValueAt(values, path, typed(resolved, written, path));
+  return values;
 }
 
 /** An unquoted `{{resolve:...}}` is no valid YAML, so each reference is a plain word while the text is parsed. */

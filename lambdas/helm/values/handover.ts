@@ -9,8 +9,8 @@ const FIRST_WITH_EXPONENT = 1_000_000;
 const MOST_INTEGER_FLAGS = 1000;
 const DEEPEST_SET_PATH = 30;
 const LONGEST_SET_PATH = 1000;
-const SENSITIVE_KEY = /passw|passphrase|secret|token|credential|(api|private|access|license|tls)[-_.]?key|^key$|auth$/i;
-const NAMING_KEY = /(name|names|nameOverride|namespace|existing\w*|ref)$/i;
+const SENSITIVE_KEY = /passw|passphrase|secret|token|credential|(api|private|access|license|tls)[-_.]?key|auth$/i;
+const NAMING_KEY = /(name|names|nameOverride|namespace|existing\w*|ref|pullSecrets?)$/i;
 const SHORTEST_MASKED_VALUE = 8;
 
 /** JSON, with escapes for what Helm's YAML reader would refuse or fold. */
@@ -38,9 +38,8 @@ export function integerFlags(values: JsonObject, redactor: Redactor): string[] {
 /** Values under keys such as `password` are secrets wherever they turn up. */
 export function hideSensitiveValues(values: JsonObject, redactor: Redactor): void {
   for (const [path, value] of leavesOf(values)) {
-    if (typeof value === 'string' && isSensitive(path) && !isNaming(path) && value.length >= SHORTEST_MASKED_VALUE) {
-      redactor.add(value);
-    }
+    if (typeof value !== 'string' || value.length < SHORTEST_MASKED_VALUE) continue;
+    if ((isSensitive(path) && !isNaming(path)) || value.includes('PRIVATE KEY-----')) redactor.add(value);
   }
 }
 

@@ -15,12 +15,15 @@ export function mergeValues(base: JsonObject, over: JsonObject): JsonObject {
   return { ...base, ...Object.fromEntries(merged) };
 }
 
-/** A copy of `root` with `value` merged in at `path`. A list that is too short is filled with nulls, as by --set. */
-export function withValueAt(root: Json | undefined, [key, ...rest]: ValuePath, value: Json): Json {
+/** Merges `value` in at `path`, changing `root` where it can. A short list is filled with nulls, as by --set. */
+export function setValueAt(root: Json | undefined, [key, ...rest]: ValuePath, value: Json): Json {
   if (key === undefined) return mergeOne(root, value);
-  const child = withValueAt(valueAt(root, [key]), rest, value);
-  if (typeof key === 'string') return { ...(isJsonObject(root) ? root : {}), [key]: child };
-  const list = Array.isArray(root) ? [...root] : [];
+  const child = setValueAt(valueAt(root, [key]), rest, value);
+  if (typeof key === 'string') {
+    const property = { value: child, enumerable: true, writable: true, configurable: true };
+    return Object.defineProperty(isJsonObject(root) ? root : {}, key, property);
+  }
+  const list = Array.isArray(root) ? root : [];
   while (list.length < key) list.push(null);
   list[key] = child;
   return list;

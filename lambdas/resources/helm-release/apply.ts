@@ -1,17 +1,20 @@
 // Create and Update.
+
 import { readinessInput } from '../../helm/actions/monitor.ts';
 import { render } from '../../helm/actions/render.ts';
 import { prune } from '../../helm/objects/sweep.ts';
 import { planTakeovers } from '../../helm/objects/takeover.ts';
-import { refOf } from '../../kube/object.ts';
+import { settleIfAbandoned } from '../../helm/release/lease.ts';
+import { numberedNames, refOf } from '../../kube/object.ts';
 import { Superseded } from '../../kube/ownership/inventory.ts';
 import { awaitObjects, compileWaits } from '../../kube/wait.ts';
 import { NotYet } from '../../runtime/clock.ts';
 import { Failure, orElse, TransientFailure } from '../../runtime/errors.ts';
 import type { Applied } from '../../runtime/resource.ts';
 import { withCluster } from '../cluster-access.ts';
-import { objectAttributes, releaseAttributes } from './attributes.ts';
-import { claimRelease, contentLoader, converge, type Deploy, openRelease, prepare } from './deploy.ts';
+import { releaseAttributes } from './attributes.ts';
+import { converge } from './converge.ts';
+import { claimRelease, contentLoader, type Deploy, openRelease, prepare } from './deploy.ts';
 import type { ReleaseStep } from './identity.ts';
 import { removeAbandoned, withdraw } from './remove.ts';
 
@@ -63,7 +66,7 @@ async function applyTo(deploy: Deploy, id: string): Promise<Applied> {
       ...releaseAttributes(release, { revision: record.version, chart: record.chart?.metadata }),
       ...attributes,
     },
-    spareAttributes: objectAttributes(objects),
+    spareAttributes: numberedNames(objects.map(refOf)),
     truncationFlag: 'Truncated',
     noEcho,
   };
@@ -89,6 +92,9 @@ function checkWaitSyntax({ properties: { WaitFor = [], Attributes = {} } }: Rele
 /** A Delete may have come and gone without seeing our claim. */
 async function undoIfUnwanted(deploy: Deploy): Promise<void> {
   const { step, release, inventory, claimant } = deploy;
+  // Only this request knows of its own dead steps, and the newer one may be waiting for their lease.
+  await release.refresh();
+  await settleIfAbandoned(deploy);
   const giveUpAt = Date.now() + SUCCESSOR_PATIENCE_MS;
   const wanted = await step.clock.until(async () => {
     await inventory.refresh();

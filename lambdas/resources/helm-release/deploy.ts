@@ -1,20 +1,14 @@
-// Classifies the release and takes one action, until it is what the properties say.
+// What a Create, an Update and their plan all start from.
 
 import { type Content, loadContent } from '../../helm/actions/content.ts';
-import { install } from '../../helm/actions/install.ts';
-import { readinessInput } from '../../helm/actions/monitor.ts';
-import { rollBack } from '../../helm/actions/rollback.ts';
-import type { Outcome } from '../../helm/actions/run.ts';
-import { awaitTurn, withLease } from '../../helm/release/lease.ts';
-import { type Intent, keyOfClaim, type Lease, type Ledger } from '../../helm/release/ledger.ts';
+import { type Intent, keyOfClaim } from '../../helm/release/ledger.ts';
 import { type Operation, Release } from '../../helm/release/release.ts';
 import { classify, type ReleaseState } from '../../helm/release/state.ts';
 import type { KubeClient } from '../../kube/client.ts';
-import { addClaim, claimOf, newOwnership, type Ownership } from '../../kube/ownership/claims.ts';
+import { addClaim, newOwnership, type Ownership } from '../../kube/ownership/claims.ts';
 import { Inventory } from '../../kube/ownership/inventory.ts';
-import { awaitObjects } from '../../kube/wait.ts';
 import { digest } from '../../runtime/digest.ts';
-import { Failure, messageOf, StepPaused, TransientFailure } from '../../runtime/errors.ts';
+import { Failure, messageOf } from '../../runtime/errors.ts';
 import { identify, placeOf, type ReleaseStep } from './identity.ts';
 
 export interface Deploy extends Operation {
@@ -77,66 +71,4 @@ export async function prepare(deploy: Deploy): Promise<ReleaseState> {
     deploy.step.log.warn(`Using revision ${state.fallback}, which has the same properties. ${messageOf(error)}`);
     return { is: 'reverted', revision: state.fallback };
   }
-}
-
-export async function converge(deploy: Deploy): Promise<void> {
-  const { step, release } = deploy;
-  const stepMs = step.clock.remainingMs;
-  for (;;) {
-    await awaitTurn(deploy);
-    const ownership = claimRelease(deploy);
-    const state = await prepare(deploy);
-    if (state.is === 'current' && claimOf(release.ownership, deploy.claimant)) return;
-    if (step.checkpoint.workloads === 'unready') await awaitWorkloads(deploy);
-    step.clock.pauseIfDue(`deploying ${release.label}`);
-    // Helm cannot go on in the next step, so it does not start on the dregs of this one.
-    const { pauseAt, deadline } = step.clock.times;
-    if (step.clock.remainingMs < stepMs / 2 && pauseAt < deadline && !step.checkpoint.isFreshStep) {
-      step.checkpoint.isFreshStep = true;
-      throw new StepPaused(`${release.label} is about to be deployed`);
-    }
-    step.checkpoint.isFreshStep = false;
-
-    const verb =
-      state.is === 'reverted' ? 'rollback' : state.is === 'absent' || state.is === 'unfinished' ? 'install' : 'upgrade';
-    const request = { intent: intentOf(deploy), verb, ownership, ledger: ledgerOnClaiming(deploy) } as const;
-    const outcome = await withLease(deploy, request, (lease) => act(deploy, lease, state));
-    if (outcome === 'succeeded') return;
-    await deploy.inventory.assertCurrent();
-    if (outcome === 'unready') step.checkpoint.workloads = 'unready';
-  }
-}
-
-async function act(deploy: Deploy, lease: Lease, state: ReleaseState): Promise<Outcome> {
-  const { step, inventory } = deploy;
-  // A newer request that begins after this check finds our lease, and waits.
-  await inventory.assertCurrent();
-  const options = {
-    waits: step.properties.Wait && step.checkpoint.workloads !== 'ready',
-    isOvertaken: () => inventory.refresh().then(() => inventory.isSuperseded),
-  };
-  if (state.is === 'reverted') return rollBack(deploy, lease, state.revision, options);
-  const { Crds: crds, Adopt: adopt } = step.properties;
-  return install(deploy, lease, await deploy.content(), { ...options, crds, adopt });
-}
-
-/** A new claim notes the revision that it found, to give the release back that way if its Create is rolled back. */
-function ledgerOnClaiming({ release, claimant }: Deploy): Ledger {
-  const { ownership, history } = release;
-  const ledger = ownership ? release.ledger : { deployments: [] };
-  const found = history.find(({ status }) => status === 'deployed') ?? history[0];
-  if (!found || claimOf(ownership, claimant)) return ledger;
-  const bookmark = { claim: keyOfClaim(claimant), revision: found.number, uid: found.uid };
-  return { ...ledger, found: [...(ledger.found ?? []), bookmark] };
-}
-
-/** Helm ran out of time before its post hooks. We wait in its place, over as many steps as it takes. */
-async function awaitWorkloads({ step, release }: Deploy): Promise<void> {
-  const objects = await release.objectsOf(release.history.slice(0, 1));
-  await awaitObjects(step, release.client, readinessInput(objects)).catch((error) => {
-    if (!(error instanceof Failure) || error instanceof TransientFailure) throw error;
-    const hint = "The chart's hooks have not run yet; if its workloads need them first, set Wait: false";
-    throw new Failure(`${error.message}. ${hint}`, { cause: error });
-  });
-  step.checkpoint.workloads = 'ready';
 }

@@ -12,13 +12,13 @@ import type { Release } from '../../helm/release/release.ts';
 import { isOnRecord } from '../../helm/release/state.ts';
 import { readValues } from '../../helm/values/compose.ts';
 import { hideFormerSecrets } from '../../helm/values/handover.ts';
-import { type KubeObject, keyOf, labelOf, refOf } from '../../kube/object.ts';
+import { type KubeObject, keyOf, labelOf, numberedNames, refOf } from '../../kube/object.ts';
 import { isUnknown } from '../../kube/plan.ts';
 import { readMany } from '../../kube/read-many.ts';
 import { compileWaits } from '../../kube/wait.ts';
 import { Failure, orElse, TransientFailure } from '../../runtime/errors.ts';
 import { withCluster } from '../cluster-access.ts';
-import { objectAttributes, releaseAttributes } from './attributes.ts';
+import { releaseAttributes } from './attributes.ts';
 import { claimRelease, type Deploy, intentOf, openRelease, prepare } from './deploy.ts';
 import type { ReleaseStep } from './identity.ts';
 import { objectRemovals, planDelete } from './plan-removals.ts';
@@ -42,16 +42,11 @@ export function planRelease(step: ReleaseStep, mode: PlanCall['Plan']): Promise<
       if (!mayBeStandIn || !isUnknown(canonicalJson(step.request.ResourceProperties))) throw error;
       return notKnownYet(deploy.release, 'a value that the chart needs');
     });
-    const isReplacement = step.oldProperties && id !== step.request.PhysicalResourceId;
-    const replaced = isReplacement
-      ? await planDelete({ ...step, properties: step.oldProperties ?? step.properties })
-      : undefined;
-    const isIdKnown = !isReplacement || id === deploy.release.name;
-    return {
-      ...plan,
-      changes: [...plan.changes, ...(replaced?.changes ?? [])],
-      physicalId: isIdKnown ? id : undefined,
-    };
+    if (!step.oldProperties || id === step.request.PhysicalResourceId) return { ...plan, physicalId: id };
+    const replaced = await planDelete({ ...step, properties: step.oldProperties });
+    // A suffix comes from the id of the real request.
+    const physicalId = id === deploy.release.name ? id : undefined;
+    return { ...plan, changes: [...plan.changes, ...replaced.changes], physicalId };
   });
 }
 
@@ -80,7 +75,10 @@ async function planDiff(deploy: Deploy): Promise<Plan> {
   const before = await release.objectsOf(release.liveRevisions());
   const isClientSide = latest !== undefined && latest.apply_method !== 'ssa';
   const summary = { revision: (latest?.version ?? 0) + 1, chart: content?.chart.metadata ?? target?.chart?.metadata };
-  const attributes = { ...Object.fromEntries(objectAttributes(objects)), ...releaseAttributes(release, summary) };
+  const attributes = {
+    ...Object.fromEntries(numberedNames(objects.map(refOf))),
+    ...releaseAttributes(release, summary),
+  };
   return {
     changes: [
       ...(await changesOf(release, crds, { isOutsideRelease: true })),
@@ -129,7 +127,7 @@ async function describe({ step, release }: Deploy, record: ReleaseRecord): Promi
   const own = releaseAttributes(release, { revision: record.version, chart: record.chart?.metadata });
   return {
     holds: objects.map(refOf).map(labelOf),
-    attributes: { ...Object.fromEntries(objectAttributes(objects)), ...own, ...Object.fromEntries(read) },
+    attributes: { ...Object.fromEntries(numberedNames(objects.map(refOf))), ...own, ...Object.fromEntries(read) },
   };
 }
 

@@ -119,7 +119,7 @@ async function giveBack(operation: Operation, isWanted: boolean): Promise<boolea
   const revision = release.history.find(({ uid }) => uid === target?.uid);
   if (!revision || !hasWorked(revision)) return true;
 
-  // Recorded under our own name until it has worked, so that a step which dies here is followed by another try.
+  // The rollback is recorded as ours, so a step that follows a dead one sees whether it is done.
   const intent = { ...intentOf(operation), inputs: 'given back' };
   const isBack = deployments.some(({ inputs, uid }) => inputs === intent.inputs && uid === lastWritten.uid);
   try {

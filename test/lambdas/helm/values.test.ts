@@ -158,6 +158,11 @@ describe('composing values', () => {
     });
   });
 
+  test('a setting changes one place, though a YAML alias shares it', async () => {
+    const values = await compose({ ValueYaml: 'a: &m {k: 1}\nb: *m', Values: { 'b.k': '2' } });
+    expect(values).toEqual({ a: { k: 1 }, b: { k: 2 } });
+  });
+
   test('the more specific path wins in any order', async () => {
     expect(await compose({ Values: { 'a[0]': 'one', a: ['x', 'y'] } })).toEqual({ a: ['one', 'y'] });
   });

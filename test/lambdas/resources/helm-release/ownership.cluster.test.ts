@@ -51,6 +51,17 @@ test.concurrent.each(['commits', 'is reversed', 'is only deleted'])(
   },
 );
 
+test.concurrent('a new StateNamespace takes the inventory along', async () => {
+  const [{ resource, place, contents }, from, to] = [await h.release(), await h.release(), await h.release()];
+  const Chart = h.chart();
+  succeeded(await resource.create({ ...place, Chart, StateNamespace: from.namespace }));
+  expect(succeeded(await resource.update({ ...place, Chart, StateNamespace: to.namespace })).PhysicalResourceId).toBe(
+    'app',
+  );
+  succeeded(await resource.delete());
+  expect([await contents(), await from.contents(), await to.contents()]).toEqual([[], [], []]);
+});
+
 test.concurrent('a move that a ClusterRole would block fails before any change', async () => {
   const { resource, place, statuses } = await h.release();
   const name = unique('role');

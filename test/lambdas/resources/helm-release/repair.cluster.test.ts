@@ -1,5 +1,5 @@
-import { eventually } from '../../../support/index.ts';
-import { deployment, failed, hook, SERVICE, startHelmHarness, succeeded } from './support.ts';
+import { eventually, unique } from '../../../support/index.ts';
+import { claim, deployment, failed, hook, SERVICE, startHelmHarness, succeeded } from './support.ts';
 
 const h = await startHelmHarness();
 const BATCH = '/apis/batch/v1';
@@ -97,6 +97,39 @@ test.concurrent.each([
   const { resource, place } = await h.release();
   const Chart = h.chart([deployment('web:sandbox-missing'), ...hooks]);
   failed(await resource.create({ ...place, Chart, TimeoutMinutes: 0.15 }), /Deployment\/.*app-web.*ImagePullBackOff/);
+});
+
+test.concurrent('a volume claim that only the post-install hook will use does not hold it up', async () => {
+  const { resource, place, at } = await h.release();
+  const name = unique('lazy');
+  const storageClass = {
+    metadata: { name },
+    provisioner: 'example.com/disk',
+    volumeBindingMode: 'WaitForFirstConsumer',
+  };
+  await h.kube.call('POST', '/apis/storage.k8s.io/v1/storageclasses', storageClass);
+  const lazy = { ...claim(), spec: { ...claim().spec, storageClassName: name } };
+  succeeded(await resource.create({ ...place, Chart: h.chart([lazy, hook('post-install')]), TimeoutMinutes: 1 }));
+  expect((await h.get(at('jobs', 'app-post-install', BATCH))).status.succeeded).toBe(1);
+});
+
+test.concurrent('a failed pre-delete hook fails the Delete, names the way out, and leaves the release whole', async () => {
+  const { resource, place, statuses, at } = await h.release();
+  succeeded(await resource.create({ ...place, Chart: h.chart([SERVICE, hook('pre-delete', 'job:sandbox-fail')]) }));
+  failed(await resource.delete(), /pre-delete hook Job\/.*exited with code 1.*--no-hooks/s);
+  expect([await statuses(), (await h.get(at('services', 'app-web'))).kind]).toEqual([['deployed'], 'Service']);
+});
+
+test.concurrent('a Delete that overtakes its Create stops Helm, and leaves nothing', async () => {
+  const { resource, place, statuses, contents } = await h.release();
+  const creating = resource.create({
+    ...place,
+    Chart: h.chart([SERVICE, hook('post-install', 'job:sandbox-slow-600')]),
+  });
+  await eventually(async () => (await statuses()).includes('pending-install'));
+  succeeded(await resource.delete({ PhysicalResourceId: 'stack-Release-1A2B3C4D5E6F' }));
+  failed(await creating, /newer request/);
+  expect(await contents()).toEqual([]);
 });
 
 describe('with invocations of 20 s', () => {

@@ -13,7 +13,7 @@ const named = (suffix, more = {}) => ({ name: `{{ .Release.Name }}-${suffix}`, .
 export const VALUES_MAP = `
 apiVersion: v1
 kind: ConfigMap
-metadata: {name: "{{ .Release.Name }}-values"}
+metadata: {name: "{{ .Release.Name }}-values", annotations: null, labels: null}
 data:
   values: {{ toJson .Values | quote }}
   chart: {{ .Chart.Version | quote }}`;

@@ -1,0 +1,80 @@
+import { install } from '../../helm/actions/install.ts';
+import { readinessInput } from '../../helm/actions/monitor.ts';
+import { rollBack } from '../../helm/actions/rollback.ts';
+import type { Outcome } from '../../helm/actions/run.ts';
+import { awaitTurn, withLease } from '../../helm/release/lease.ts';
+import { keyOfClaim, type Lease, type Ledger } from '../../helm/release/ledger.ts';
+import type { ReleaseState } from '../../helm/release/state.ts';
+import { claimOf } from '../../kube/ownership/claims.ts';
+import { awaitObjects } from '../../kube/wait.ts';
+import { Failure, StepPaused, TransientFailure } from '../../runtime/errors.ts';
+
+import { claimRelease, type Deploy, intentOf, prepare } from './deploy.ts';
+
+const MOST_SUCCESSES = 3;
+const VERBS = { absent: 'install', unfinished: 'install', outdated: 'upgrade', reverted: 'rollback' } as const;
+
+export async function converge(deploy: Deploy): Promise<void> {
+  const { step, release } = deploy;
+  const stepMs = step.clock.remainingMs;
+  for (let successes = 0; successes < MOST_SUCCESSES; ) {
+    await awaitTurn(deploy);
+    const ownership = claimRelease(deploy);
+    const state = await prepare(deploy);
+    if (state.is === 'current') return;
+    if (step.checkpoint.workloads === 'unready') await awaitWorkloads(deploy);
+    step.clock.pauseIfDue(`deploying ${release.label}`);
+    pauseForFreshStep(deploy, stepMs);
+
+    const verb = VERBS[state.is];
+    const request = { intent: intentOf(deploy), verb, ownership, ledger: ledgerOnClaiming(deploy) } as const;
+    const outcome = await withLease(deploy, request, (lease) => act(deploy, lease, state));
+    if (outcome === 'succeeded') successes++;
+    else await deploy.inventory.assertCurrent();
+    if (outcome === 'unready') step.checkpoint.workloads = 'unready';
+  }
+  throw new Failure(
+    `${release.label} is not as Helm has just deployed it. Stop whatever else changes it, and try again`,
+  );
+}
+
+/** Helm cannot go on in the next step, so it does not start on the dregs of this one. */
+function pauseForFreshStep({ step: { clock, checkpoint }, release }: Deploy, stepMs: number): void {
+  const isLate = clock.remainingMs < stepMs / 2 && clock.times.pauseAt < clock.times.deadline;
+  checkpoint.hasPausedForHelm = isLate && !checkpoint.hasPausedForHelm;
+  if (checkpoint.hasPausedForHelm) throw new StepPaused(`${release.label} is about to be deployed`);
+}
+
+async function act(deploy: Deploy, lease: Lease, state: ReleaseState): Promise<Outcome> {
+  const { step, inventory } = deploy;
+  // A newer request that begins after this check finds our lease, and waits.
+  await inventory.assertCurrent();
+  const options = {
+    waits: step.properties.Wait && step.checkpoint.workloads !== 'ready',
+    isOvertaken: () => inventory.refresh().then(() => inventory.isSuperseded),
+  };
+  if (state.is === 'reverted') return rollBack(deploy, lease, state.revision, options);
+  const { Crds: crds, Adopt: adopt } = step.properties;
+  return install(deploy, lease, await deploy.content(), { ...options, crds, adopt });
+}
+
+/** A new claim notes the revision that it found, to give the release back that way if its Create is rolled back. */
+function ledgerOnClaiming({ release, claimant }: Deploy): Ledger {
+  const { ownership, history } = release;
+  const ledger = ownership ? release.ledger : { deployments: [] };
+  const found = history.find(({ status }) => status === 'deployed') ?? history[0];
+  if (!found || claimOf(ownership, claimant)) return ledger;
+  const bookmark = { claim: keyOfClaim(claimant), revision: found.number, uid: found.uid };
+  return { ...ledger, found: [...(ledger.found ?? []), bookmark] };
+}
+
+/** Helm ran out of time before its post hooks. We wait in its place, over as many steps as it takes. */
+async function awaitWorkloads({ step, release }: Deploy): Promise<void> {
+  const objects = await release.objectsOf(release.history.slice(0, 1));
+  await awaitObjects(step, release.client, readinessInput(objects)).catch((error) => {
+    if (!(error instanceof Failure) || error instanceof TransientFailure) throw error;
+    const hint = "The chart's hooks have not run yet; if its workloads need them first, set Wait: false";
+    throw new Failure(`${error.message}. ${hint}`, { cause: error });
+  });
+  step.checkpoint.workloads = 'ready';
+}
