@@ -10,21 +10,12 @@ import * as logs from 'aws-cdk-lib/aws-logs';
 import * as s3 from 'aws-cdk-lib/aws-s3';
 import * as secretsmanager from 'aws-cdk-lib/aws-secretsmanager';
 import { AwsSolutionsChecks } from 'cdk-nag';
-import { HelmRelease, KubeConfig, KubeGet, KubeManifest, KubePatch, KubeProvider } from '../../cdk/index.ts';
-import { newApp, synthesize, withProvider } from './support.ts';
+import { KubeConfig, KubeManifest, KubeProvider } from '../../cdk/index.ts';
+import { addOneOfEach, configMap, newApp, synthesize, withProvider } from './support.ts';
 
 const FUNCTION = 'AWS::Lambda::Function';
 const KEY_ARN = 'arn:aws:kms:us-east-1:123456789012:key/1234';
 const KUBERNETES_TYPES = ['Custom::KubeManifest', 'Custom::HelmRelease', 'Custom::KubeGet', 'Custom::KubePatch'];
-const configMap = { apiVersion: 'v1', kind: 'ConfigMap' };
-const largeConfigMap = { ...configMap, data: { text: 'x'.repeat(100_000) } };
-
-function addOneOfEach(stack, provider) {
-  new KubeManifest(stack, 'Manifest', { provider, manifest: largeConfigMap });
-  new HelmRelease(stack, 'Release', { provider, chart: 'oci://public.ecr.aws/a/b' });
-  new KubeGet(stack, 'Get', { provider, name: 'svc/web', jsonPath: '{.spec}' });
-  new KubePatch(stack, 'Patch', { provider, name: 'svc/web', patch: {} });
-}
 
 function existingConfig(stack, key = kms.Key.fromKeyArn(stack, 'Key', KEY_ARN)) {
   return KubeConfig.fromKubeConfigAttributes(stack, 'Config', { path: 's3://configs/prod', key, kmsContext: 'shop' });
@@ -321,34 +312,6 @@ describe('the way into the cluster', () => {
     expect(found.propertiesOf(group).SecurityGroupIngress).toMatchObject([
       { CidrIp: expect.stringMatching(/CidrBlock/), ToPort: 443 },
     ]);
-  });
-});
-
-describe('other stacks', () => {
-  test("a provider object can be used in another stack, which then depends on the provider's", () => {
-    const { app, stack, provider } = withProvider();
-    const other = new Stack(app, 'Other');
-    addOneOfEach(other, provider);
-    expect(synthesize(other).sole('Custom::KubeManifest').ServiceToken).toMatch(/^<Shop:Exports.*Gateway/);
-    expect(other.dependencies).toEqual([stack]);
-    expect(stack.dependencies).toEqual([]);
-  });
-
-  test('stacks that import one role give it policies of different names, which their resources wait for', () => {
-    const app = newApp();
-    const stacks = ['One', 'Two'].map((id) => {
-      const stack = new Stack(app, id);
-      const attributes = { serviceToken: 'arn:aws:lambda:us-east-1:123456789012:function:g', clusterName: 'prod' };
-      const provider = KubeProvider.fromKubeProviderAttributes(stack, 'Kube', {
-        ...attributes,
-        roleArn: 'arn:aws:iam::123456789012:role/w',
-      });
-      new KubeManifest(stack, 'Manifest', { provider, manifest: largeConfigMap });
-      return stack;
-    });
-    const [one, two] = stacks.map((stack) => synthesize(stack));
-    expect(one.sole('AWS::IAM::Policy').PolicyName).not.toBe(two.sole('AWS::IAM::Policy').PolicyName);
-    expect(one.outliving(one.only('Custom::KubeManifest'))).toContain(one.only('AWS::IAM::Policy'));
   });
 });
 

@@ -4,7 +4,14 @@ import { join } from 'node:path';
 import { afterAll } from '@jest/globals';
 import { App, Stack, type StackProps } from 'aws-cdk-lib';
 import * as ec2 from 'aws-cdk-lib/aws-ec2';
-import { KubeProvider, type KubeProviderProps } from '../../cdk/index.ts';
+import {
+  HelmRelease,
+  KubeGet,
+  KubeManifest,
+  KubePatch,
+  KubeProvider,
+  type KubeProviderProps,
+} from '../../cdk/index.ts';
 import { Evaluator } from '../../cli/template/evaluate.ts';
 import { parseTemplate } from '../../cli/template/read.ts';
 
@@ -39,6 +46,16 @@ export function withImportedProvider() {
     clusterName: 'prod',
   });
   return { stack, provider };
+}
+
+export const configMap = { apiVersion: 'v1', kind: 'ConfigMap' };
+export const largeConfigMap = { ...configMap, data: { text: 'x'.repeat(100_000) } };
+
+export function addOneOfEach(stack, provider) {
+  new KubeManifest(stack, 'Manifest', { provider, manifest: largeConfigMap });
+  new HelmRelease(stack, 'Release', { provider, chart: 'oci://public.ecr.aws/a/b' });
+  new KubeGet(stack, 'Get', { provider, name: 'svc/web', jsonPath: '{.spec}' });
+  new KubePatch(stack, 'Patch', { provider, name: 'svc/web', patch: {} });
 }
 
 export function synthesize(stack: Stack, values = {}) {
