@@ -10,6 +10,8 @@ const harness = await startHarness();
 const api = await harness.proxyApi();
 const account = await startRunner(harness.aws);
 afterAll(() => account.stop());
+const charts = { path: 'templates/examples/charts', destination: `s3://${unique('charts')}` };
+const [Chart] = await new Storage(harness.sandbox, []).add(charts);
 
 const secret = (stringData) => ({ apiVersion: 'v1', kind: 'Secret', metadata: { name: 'keys' }, stringData });
 const getAtt = (name) => ({ 'Fn::GetAtt': name });
@@ -77,14 +79,12 @@ const sortedBy = (key, items) => items.toSorted((a, b) => a[key].localeCompare(b
 
 test('an unchanged stack has neither diff nor drift, and the diff predicts exactly what the update does', async () => {
   const { Namespace, stack, manifest, release, compare, deploy } = await setUp();
-  const bucket = unique('charts');
-  await new Storage(harness.sandbox, []).add({ path: 'templates/examples/charts', destination: `s3://${bucket}` });
   const version = (n) => {
     file(`v${n}/child.json`, { Resources: { Inner: manifest(configMap('inner', { n })) } });
     return file(`v${n}/app.json`, {
       Parameters: { Colour: { Type: 'String', Default: 'red' } },
       Resources: {
-        Release: release({ Name: 'web', Chart: `s3://${bucket}/hello-1.0.0.tgz`, Values: { replicas: n } }),
+        Release: release({ Name: 'web', Chart, Values: { replicas: n } }),
         Settings: manifest([
           configMap('settings', { colour: { Ref: 'Colour' }, service: getAtt('Release.Service0'), [`only${n}`]: 'x' }),
           configMap(`only-${n}`),
@@ -170,6 +170,18 @@ test('drift names what was edited or deleted and by whom, but not ignored fields
   expect(rotated.stdout + markdown.stdout).not.toMatch(/(old|new)-password/);
 
   await deploy('update', template({ properties: { TimeoutMinutes: 10 } }), { Password: 'old-password' });
+  expect(await compare('drift')).toMatchObject({ code: 0 });
+  await stack.delete();
+});
+
+test('any update of a release puts its drift right', async () => {
+  const { Namespace, stack, release, compare, deploy } = await setUp();
+  const template = (TimeoutMinutes) =>
+    file(`${unique('release')}.json`, { Resources: { Web: release({ Name: 'web', Chart, TimeoutMinutes }) } });
+  await deploy('create', template(10));
+  await harness.kubectl(['set', 'image', 'deploy/web', 'web=hotfix', '-n', Namespace]);
+  expect((await compare('drift')).changes).toMatchObject([{ fields: [{ after: '"hotfix"', manager: 'kubectl-set' }] }]);
+  await deploy('update', template(11));
   expect(await compare('drift')).toMatchObject({ code: 0 });
   await stack.delete();
 });
