@@ -1,6 +1,8 @@
-import { accessProperties, namesACluster, objectName, timeoutProperties } from './common.ts';
+import * as z from 'zod/mini';
+import { accessProperties, namesACluster, timeoutProperties } from './common.ts';
 import {
   defineContract,
+  matching,
   namespaceName,
   optional,
   type PropertiesOf,
@@ -13,10 +15,25 @@ export const kubeGet = defineContract({
   types: ['Custom::KubeGet'],
   summary: 'Waits for a field of any object to have a value, and returns it.',
   properties: {
-    Name: required(objectName, 'The object, as kubectl names it: `svc/web`. Short names work.'),
+    Name: required(
+      matching(/^[^/\s]+((\/|\s+)[^/\s]+|\s+(-l|--selector)[ =]\s*\S.*)?$/, 'kind/name, such as svc/web'),
+      'The object, as kubectl names it: `svc/web`. Short names work. `nodes` or `pods -l app=web` gives a list.',
+    ),
     Namespace: optional(namespaceName, "Default: the context's, else `default`."),
     JsonPath: required(text, "In kubectl's dialect: `{.status.loadBalancer.ingress[0].hostname}`."),
-    Timeout: optional(positiveNumber, 'Seconds to wait for a value. It wins over `TimeoutMinutes`.'),
+    Timeout: optional(
+      z.union(
+        [
+          positiveNumber,
+          z.pipe(
+            z.literal(['0', 0]),
+            z.transform(() => 0),
+          ),
+        ],
+        'must be a number of seconds',
+      ),
+      'Seconds to wait for a value; 0 does not wait. It wins over `TimeoutMinutes`.',
+    ),
     ResponseKey: optional(text, 'One more attribute name for the value.'),
     ...accessProperties,
     ...timeoutProperties,

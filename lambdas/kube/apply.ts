@@ -2,12 +2,15 @@
 import { canonicalJson, isJsonObject, type Json, type JsonObject } from '../contract/json.ts';
 import { type ApiFailure, hasStatus } from './api-failure.ts';
 import type { KubeClient } from './client.ts';
+import { valueAt } from './fields.ts';
 import type { KubeObject } from './object.ts';
 
 /** No object has this version, so the apply creates the object or conflicts. */
 const ONLY_IF_ABSENT = '1';
 const IMMUTABLE =
   /immutable|updates to .* (are|is) forbidden|may not (be )?change|can(not|'t) (be )?change|may not be (updated|modified)/i;
+
+const STRATEGIES = ['strategy', 'updateStrategy'];
 
 /** Lists that kubectl lets repeat a key, though server-side apply does not. */
 const LIST_KEYS = new Map<string, (item: JsonObject) => Json | undefined>([
@@ -29,16 +32,24 @@ export async function applyObject(
   try {
     return await client.apply(dryRun ? body : { ...body, metadata: { ...body.metadata, ...precondition } }, { dryRun });
   } catch (error) {
-    if (!hasStatus(error, 500, 400, 422) || !/duplicate entries for key/.test(error.message)) throw error;
-    if (!live) return client.create(body, { dryRun });
-    const merged = await client.apply(withoutRepeats(body) as KubeObject, { dryRun: true });
-    const whole = withRepeats(merged, body) as KubeObject;
-    const metadata = {
-      ...whole.metadata,
-      managedFields: undefined,
-      resourceVersion: dryRun ? undefined : precondition.resourceVersion,
-    };
-    return client.replace({ ...whole, metadata }, { dryRun });
+    if (!hasStatus(error, 500, 400, 422)) throw error;
+    const hasRepeats = /duplicate entries for key/.test(error.message);
+    if (hasRepeats && !live) return client.create(body, { dryRun });
+    const strategy = STRATEGIES.find((field) => error.message.includes(`spec.${field}.rollingUpdate: `));
+    const written = strategy && valueAt(body, `spec.${strategy}`);
+    // The default `rollingUpdate` has no owner, so applying another strategy does not remove it, as kubectl would.
+    const hasStaleDefault = isJsonObject(written) && written.rollingUpdate === undefined;
+    if (!live || !(hasRepeats || hasStaleDefault)) throw error;
+
+    const withStrategy = (object: KubeObject, value: Json | undefined): KubeObject =>
+      hasStaleDefault ? { ...object, spec: { ...(object.spec as JsonObject), [String(strategy)]: value } } : object;
+    const merged = await client.apply(withStrategy(withoutRepeats(body) as KubeObject, undefined), { dryRun: true });
+    const whole = withStrategy(withRepeats(merged, body) as KubeObject, written);
+    const resourceVersion = dryRun ? undefined : precondition.resourceVersion;
+    return client.replace(
+      { ...whole, metadata: { ...whole.metadata, managedFields: undefined, resourceVersion } },
+      { dryRun },
+    );
   }
 }
 

@@ -8,14 +8,13 @@ const CONFIGURATION = [
   'Role',
   'ClusterRole',
   'ConfigMap',
-  'Secret',
   'ResourceQuota',
   'LimitRange',
   'PersistentVolume',
   'CSIDriver',
 ];
-/** These refer to the stage before: a role that is not an admin may only bind a Role that exists. */
-const BINDINGS = ['RoleBinding', 'ClusterRoleBinding', 'PersistentVolumeClaim', 'NetworkPolicy'];
+/** These refer to the stage before: a token Secret needs its ServiceAccount, and only an admin may bind an absent Role. */
+const BINDINGS = ['Secret', 'RoleBinding', 'ClusterRoleBinding', 'PersistentVolumeClaim', 'NetworkPolicy'];
 const HOOKS = /^(\w+WebhookConfiguration|\w+AdmissionPolicy(Binding)?|APIService)$/;
 
 /** The order of applying; deletion runs backwards. Custom objects follow workloads, so they go while their operator runs. */

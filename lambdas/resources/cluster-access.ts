@@ -8,7 +8,7 @@ import { KubeClient } from '../kube/client.ts';
 import type { Connection } from '../kube/connection.ts';
 import type { EksLogin } from '../kube/kubeconfig.ts';
 import { Failure, TransientFailure, Unreachable } from '../runtime/errors.ts';
-import { TlsFailure } from '../runtime/http.ts';
+import { NeverConnected, TlsFailure } from '../runtime/http.ts';
 import type { Scope } from '../runtime/resource.ts';
 
 /** A token lasts 15 minutes, and one that is handed to Helm must last its whole run. */
@@ -48,7 +48,13 @@ export async function withClusterUnlessGone(
     if (!(error instanceof Failure)) throw error;
     if (access && !isAboutAccess(error)) throw error;
     const { ClusterName, RoleArn } = properties;
-    const eks = access?.eks ?? (ClusterName ? { name: ClusterName, roleArn: RoleArn } : undefined);
+    // A stanza may name a cluster of another account, which EKS denies knowing. So its endpoint must be dead, too.
+    const isDead = error instanceof NeverConnected && !/timed out/.test(error.message);
+    const eks = ClusterName
+      ? { roleArn: RoleArn, ...access?.eks, name: ClusterName }
+      : isDead
+        ? access?.eks
+        : undefined;
     if (error instanceof ClusterNotFound || (eks && (await isGone(scope, eks)))) {
       scope.log.info(`EKS cluster ${eks?.name} is gone, and so is all that was in it`);
       return;

@@ -5,6 +5,7 @@ import type { KubeClient } from '../kube/client.ts';
 import { compileJsonPath } from '../kube/jsonpath.ts';
 import { groupKind, labelOf, type ObjectRef } from '../kube/object.ts';
 import { NotYet } from '../runtime/clock.ts';
+import { Failure } from '../runtime/errors.ts';
 import { type Applied, defineResource } from '../runtime/resource.ts';
 import { withCluster } from './cluster-access.ts';
 import { findRef, requireRef } from './named-object.ts';
@@ -19,7 +20,12 @@ export const kubeGetResource = defineResource({
     const read = readerFor(properties);
     return withCluster(step, properties, async (client) => {
       const ref = await requireRef(client, properties, properties.Timeout && Infinity);
-      return step.clock.until(() => read(client, ref));
+      return step.clock.until(async () => {
+        const result = await read(client, ref);
+        if (result instanceof NotYet && properties.Timeout === 0)
+          throw new Failure(`${result.subject}${await result.explain()}`);
+        return result;
+      });
     });
   },
 
@@ -45,12 +51,17 @@ export const kubeGetResource = defineResource({
 
 /** Compiles the path first, so that a bad one fails before any wait. */
 function readerFor({
+  Name,
   JsonPath,
   ResponseKey,
 }: KubeGetProperties): (client: KubeClient, ref: ObjectRef) => Promise<Applied | NotYet> {
-  const path = compileJsonPath(JsonPath);
+  // The Quick Start passed both through a shell-like split, so its templates escape and add quotes.
+  const path = compileJsonPath(/(?<!\\)"/.test(JsonPath) ? JsonPath : JsonPath.replaceAll('\\"', '"'));
+  const labelSelector = /\s(?:-l|--selector)[ =]\s*(['"]?)(.*)\1$/.exec(Name)?.[2];
   return async (client, ref) => {
-    const object = await client.get(ref);
+    const object = ref.name
+      ? await client.get(ref)
+      : { apiVersion: 'v1', kind: 'List', items: await client.list(ref, { labelSelector }) };
     if (!object)
       return new NotYet(`${labelOf(ref)} does not exist`, () => '. Check Name and Namespace, or raise Timeout');
     const value = path.hasValue(object) ? path.print(object) : '';
@@ -60,7 +71,11 @@ function readerFor({
     const asked = ResponseKey ? { [ResponseKey]: value } : {};
     if (groupKind(ref) === 'Secret') {
       client.scope.redactor.add(value);
-      return { physicalId: await client.pathOf(ref), attributes: { ...asked, Value: value }, noEcho: true };
+      return {
+        physicalId: ref.name ? await client.pathOf(ref) : labelOf(ref),
+        attributes: { ...asked, Value: value },
+        noEcho: true,
+      };
     }
     const physicalId = Buffer.byteLength(value) > LONGEST_REF_BYTES ? `MD5-${hash('md5', value)}` : value;
     // A value too large for the response still has its Ref, as in the Quick Start.

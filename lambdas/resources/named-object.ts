@@ -7,14 +7,14 @@ import { TransientFailure } from '../runtime/errors.ts';
 export const ARRIVAL_PATIENCE_MS = 20_000;
 
 interface Named {
-  /** `kind/name` or `kind name`. */
+  /** `kind/name` or `kind name`. A kind alone, or with a selector, gives a ref with an empty name. */
   Name: string;
   Namespace?: string;
 }
 
 /** Undefined when the cluster has no such kind. */
 export async function findRef(client: KubeClient, { Name, Namespace }: Named): Promise<ObjectRef | undefined> {
-  const [kindName = '', name = ''] = Name.split(/[/\s]+/);
+  const [kindName = '', name = ''] = Name.replace(/\s+-.*/, '').split(/[/\s]+/);
   const type = await client.discovery.byName(kindName);
   if (!type) return undefined;
   const namespace = type.namespaced ? (Namespace ?? client.connection.namespace) : undefined;

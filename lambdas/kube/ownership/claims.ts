@@ -102,7 +102,7 @@ export type Fate =
   /** It goes, unless `guard` finds a reason to keep it. Then it gets `ifKept`. */
   | { is: 'doomed'; guard: Guard; ifKept: Ownership };
 
-/** `others` spares only what other resources have put under a thing; `data` is all of Protect. */
+/** What may not go down with a thing. `none`: only objects marked Retain; `others`: also other resources'; `data`: all of Protect. */
 export type Guard = 'none' | 'others' | 'data';
 
 export function withdrawClaim(

@@ -28,6 +28,8 @@ export interface Generation {
   replaces?: string;
   /** An operation on it has succeeded. */
   committed?: boolean;
+  /** The request that last succeeded on it. */
+  committedBy?: string;
   /** CloudFormation has named it in a request, and so knows of it. */
   acknowledged?: boolean;
   objects: Entry[];
@@ -46,6 +48,10 @@ export interface InventoryRecord {
   settled: boolean;
   /** That request began while an older one was still at work. */
   overtook?: boolean;
+  /** A hash of the properties that this request leaves behind, which its rollback would bring again. */
+  leaves?: string;
+  /** This request brings again what the one before it left behind. */
+  undoes?: boolean;
   pastRequests: string[];
   /** The UID of the ConfigMap that this was written to. A backup restored into another cluster gets a new one. */
   home?: string;

@@ -64,6 +64,20 @@ export class Inventory {
     return this.#record?.overtook === true;
   }
 
+  /** Whether this Update returns to the properties that the request before it left behind. */
+  get undoesLastRequest(): boolean {
+    const { RequestId, ResourceProperties } = this.#step.request;
+    const record = this.#record;
+    return record?.request === RequestId
+      ? record.undoes === true
+      : record?.leaves !== undefined && record.leaves === digest(ResourceProperties);
+  }
+
+  /** Whether no request has begun since the last success on this generation. */
+  confirms(generation: Generation): boolean {
+    return generation.committedBy === this.#record?.request;
+  }
+
   get isSuperseded(): boolean {
     const { requestedAt, request } = this.#step;
     const [record, tombstone] = [this.#record, this.#tombstone];
@@ -125,7 +139,11 @@ export class Inventory {
   /** Records success: `id` now holds exactly these objects. */
   async commit(id: string, objects: Entry[], data?: Generation['data']): Promise<void> {
     const writing = this.#change((record) => {
-      Object.assign(this.#generation(id, record), { objects, committed: true }, data && { data });
+      Object.assign(
+        this.#generation(id, record),
+        { objects, committed: true, committedBy: record.request },
+        data && { data },
+      );
       record.settled = true;
     });
     await Promise.all([writing, this.#readTombstone()]);
@@ -241,6 +259,8 @@ export class Inventory {
       request: request.RequestId,
       requestedAt,
       settled: false,
+      leaves: request.OldResourceProperties && digest(request.OldResourceProperties),
+      undoes: this.undoesLastRequest || undefined,
       overtook: old?.settled === false || undefined,
       pastRequests: old ? [...old.pastRequests, old.request].slice(-REMEMBERED_REQUESTS) : [],
       generations: old?.generations ?? [],

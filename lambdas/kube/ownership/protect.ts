@@ -43,12 +43,19 @@ export async function reasonToKeep(
 ): Promise<string | undefined> {
   const kind = groupKind(object);
   if (kind === 'Namespace' && SYSTEM_NAMESPACES.includes(object.metadata.name ?? '')) return 'it is a system namespace';
-  if (guard === 'none') return undefined;
+
   if (VOLUME_KINDS.includes(kind)) return guard === 'data' ? 'it holds data' : undefined;
+  if (kind === CRD && guard === 'data' && !mapsAt(object, 'spec.versions').some(({ served }) => served)) {
+    return 'it serves no version, so its instances cannot be counted';
+  }
   const stays = (other: KubeObject): boolean => !leaving.has(keyOf(refOf(other)));
   try {
     if (kind === CRD)
-      return await instanceOf(client, object, (other) => stays(other) && (guard === 'data' || isClaimed(other)));
+      return await instanceOf(
+        client,
+        object,
+        (other) => stays(other) && (guard === 'data' || describeTenant(other, guard) !== undefined),
+      );
     if (kind === 'Namespace') return await tenantOf(client, object.metadata.name ?? '', guard, stays);
     return undefined;
   } catch (error) {
@@ -87,7 +94,7 @@ async function instanceOf(
   const served = mapsAt(crd, 'spec.versions').filter((version) => version.served);
   // The stored version is read without a conversion webhook, which may be gone by now.
   const version = served.find(({ storage }) => storage) ?? served[0];
-  if (!version) return 'it serves no version, so its instances cannot be counted';
+  if (!version) return undefined;
   const type = { apiVersion: `${textAt(crd, 'spec.group')}/${version.name}`, kind: textAt(crd, 'spec.names.kind') };
   const [instance] = await client.list(type, { metadataOnly: true, limit: 1, keep: counts });
   return instance && `it still has instances, such as ${labelOf(refOf(instance))}`;
@@ -116,6 +123,8 @@ async function tenantOf(
 function describeTenant(object: KubeObject, guard: Guard): string | undefined {
   const { labels = {}, finalizers = [] } = object.metadata;
   const kind = groupKind(object);
+  if (policyOf(object, 'Delete') === 'Retain') return 'an object that is marked Retain';
+  if (guard === 'none') return undefined;
   if (kind === 'PersistentVolumeClaim' && guard === 'data') return 'a volume claim';
   if ((kind === 'Secret' || kind === 'ConfigMap') && labels.owner === 'helm') return 'a Helm release';
   if (isClaimed(object) || (kind === 'ConfigMap' && labels[STACK_LABEL])) return "another resource's object";

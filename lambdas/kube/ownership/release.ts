@@ -59,7 +59,13 @@ export async function fateOf(
   leaving?: Set<string>,
 ): Promise<Fate> {
   const current = currentOwnership(live, entry, release.claimant);
-  const fate = withdrawClaim(current, { ...release, policy: policyOf(live, release.policy) });
+  // An entry gets its UID when its Update succeeds. Without one, what was only adopted goes back to how we found it.
+  const wasOnlyTaken = release.pruned === true && !entry.uid && !claimOf(current, release.claimant)?.made;
+  const fate = withdrawClaim(current, {
+    ...release,
+    isRollback: release.isRollback || wasOnlyTaken,
+    policy: policyOf(live, release.policy),
+  });
   const heir = release.heirs?.get(keyOf(entry));
   if (current && heir && (fate.is === 'doomed' || fate.is === 'released') && !live.metadata.deletionTimestamp) {
     return { is: 'shared', ownership: { ...current, claims: [heir] } };

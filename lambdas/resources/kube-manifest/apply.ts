@@ -4,32 +4,37 @@ import { ownershipOf } from '../../kube/ownership/claims.ts';
 import { type Entry, Superseded } from '../../kube/ownership/inventory.ts';
 import { sweepAsides } from '../../kube/ownership/sharing.ts';
 import { awaitObjects, compileWaits } from '../../kube/wait.ts';
-import { Failure, orElse, TransientFailure } from '../../runtime/errors.ts';
+import { digest } from '../../runtime/digest.ts';
 import type { Applied } from '../../runtime/resource.ts';
 import { applyUsers } from '../aws-auth.ts';
 import { withCluster } from '../cluster-access.ts';
+import { removeAbandoned, withOutcomeRecorded } from '../lifecycle.ts';
 import { attributesOf } from './attributes.ts';
-import { prune, removeAbandoned, undoOvertaken } from './clean-up.ts';
+import { prune, removeGenerations, undoOvertaken } from './clean-up.ts';
 import { type Desired, refOnly } from './desired.ts';
 import { rollOut } from './rollout.ts';
 import { SelfDeletingJobs } from './self-deleting-jobs.ts';
 import { readSource } from './source.ts';
 import { type ManifestStep, type Survey, survey } from './survey.ts';
+import { answerIfUntouched } from './untouched.ts';
 import { ObjectWriter } from './writer.ts';
 
 export async function applyManifest(step: ManifestStep): Promise<Applied> {
-  const source = await readSource(step, step.properties);
-  return withCluster(step, step.properties, async (client) => {
+  const { properties, oldProperties } = step;
+  const untouched =
+    oldProperties &&
+    properties.Url &&
+    (await withCluster(step, properties, (client) => answerIfUntouched(step, client)));
+  if (untouched) return untouched;
+  const source = await readSource(step, properties);
+  return withCluster(step, properties, async (client) => {
     const found = await survey(step, client, source);
-    try {
-      return await converge(step, client, found);
-    } catch (error) {
-      const isFinal = error instanceof Failure && !(error instanceof TransientFailure);
-      if (isFinal && step.fixedId && !(error instanceof Superseded))
-        await found.inventory.settle().catch(orElse(undefined));
-      if (error instanceof Superseded || found.inventory.isSuperseded) await undoOvertaken(step, client, found);
-      throw error;
-    }
+    return withOutcomeRecorded(
+      step,
+      found.inventory,
+      () => converge(step, client, found),
+      () => undoOvertaken(step, client, found),
+    );
   });
 }
 
@@ -38,7 +43,9 @@ async function converge(step: ManifestStep, client: KubeClient, found: Survey): 
   const { desired, live, inventory, id, formerInventory } = found;
   if (inventory.isSuperseded) throw new Superseded();
   const waits = compileWaits(properties, desired.map(refOnly));
-  const writer = new ObjectWriter(client, inventory, properties, found.generation);
+  // What an Update was allowed to recreate, its rollback has to recreate too.
+  const Recreate = properties.Recreate || (inventory.undoesLastRequest && step.oldProperties?.Recreate === true);
+  const writer = new ObjectWriter(client, inventory, { ...properties, Recreate }, found.generation);
   for (const object of desired) {
     const current = live.get(keyOf(object));
     if (!current?.metadata.deletionTimestamp) writer.claim(object, current);
@@ -60,7 +67,7 @@ async function converge(step: ManifestStep, client: KubeClient, found: Survey): 
     selfDeleting: jobs.toAwait(desired),
   });
   await prune(step, client, inventory, generation, desired);
-  await removeAbandoned(step, client, inventory, id);
+  await removeAbandoned(step, { client, inventory, id }, removeGenerations);
   if (step.deadSteps.length > 0 || inventory.overtook) {
     await sweepAsides(client, inventory.claimant(generation), generation.objects, properties.StateNamespace);
   }
@@ -70,7 +77,10 @@ async function converge(step: ManifestStep, client: KubeClient, found: Survey): 
     const adopted = (stored && ownershipOf(stored)?.origin === 'adopted') || undefined;
     return { ...refOnly(object), uid: stored?.metadata.uid, adopted, ...jobs.noteOn(object) };
   };
-  await inventory.commit(id, desired.map(entryOf), { users: properties.Users !== undefined });
+  await inventory.commit(id, desired.map(entryOf), {
+    users: properties.Users !== undefined,
+    inputs: digest(step.request.ResourceProperties),
+  });
   const { attributes, spareAttributes } = attributesOf(desired, live);
   return {
     physicalId: id,

@@ -4,7 +4,7 @@ import type { Desired } from './desired.ts';
 
 /** Every key is always there, since a `GetAtt` of a missing one fails the stack. */
 export function attributesOf(
-  desired: Desired[],
+  desired: Omit<Desired, 'body'>[],
   live: Map<string, KubeObject>,
 ): Required<Pick<Applied, 'attributes' | 'spareAttributes'>> {
   const [first] = desired;

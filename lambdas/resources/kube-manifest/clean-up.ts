@@ -7,16 +7,15 @@ import { releaseObjects } from '../../kube/ownership/release.ts';
 import { sweepAsides } from '../../kube/ownership/sharing.ts';
 import { readMany } from '../../kube/read-many.ts';
 import { NotYet } from '../../runtime/clock.ts';
-import { orElse } from '../../runtime/errors.ts';
 import { applyUsers } from '../aws-auth.ts';
-import { sameAccess, withCluster, withClusterUnlessGone } from '../cluster-access.ts';
+import { withClusterUnlessGone } from '../cluster-access.ts';
+import { wantedBySuccessor } from '../lifecycle.ts';
 import { type Desired, refOnly } from './desired.ts';
 import { isMadeUp } from './identity.ts';
 import type { ManifestStep, Survey } from './survey.ts';
 
 /** CloudFormation starts independent resources together. One that takes over a pruned object gets this long to say so. */
 const HEIR_GRACE_MS = 4000;
-const SUCCESSOR_PATIENCE_MS = 60_000;
 
 export function removeManifest(step: ManifestStep): Promise<void> {
   return withClusterUnlessGone(step, step.properties, async (client) => {
@@ -61,37 +60,13 @@ export async function prune(
   });
 }
 
-/** The rollback of a cancelled replacement names only the old id, so no Delete will ever come for the new set. */
-export async function removeAbandoned(
-  step: ManifestStep,
-  client: KubeClient,
-  inventory: Inventory,
-  id: string,
-): Promise<void> {
-  const { properties, oldProperties, request } = step;
-  await removeGenerations(step, client, inventory, inventory.abandoned(id).map(asFailed));
-  if (!oldProperties || id !== request.PhysicalResourceId) return;
-  if (sameAccess(oldProperties, properties) && oldProperties.StateNamespace === properties.StateNamespace) return;
-  // The old access may be dead for good reason, such as a kubeconfig that has moved, so it gets only a short try.
-  const brief = { ...step, clock: step.clock.within(10_000) };
-  await withCluster(brief, oldProperties, async (elsewhere) => {
-    const other = await Inventory.open(step, elsewhere, oldProperties.StateNamespace);
-    await removeGenerations(step, elsewhere, other, other.abandoned(id).map(asFailed));
-  }).catch(orElse(undefined));
-}
-
 /** Takes back what this request wrote after a newer one had passed by, and that the newer one does not want. */
 export async function undoOvertaken(
   step: ManifestStep,
   client: KubeClient,
   { inventory, desired }: Survey,
 ): Promise<void> {
-  const giveUpAt = Date.now() + SUCCESSOR_PATIENCE_MS;
-  const wanted = await step.clock.until(async () => {
-    await inventory.refresh();
-    const settled = inventory.settledGenerations ?? (Date.now() > giveUpAt ? inventory.generations : undefined);
-    return settled ?? new NotYet('A newer request for this resource is still at work');
-  });
+  const wanted = await wantedBySuccessor(step, inventory);
   const live = await readMany(client, desired, { metadataOnly: true });
   const self = inventory.claimant({ token: '' });
   const strays = desired.flatMap((object) => {
@@ -121,7 +96,7 @@ export async function undoOvertaken(
   await inventory.discardOwnRecord();
 }
 
-async function removeGenerations(
+export async function removeGenerations(
   step: ManifestStep,
   client: KubeClient,
   inventory: Inventory,
@@ -140,8 +115,4 @@ async function removeGenerations(
       await applyUsers(step, client, undefined, generation.id);
   }
   await inventory.forget(generations);
-}
-
-function asFailed(generation: Generation): Generation {
-  return { ...generation, committed: false };
 }

@@ -128,10 +128,9 @@ function userMetadata({ metadata }: KubeObject): KubeObject['metadata'] {
 function withDataOnly(object: KubeObject): KubeObject {
   const { stringData, data, ...rest } = object;
   if (groupKind(object) !== 'Secret' || !isJsonObject(stringData)) return object;
-  const encoded = Object.entries(stringData).map(([key, value = null]) => {
-    if (value !== null && typeof value !== 'string')
-      throw new Failure(`${labelOf(refOf(object))}: stringData.${key} must be text. Put it in quotes`);
-    return [key, isUnknown(value) ? UNKNOWN_IN_SECRET : Buffer.from(value ?? '').toString('base64')];
-  });
+  const encoded = Object.entries(stringData).map(([key, value]) => [
+    key,
+    isUnknown(value) ? UNKNOWN_IN_SECRET : Buffer.from(String(value ?? '')).toString('base64'),
+  ]);
   return { ...rest, data: { ...(isJsonObject(data) ? data : {}), ...Object.fromEntries(encoded) } } as KubeObject;
 }

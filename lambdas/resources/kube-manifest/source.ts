@@ -2,11 +2,11 @@
 import { hash } from 'node:crypto';
 import { download, gunzipIfNeeded } from '../../aws/download.ts';
 import { hasSecretReference, resolveSecrets } from '../../aws/secrets.ts';
-import { stringsIn } from '../../contract/json.ts';
+import { isJsonObject, stringsIn } from '../../contract/json.ts';
 import type { KubeManifestProperties } from '../../contract/kube-manifest.ts';
 import { LIMITS } from '../../contract/limits.ts';
 import { objectsOfMaps, objectsOfText } from '../../kube/documents.ts';
-import { groupKind, type KubeObject } from '../../kube/object.ts';
+import { groupKind, type KubeObject, labelOf, refOf } from '../../kube/object.ts';
 import { decodeText } from '../../kube/text.ts';
 import { Failure } from '../../runtime/errors.ts';
 import { displayUrl } from '../../runtime/redactor.ts';
@@ -61,6 +61,15 @@ function withSecrets(scope: Scope, objects: KubeObject[]): Promise<KubeObject[]>
 
 function registerSecretData({ redactor }: Scope, object: KubeObject): void {
   if (groupKind(object) !== 'Secret') return;
+  // The server would refuse these too, but quote the value.
+  for (const field of ['data', 'stringData']) {
+    const values = object[field] ?? {};
+    const odd = isJsonObject(values) ? Object.keys(values).find((key) => typeof (values[key] ?? '') !== 'string') : '';
+    if (odd === undefined) continue;
+    throw new Failure(
+      `${labelOf(refOf(object))}: ${odd ? `${field}.${odd} must be text. Put it in quotes` : `${field} must be a map`}`,
+    );
+  }
   for (const text of stringsIn(object.stringData)) redactor.add(text);
   for (const base64 of stringsIn(object.data)) {
     redactor.add(base64);

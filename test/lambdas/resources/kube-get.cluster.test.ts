@@ -83,3 +83,12 @@ test('Delete needs no cluster', async () => {
   api.hook = () => 'reset';
   await succeeds(get.delete());
 });
+
+test("the Quick Start's forms work: a list by selector, escaped quotes, and a Timeout of 0", async () => {
+  await make('configmaps', { metadata: { name: 'listed', labels: { app: 'listed' } }, data: { key: 'value' } });
+  const JsonPath = '{.items[?(@.metadata.name==\\"listed\\")].data.key}';
+  for (const Name of ['configmaps', 'cm -l app=listed']) {
+    expect((await succeeds(read({ Name, JsonPath, Timeout: 0 }))).PhysicalResourceId).toBe('value');
+  }
+  expect(await reasonOf(read({ Name: 'cm -l app=other', JsonPath, Timeout: 0 }))).toMatch(/has no value at/);
+});
