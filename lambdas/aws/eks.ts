@@ -1,6 +1,15 @@
 import { Failure, TransientFailure } from '../runtime/errors.ts';
 import type { Scope } from '../runtime/resource.ts';
-import { errorOf, type Identity, jsonOf, ownRegion, regionalHost, signedCall, signerFor } from './signing.ts';
+import {
+  errorOf,
+  type Identity,
+  jsonOf,
+  NEW_POLICY_PATIENCE_MS,
+  ownRegion,
+  regionalHost,
+  signedCall,
+  signerFor,
+} from './signing.ts';
 
 export interface ClusterAddress extends Identity {
   name: string;
@@ -45,7 +54,9 @@ export async function describeCluster({ clock }: Scope, address: ClusterAddress)
     }
     const text = `EKS could not describe cluster ${name}: ${message}`;
     if (response.status === 429 || response.status >= 500) throw new TransientFailure(text);
-    throw new Failure(`${text}. The role needs eks:DescribeCluster on it`);
+    throw new TransientFailure(`${text}. The role needs eks:DescribeCluster on it`, {
+      patienceMs: NEW_POLICY_PATIENCE_MS,
+    });
   }
   const { cluster } = jsonOf(response) as { cluster?: DescribedCluster };
   if (!cluster)

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Failure, messageOf } from '../runtime/errors.ts';
 import { type HttpResponse, NeverConnected } from '../runtime/http.ts';
 import type { Delivery, InvocationContext, StepInput } from '../runtime/protocol.ts';
-import { errorOf, jsonOf, signedCall } from './signing.ts';
+import { errorOf, jsonOf, NEW_POLICY_PATIENCE_MS, signedCall } from './signing.ts';
 
 const STATUSES = ['done', 'pending', 'failed', 'planned'];
 /** Lambda's errors for a function whose code never started. */
@@ -18,7 +18,7 @@ export async function invokeWorker<R>(name: string | undefined, input: StepInput
   } catch (error) {
     return { outcome: error instanceof NeverConnected ? 'unavailable' : 'lost', cause: messageOf(error) };
   }
-  if (response.status !== 200) return notInvoked(name, response);
+  if (response.status !== 200) return notInvoked(name, response, input);
   const payload = jsonOf(response);
   if (response.headers['x-amz-function-error']) {
     // An uncaught error's own message has passed no redactor, so only Lambda's messages are repeated.
@@ -50,14 +50,27 @@ export async function invokeSelf(payload: string, context: InvocationContext): P
   }
 }
 
-function notInvoked(name: string, response: HttpResponse): Delivery<never> {
+function notInvoked(name: string, response: HttpResponse, { progress }: StepInput): Delivery<never> {
   const { status } = response;
   const { code, message } = errorOf(response);
   const cause = `Lambda could not run the worker function ${name}: ${code} ${message}`;
   if (status === 429) return { outcome: 'throttled', cause: `${cause}. Raise the account's concurrency limit` };
   // The call that finds a function Inactive also starts to wake it, so asking again is the way to wait.
-  if (/^(ResourceNotReady|ResourceConflict|EC2Throttled|ENILimitReached|SubnetIPAddressLimitReached)/.test(code)) {
+  if (/NotReady|Pending|^ResourceConflict|^EC2(Throttled|Unexpected)/.test(code)) {
     return { outcome: 'unavailable', cause: `${cause}. It is Inactive or being updated; try again once it is Active` };
+  }
+  if (/^(ENILimit|SubnetIPAddressLimit)Reached/.test(code)) {
+    return {
+      outcome: 'unavailable',
+      cause: `${cause}. Free addresses in its subnets, or raise the limit on network interfaces`,
+    };
+  }
+  if (status === 403) {
+    const isYoung = Date.now() - progress.startedAt < NEW_POLICY_PATIENCE_MS;
+    return {
+      outcome: isYoung ? 'unavailable' : 'refused',
+      cause: `${cause}. The gateway's role needs lambda:InvokeFunction on it`,
+    };
   }
   if (/^(KMS|Invalid|EC2AccessDenied)/.test(code) || status < 500) return { outcome: 'refused', cause };
   return { outcome: 'lost', cause };

@@ -6,6 +6,9 @@ import { sharedAgent } from '../runtime/agent.ts';
 import { Failure } from '../runtime/errors.ts';
 import { type HttpRequest, type HttpResponse, send } from '../runtime/http.ts';
 
+/** IAM takes a moment to honour a policy that was just made. */
+export const NEW_POLICY_PATIENCE_MS = 15_000;
+
 export interface Credentials {
   accessKeyId: string;
   secretAccessKey: string;

@@ -2,6 +2,7 @@ import { isBuiltIn, type ObjectRef } from './object.ts';
 
 type Typed = Pick<ObjectRef, 'apiVersion' | 'kind'>;
 
+const STAGE = { foundations: 0, configuration: 1, bindings: 2, earlyCustom: 3, rest: 4, custom: 5, hooks: 6 };
 const FOUNDATIONS = ['CustomResourceDefinition', 'Namespace'];
 const CONFIGURATION = [
   'ServiceAccount',
@@ -17,16 +18,31 @@ const CONFIGURATION = [
 const BINDINGS = ['Secret', 'RoleBinding', 'ClusterRoleBinding', 'PersistentVolumeClaim', 'NetworkPolicy'];
 const HOOKS = /^(\w+WebhookConfiguration|\w+AdmissionPolicy(Binding)?|APIService)$/;
 
-/** The order of applying; deletion runs backwards. Custom objects follow workloads, so they go while their operator runs. */
+/** Deletion runs through these backwards. Custom objects follow workloads, so they go while their operator runs. */
 export function inStages<T extends Typed>(objects: T[]): T[][] {
-  return [...Map.groupBy(objects, stageOf)].sort(([a], [b]) => a - b).map(([, stage]) => stage);
+  return grouped(objects, stageOf);
+}
+
+/** The same, but custom objects listed before the first workload go before it: they may decide how its pods are admitted. */
+export function inApplyOrder<T extends Typed>(objects: T[]): T[][] {
+  const firstWorkload = objects.findIndex(
+    (object) =>
+      stageOf(object) === STAGE.rest && /^(apps|batch)\/|^v1 Pod$/.test(`${object.apiVersion} ${object.kind}`),
+  );
+  return grouped(objects, (object, index) =>
+    index < firstWorkload && !isBuiltIn(object) ? STAGE.earlyCustom : stageOf(object),
+  );
+}
+
+function grouped<T>(objects: T[], stage: (object: T, index: number) => number): T[][] {
+  return [...Map.groupBy(objects, stage)].sort(([a], [b]) => a - b).map(([, members]) => members);
 }
 
 function stageOf(object: Typed): number {
   const { kind } = object;
-  if (!isBuiltIn(object)) return 4;
-  if (FOUNDATIONS.includes(kind)) return 0;
-  if (CONFIGURATION.includes(kind) || kind.endsWith('Class')) return 1;
-  if (BINDINGS.includes(kind)) return 2;
-  return HOOKS.test(kind) ? 5 : 3;
+  if (!isBuiltIn(object)) return STAGE.custom;
+  if (FOUNDATIONS.includes(kind)) return STAGE.foundations;
+  if (CONFIGURATION.includes(kind) || kind.endsWith('Class')) return STAGE.configuration;
+  if (BINDINGS.includes(kind)) return STAGE.bindings;
+  return HOOKS.test(kind) ? STAGE.hooks : STAGE.rest;
 }

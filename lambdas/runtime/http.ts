@@ -3,6 +3,8 @@ import https from 'node:https';
 import { Failure, messageOf, Unreachable } from './errors.ts';
 
 const CONNECT_TIMEOUT_MS = 5000;
+const LONGEST_IDLE_MS = 4000;
+const lastUsed = new WeakMap<http.Agent, number>();
 const CERTIFICATE_ERROR = /CERT|SELF_SIGNED|UNABLE_TO_(VERIFY|GET_ISSUER)|^ERR_OSSL|^ERR_SSL/;
 
 export interface HttpRequest {
@@ -39,6 +41,7 @@ export function send(request: HttpRequest): Promise<HttpResponse> {
   const { url, method = 'GET', body, agent, limit } = request;
   const headers =
     body === undefined ? request.headers : { ...request.headers, 'content-length': Buffer.byteLength(body) };
+  if (agent) dropIdleSockets(agent);
   const path = request.path ?? url.pathname + url.search;
   return new Promise((resolve, reject) => {
     const outgoing = (url.protocol === 'https:' ? https : http).request(url, { method, path, headers, agent });
@@ -80,6 +83,15 @@ export function send(request: HttpRequest): Promise<HttpResponse> {
     });
     outgoing.end(body);
   });
+}
+
+/** A frozen function does not notice that the other end has closed a connection, and would lose its next call on it. */
+function dropIdleSockets(agent: http.Agent): void {
+  const now = Date.now();
+  if (now - (lastUsed.get(agent) ?? now) > LONGEST_IDLE_MS) {
+    for (const socket of Object.values(agent.freeSockets).flat()) socket?.destroy();
+  }
+  lastUsed.set(agent, now);
 }
 
 function classify(error: NodeJS.ErrnoException, { peer, remedy }: HttpRequest, connected: boolean): Failure {

@@ -29,7 +29,9 @@ export function chooseId(
   const earlier = inventory.generations.find(overlaps);
   if (earlier) return earlier.id;
   const isSameCluster = oldProperties && sameAccess(oldProperties, properties);
-  const id = request.PhysicalResourceId ?? path;
+  // An Update may follow a Create that failed, when the stack was not rolled back.
+  const id = request.PhysicalResourceId ?? '';
+  if (isMadeUp(id)) return path;
   // The inventory was lost, so nothing tells what the id stood for.
   if (!current && isSameCluster) return id;
   const isTaken = path === id || inventory.generations.some((generation) => generation.id === path);

@@ -2,7 +2,7 @@
 import { hasStatus } from '../../kube/api-failure.ts';
 import { type KubeClient, PARALLEL_CALLS } from '../../kube/client.ts';
 import { CRD, groupKind, type KubeObject, keyOf, labelOf } from '../../kube/object.ts';
-import { inStages } from '../../kube/stages.ts';
+import { inApplyOrder } from '../../kube/stages.ts';
 import { awaitObjects } from '../../kube/wait.ts';
 import { NotYet } from '../../runtime/clock.ts';
 import { digest } from '../../runtime/digest.ts';
@@ -30,7 +30,7 @@ export interface Rollout {
 export async function rollOut(rollout: Rollout, desired: Desired[]): Promise<void> {
   const position = resume(rollout.step, desired);
   let offset = 0;
-  for (const stage of inStages(desired)) {
+  for (const stage of inApplyOrder(desired)) {
     const rehearsals = new Map<Desired, Rehearsal>();
     for (const batch of batchesFrom(stage, position.rehearsed - offset)) {
       await rehearse(rollout, batch, rehearsals);

@@ -18,7 +18,10 @@ export interface Source {
   isStringified: boolean;
 }
 
-export async function readSource(scope: Scope, { Manifest, Url, Sha256 }: KubeManifestProperties): Promise<Source> {
+export async function readSource(
+  scope: Scope,
+  { Manifest, Url, Sha256, Namespace }: KubeManifestProperties,
+): Promise<Source> {
   const isStringified = typeof Manifest === 'object';
   let objects: KubeObject[] = [];
   if (Url) objects = await downloadObjects(scope, Url, Sha256);
@@ -27,7 +30,9 @@ export async function readSource(scope: Scope, { Manifest, Url, Sha256 }: KubeMa
   // An export that failed is an empty file, and applying that would prune everything.
   if (objects.length === 0 && (Url || Manifest))
     throw new Failure('The manifest holds no objects. To remove them all, remove the resource');
-  for (const object of objects) registerSecretData(scope, object);
+  const names = objects.map(({ metadata }) => `${metadata.namespace ?? Namespace} ${metadata.name}`).join(' ');
+  // A value such as `admin` that is part of a name is public already, and masking it would hide which object failed.
+  for (const secret of objects.flatMap(secretDataOf)) if (!names.includes(secret)) scope.redactor.add(secret);
   return { objects, isStringified };
 }
 
@@ -59,8 +64,8 @@ function withSecrets(scope: Scope, objects: KubeObject[]): Promise<KubeObject[]>
   return resolveSecrets(scope, objects);
 }
 
-function registerSecretData({ redactor }: Scope, object: KubeObject): void {
-  if (groupKind(object) !== 'Secret') return;
+function secretDataOf(object: KubeObject): string[] {
+  if (groupKind(object) !== 'Secret') return [];
   // The server would refuse these too, but quote the value.
   for (const field of ['data', 'stringData']) {
     const values = object[field] ?? {};
@@ -70,9 +75,10 @@ function registerSecretData({ redactor }: Scope, object: KubeObject): void {
       `${labelOf(refOf(object))}: ${odd ? `${field}.${odd} must be text. Put it in quotes` : `${field} must be a map`}`,
     );
   }
-  for (const text of stringsIn(object.stringData)) redactor.add(text);
-  for (const base64 of stringsIn(object.data)) {
-    redactor.add(base64);
-    redactor.add(Buffer.from(base64, 'base64').toString());
-  }
+  const encoded = [...stringsIn(object.data)];
+  return [
+    ...stringsIn(object.stringData),
+    ...encoded,
+    ...encoded.map((base64) => Buffer.from(base64, 'base64').toString()),
+  ];
 }

@@ -166,7 +166,7 @@ export class ObjectWriter {
     if (!this.#properties.Recreate) {
       throw new Failure(`${problem}. Set Recreate: true to delete and create the object, or give it a new name`);
     }
-    const policy = policyOf(desired.body, this.#properties.OnDelete);
+    const policy = policyOf(live, 'Delete') === 'Retain' ? 'Retain' : policyOf(desired.body, this.#properties.OnDelete);
     const why =
       policy === 'Retain'
         ? 'OnDelete is Retain'

@@ -218,3 +218,11 @@ test('a near miss of a property fails, and a stray is logged by name alone', asy
   expect(h.logs()).toContain('BuildNumber');
   expect(h.logs()).not.toContain('value-of-a-stray');
 });
+
+test("a Secret's value that is part of a name does not hide that name in a failure", async () => {
+  const secret = { apiVersion: 'v1', kind: 'Secret', metadata: { name: 'account' }, stringData: { user: 'admin' } };
+  await fails(
+    h.resource().create(holding([secret, deployment('admin-ui', { image: '' })])),
+    /^Deployment\/.*\/admin-ui: /,
+  );
+});

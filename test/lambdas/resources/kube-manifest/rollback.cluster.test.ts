@@ -92,3 +92,21 @@ test.concurrent('a cluster that refuses the Delete is not taken for gone, though
     method === 'DELETE' ? { status: 403, body: { kind: 'Status', message: 'User "x" cannot delete' } } : undefined;
   await fails(resource.delete(), /Nothing proves that the cluster is gone/);
 });
+
+test.concurrent('Recreate spares an object that was marked Retain by hand', async () => {
+  const resource = h.resource();
+  await succeeds(resource.create(holding(job('marked'), { Recreate: true })));
+  await h.kubectl(['annotate', 'job/marked', '-n', ns, 'cfn-kube.io/on-delete=Retain']);
+  await fails(
+    resource.update(holding(job('marked', 'task:2'), { Recreate: true })),
+    /will not delete it because OnDelete is Retain/,
+  );
+});
+
+test.concurrent('an Update after a Create that wrote nothing gets a real id, so that its Delete deletes', async () => {
+  const resource = h.resource();
+  await fails(resource.create(holding('kind: [broken')), /line 1/);
+  expect((await succeeds(resource.update(holding(configMap('mended'))))).PhysicalResourceId).toBe(
+    corePath(ns, 'configmaps', 'mended'),
+  );
+});
