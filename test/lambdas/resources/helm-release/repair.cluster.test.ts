@@ -1,3 +1,5 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { eventually, unique } from '../../../support/index.ts';
 import { claim, deployment, failed, hook, SERVICE, startHelmHarness, succeeded } from './support.ts';
 
@@ -50,6 +52,29 @@ test.concurrent('killed during an uninstall, it does not run the pre-delete hook
   succeeded(await resource.delete());
   const { items } = await h.get(`/api/v1/namespaces/${place.Namespace}/events?fieldSelector=reason%3DSuccessfulCreate`);
   expect([killer.kills, items.length, await contents()]).toEqual([1, 1, []]);
+});
+
+test.concurrent('when Helm alone is killed again and again, the Update fails and its rollback succeeds', async () => {
+  const own = await startHelmHarness();
+  const { resource, place, values } = await own.release();
+  const api = await own.proxyApi();
+  const folder = own.sandbox.makeFolder();
+  const [HELM_BIN, pidFile] = [join(folder, 'helm'), join(folder, 'pid')];
+  const script = `#!/bin/sh\necho $$ > '${pidFile}'\nexec '${own.sandbox.description.bin}/helm' "$@"`;
+  writeFileSync(HELM_BIN, script, { mode: 0o755 });
+  own.redefine('helm', { env: { HELM_BIN } });
+  const Chart = own.chart([hook('pre-upgrade')]);
+  succeeded(await resource.create({ ...api.access, ...place, Chart, Values: { a: 1 } }));
+  const killHelm = () => {
+    process.kill(Number(readFileSync(pidFile, 'utf8')), 'SIGKILL');
+  };
+  api.hook = ({ method, path }) => (method === 'PATCH' && path.includes('/jobs') ? { loseReply: killHelm } : undefined);
+  failed(
+    await resource.update({ ...api.access, ...place, Chart, Values: { a: 2 } }),
+    /killed again and again.*SIGKILL/,
+  );
+  succeeded(await resource.rollback());
+  expect(await values()).toEqual({ a: 1 });
 });
 
 test.concurrent("someone else's Helm run is waited for, and never unlocked", async () => {

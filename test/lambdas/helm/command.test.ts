@@ -1,0 +1,53 @@
+import { spawnSync } from 'node:child_process';
+import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { runHelm } from '../../../lambdas/helm/command.ts';
+import { WorkFolder } from '../../../lambdas/helm/work-folder.ts';
+import { scopeFor } from './support/charts.ts';
+
+const folder = mkdtempSync(join(tmpdir(), 'helm-command-'));
+afterAll(() => rmSync(folder, { recursive: true }));
+
+let scripts = 0;
+/** Runs a shell script in Helm's place, to see what Helm is given. */
+function runScript(script, more = {}, scope = scopeFor()) {
+  process.env.HELM_BIN = join(folder, `helm-${scripts++}`);
+  writeFileSync(process.env.HELM_BIN, `#!/bin/sh\n${script}`, { mode: 0o755 });
+  const release = { name: 'app', namespace: 'shop' };
+  return runHelm(scope, { verb: 'install', release, flags: [], kubeconfig: 'token: canary', ...more });
+}
+
+test('operands follow --, and values go to standard input', async () => {
+  const { stdout } = await runScript('printf "%s|" "$@"; cat', { values: '{"a":"canary"}', chart: Buffer.from('x') });
+  expect(stdout).toMatch(/^install\|--namespace=shop\|--values=-\|--\|app\|[^|]+\/chart\.tgz\|\{"a":"canary"\}$/);
+});
+
+test("Helm gets the kubeconfig but none of the function's credentials, and its folder goes", async () => {
+  process.env.AWS_SECRET_ACCESS_KEY = 'canary';
+  const { stdout } = await runScript('echo "$HOME"; cat "$KUBECONFIG"; echo; env | grep -c canary || true');
+  const [home, kubeconfig, leaks] = stdout.split('\n');
+  expect([kubeconfig, leaks, existsSync(home)]).toEqual(['token: canary', '0', false]);
+});
+
+test.each([
+  ['heeds SIGTERM', 'trap "echo Error: cancelled >&2; exit 1" TERM', 'cancelled'],
+  ['ignores it', 'trap "" TERM', 'Helm ended with SIGKILL'],
+])('at the end of a step, a Helm that %s is stopped', async (_name, trap, error) => {
+  const result = await runScript(`${trap}\nwhile :; do sleep 0.05; done`, {}, scopeFor(1000));
+  expect(result).toMatchObject({ ending: 'stopped', error });
+});
+
+test('a Helm that lacks a flag is called too old', async () => {
+  const running = runScript('echo "Error: unknown flag: --labels" >&2; exit 1', { helm4Flags: ['--server-side=true'] });
+  await expect(running).rejects.toThrow(/too old \(unknown flag: --labels\)/);
+});
+
+test('the folder of a process that has died is removed by the next run', () => {
+  const abandoned = join(tmpdir(), `cfn-kube-helm-${spawnSync('true').pid}-test`);
+  mkdirSync(abandoned);
+  const [mine, next] = [new WorkFolder(), new WorkFolder()];
+  expect([existsSync(abandoned), existsSync(mine.path)]).toEqual([false, true]);
+  mine.remove();
+  next.remove();
+});
