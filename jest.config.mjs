@@ -8,6 +8,7 @@ export default {
   testTimeout: 120_000,
   // Concurrent tests mostly wait for a deadline.
   maxConcurrency: 10,
+  maxWorkers: 3,
   projects: [
     { ...common, displayName: 'unit', testMatch: ['<rootDir>/test/**/*.test.ts', '!**/*.cluster.test.ts'] },
     // These share one sandbox, started only when one of them is selected.

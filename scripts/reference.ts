@@ -1,4 +1,4 @@
-// Writes docs/reference.md from the contracts: `npm run reference`.
+// Writes docs/reference.md from the contracts: `npm run generate`.
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Contract } from '../lambdas/contract/fields.ts';
@@ -9,7 +9,7 @@ import { type JsonSchema, schemaOf } from './schemas.ts';
 
 export const REFERENCE_FILE = join(import.meta.dirname, '..', 'docs', 'reference.md');
 
-const INTRODUCTION = `<!-- Generated from lambdas/contract by \`npm run reference\`. Edit the contracts, not this file. -->
+const INTRODUCTION = `<!-- Generated from lambdas/contract by \`npm run generate\`. Edit the contracts, not this file. -->
 
 # Resource reference
 

@@ -26,12 +26,18 @@ const example = ['templates/examples/hello.yaml', 'templates/examples/hello-v2.y
  * @type {Record<string, string[][]>}
  */
 const TASKS = {
-  start: [build, ['node', 'dist/cli/main.mjs', 'try', ...example, '--s3', 'templates/examples/charts']],
+  start: [
+    [...build, 'lambdas', 'cli'],
+    ['node', 'dist/cli/main.mjs', 'try', ...example],
+  ],
   test: [lint, typecheck, build, jest],
   build: [build],
-  generate: [['node', 'scripts/generate.ts']],
+  generate: [
+    ['node', 'scripts/generate.ts'],
+    ['node', 'scripts/reference.ts'],
+  ],
   'cdk-app': [build, ['node', 'cdk/app.ts']],
-  reference: [['node', 'scripts/reference.ts']],
+
   bench: [
     [...build, 'lambdas'],
     ['node', 'test/bench/main.ts'],

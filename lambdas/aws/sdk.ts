@@ -4,10 +4,9 @@ import { sharedAgent } from '../runtime/agent.ts';
 import { Failure, messageOf, TransientFailure, Unreachable } from '../runtime/errors.ts';
 import { type HttpRequest, send } from '../runtime/http.ts';
 import type { Scope } from '../runtime/resource.ts';
+import { NEW_POLICY_PATIENCE_MS } from './signing.ts';
 
 const CALL_TIMEOUT_MS = 20_000;
-// A policy or role made moments ago by the same stack takes some seconds to work.
-const NEW_GRANT_PATIENCE_MS = 15_000;
 const DENIED = /AccessDenied|Unauthorized|Forbidden/;
 // What the SDK names an error whose response has no body.
 const NO_CODE = /^(Unknown|\d+$)/;
@@ -142,7 +141,7 @@ function explain(call: AwsCall, error: unknown): Failure {
   const options = { cause: error };
   if (DENIED.test(name) || (status === 403 && NO_CODE.test(name))) {
     const grant = `Grant ${call.action} on ${call.resource} to the caller's role${remedy ? `. ${remedy}` : ''}`;
-    return new TransientFailure(`${fact}. ${grant}`, { ...options, patienceMs: NEW_GRANT_PATIENCE_MS });
+    return new TransientFailure(`${fact}. ${grant}`, { ...options, patienceMs: NEW_POLICY_PATIENCE_MS });
   }
   if (BUSY.test(name) || status === 429 || status >= 500) return new TransientFailure(fact, options);
   return new Failure(remedy ? `${fact}. ${remedy}` : fact, options);

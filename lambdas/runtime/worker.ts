@@ -78,7 +78,7 @@ function prepare(
 
 async function plan(resource: ResourceType, step: AnyStep, mode: NonNullable<StepInput['plan']>): Promise<PlanResult> {
   if (!resource.plan) return { status: 'planned', changes: [], attributes: {} };
-  const { changes, physicalId, attributes } = await resource.plan(step, mode);
+  const { changes, attributes, ...rest } = await resource.plan(step, mode);
   const isSecret = (text: string | undefined): boolean => text !== undefined && step.redactor.reveals(text);
   // One side's being secret means that the other once was, or will be.
   const masked = (field: FieldChange): FieldChange =>
@@ -87,7 +87,7 @@ async function plan(resource: ResourceType, step: AnyStep, mode: NonNullable<Ste
       : field;
   return {
     status: 'planned',
-    physicalId,
+    ...rest,
     attributes: Object.fromEntries(Object.entries(attributes).filter(([, value]) => !isSecret(value))),
     changes: changes.map((change) => ({
       ...change,

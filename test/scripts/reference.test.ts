@@ -6,7 +6,7 @@ import { ROUTES } from '../../lambdas/contract/routing.ts';
 import { REFERENCE_FILE, renderReference } from '../../scripts/reference.ts';
 import { schemaOf } from '../../scripts/schemas.ts';
 
-test('docs/reference.md is what `npm run reference` writes', () => {
+test('docs/reference.md is what `npm run generate` writes', () => {
   expect(readFileSync(REFERENCE_FILE, 'utf8')).toBe(renderReference());
 });
 
