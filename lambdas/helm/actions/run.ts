@@ -6,6 +6,7 @@ import { formatDuration } from '../../runtime/clock.ts';
 import { Failure, TransientFailure } from '../../runtime/errors.ts';
 import { type HelmCall, type HelmResult, runHelm } from '../command.ts';
 import { withLive } from '../objects/guard.ts';
+import { handOverDefaultStrategies, STALE_STRATEGY } from '../objects/strategy.ts';
 import type { Lease } from '../release/ledger.ts';
 import type { ReleaseRecord } from '../release/records.ts';
 import type { Operation } from '../release/release.ts';
@@ -60,6 +61,10 @@ export async function run(operation: Operation, lease: Lease, { mayHaveHooks, gi
   const error = withoutValues(result.error, given);
   step.log.warn(`Helm's ${lease.verb} ${result.ending === 'failed' ? 'failed' : `was ${result.ending}`}: ${error}`);
   const record = await release.record(lease.revision);
+  if (STALE_STRATEGY.test(result.error)) {
+    if (await handOverDefaultStrategies(release.client, await release.objectsIn(record?.manifest)))
+      return 'interrupted';
+  }
   const seen = await unfinishedHook(release, record, lease.verb);
   const hook = seen && (monitor?.withEvidence(seen) ?? seen);
   const wasWaiting = call.waits && record && !hook && (result.ending === 'stopped' || /not ready/.test(error));

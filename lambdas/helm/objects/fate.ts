@@ -23,6 +23,8 @@ export interface Leaving {
   isRollback: boolean;
   /** The release stays. */
   pruned?: boolean;
+  /** An Update is being rolled back, so what it only adopted or took back returns to how it was found. */
+  isUndo?: boolean;
 }
 
 /** The release that Helm has marked a live object for. */
@@ -57,14 +59,16 @@ export function fateOf(operation: Operation, written: KubeObject, live: KubeObje
     ...mark,
     claims: [...claims.filter((claim) => claim !== own), { ...claimant, made, from: kept ?? own?.from }],
   };
-  const fate = withdrawClaim(ownership, { claimant, policy: policyOf(live, policy), ...leaving });
+  const isRollback = leaving.isRollback || (leaving.isUndo === true && ownershipOf(live) !== undefined);
+  const fate = withdrawClaim(ownership, { claimant, policy: policyOf(live, policy), ...leaving, isRollback });
   if (fate.is !== 'doomed' || ![written, live].some(isKeptByHelm)) return fate;
   return { is: 'kept', ownership: fate.ifKept, why: `it has the annotation ${RESOURCE_POLICY}: keep` };
 }
 
 /** Helm deletes by name, whatever a thing holds and whoever has it now. It may do so only where we would too. */
 export function helmMayDelete(operation: Operation, written: KubeObject, live: KubeObject): boolean {
-  return !isProtectable(live) && fateOf(operation, written, live, { isRollback: false }).is === 'doomed';
+  if (isProtectable(live) || ownershipOf(live)) return false;
+  return fateOf(operation, written, live, { isRollback: false }).is === 'doomed';
 }
 
 export function isHomeOf(object: KubeObject, release: Place): boolean {

@@ -9,7 +9,7 @@ import { readMany } from '../../kube/read-many.ts';
 import { forEach } from '../../runtime/parallel.ts';
 import { rewriteRecord } from '../release/records.ts';
 import type { Operation } from '../release/release.ts';
-import { GUARDED, helmMayDelete, isKeptByHelm, RESOURCE_POLICY } from './fate.ts';
+import { GUARDED, helmMayDelete, isKeptByHelm, objectClaimant, RESOURCE_POLICY } from './fate.ts';
 
 const GUARD = { [RESOURCE_POLICY]: 'keep', [GUARDED]: 'true' };
 
@@ -73,10 +73,13 @@ export function unguarding({ written, live }: Pair): Record<string, null> {
   return isKeptByHelm(written) ? { [GUARDED]: null } : { [GUARDED]: null, [RESOURCE_POLICY]: null };
 }
 
-/** For objects that the release holds now. One that had been kept is in use again, so that mark goes too. */
-export async function unguard(client: KubeClient, objects: KubeObject[]): Promise<void> {
+/** For objects that the release holds now. One that had been kept is claimed again, and remembers that it was. */
+export async function unguard(operation: Operation, objects: KubeObject[]): Promise<void> {
+  const { client } = operation.release;
   const clear = async (pair: Pair): Promise<void> => {
-    const annotations = { ...unguarding(pair), ...(ownershipOf(pair.live)?.kept && { [CLAIMS_ANNOTATION]: null }) };
+    const { kept, ...mark } = ownershipOf(pair.live) ?? {};
+    const claimed = kept && JSON.stringify({ ...mark, claims: [{ ...objectClaimant(operation), from: kept }] });
+    const annotations = { ...unguarding(pair), ...(claimed && { [CLAIMS_ANNOTATION]: claimed }) };
     if (Object.keys(annotations).length > 0) await annotate(client, pair.live, annotations);
   };
   await forEach(await withLive(client, objects), PARALLEL_CALLS, clear);

@@ -44,11 +44,11 @@ export async function sweep(operation: Operation, objects: KubeObject[], leaving
 }
 
 /** After a run of Helm: settles what it dropped, or was kept from dropping, and takes the guards off the rest. */
-export async function prune(operation: Operation, current: KubeObject[]): Promise<void> {
+export async function prune(operation: Operation, current: KubeObject[], isUndo: boolean): Promise<void> {
   const { release } = operation;
   const earlier = await release.objectsOf(release.liveRevisions(release.history.slice(1)));
-  await sweep(operation, without(earlier, current), { isRollback: false, pruned: true });
-  await unguard(release.client, earlier.length > 0 ? current : current.filter(isProtectable));
+  await sweep(operation, without(earlier, current), { isRollback: false, pruned: true, isUndo });
+  await unguard(operation, earlier.length > 0 ? current : current.filter(isProtectable));
 }
 
 export function without(objects: KubeObject[], others: KubeObject[]): KubeObject[] {

@@ -8,17 +8,15 @@ import { settleIfAbandoned } from '../../helm/release/lease.ts';
 import { numberedNames, refOf } from '../../kube/object.ts';
 import { Superseded } from '../../kube/ownership/inventory.ts';
 import { awaitObjects, compileWaits } from '../../kube/wait.ts';
-import { NotYet } from '../../runtime/clock.ts';
-import { Failure, orElse, TransientFailure } from '../../runtime/errors.ts';
+import { Failure } from '../../runtime/errors.ts';
 import type { Applied } from '../../runtime/resource.ts';
 import { withCluster } from '../cluster-access.ts';
+import { removeAbandoned, wantedBySuccessor, withOutcomeRecorded } from '../lifecycle.ts';
 import { releaseAttributes } from './attributes.ts';
 import { converge } from './converge.ts';
 import { claimRelease, contentLoader, type Deploy, openRelease, prepare } from './deploy.ts';
 import type { ReleaseStep } from './identity.ts';
-import { removeAbandoned, withdraw } from './remove.ts';
-
-const SUCCESSOR_PATIENCE_MS = 60_000;
+import { removeGenerations, withdraw } from './remove.ts';
 
 export async function applyRelease(step: ReleaseStep): Promise<Applied> {
   checkWaitSyntax(step);
@@ -27,15 +25,12 @@ export async function applyRelease(step: ReleaseStep): Promise<Applied> {
   if (step.request.RequestType === 'Create' && !step.fixedId) content().catch(() => undefined);
   return withCluster(step, step.properties, async (client) => {
     const { deploy, id } = await openRelease(step, client, content);
-    try {
-      return await applyTo(deploy, id);
-    } catch (error) {
-      const { inventory } = deploy;
-      const isFinal = error instanceof Failure && !(error instanceof TransientFailure || error instanceof Superseded);
-      if (isFinal && step.fixedId) await inventory.settle().catch(orElse(undefined));
-      if (error instanceof Superseded || inventory.isSuperseded) await undoIfUnwanted(deploy);
-      throw error;
-    }
+    return withOutcomeRecorded(
+      step,
+      deploy.inventory,
+      () => applyTo(deploy, id),
+      () => undoIfUnwanted(deploy),
+    );
   });
 }
 
@@ -48,7 +43,7 @@ async function applyTo(deploy: Deploy, id: string): Promise<Applied> {
   const moved = formerInventory?.named;
   await inventory.begin(id, [ledgerRef], moved ?? { data: { name, namespace } });
   if (moved) await formerInventory.forget([moved]);
-  await removeAbandoned(step, client, inventory, id);
+  await removeAbandoned(step, { client, inventory, id }, removeGenerations);
 
   await converge(deploy);
   const record = await release.record(release.history[0]?.number ?? 0);
@@ -58,7 +53,7 @@ async function applyTo(deploy: Deploy, id: string): Promise<Applied> {
   const readiness = readinessInput(objects);
   const ready = step.properties.Wait ? readiness.ready : [];
   const { attributes, noEcho } = await awaitObjects(step, client, { ...readiness, ready, waits });
-  await prune(deploy, objects);
+  await prune(deploy, objects, inventory.undoesLastRequest);
   await inventory.commit(id, [ledgerRef]);
   return {
     physicalId: id,
@@ -95,12 +90,7 @@ async function undoIfUnwanted(deploy: Deploy): Promise<void> {
   // Only this request knows of its own dead steps, and the newer one may be waiting for their lease.
   await release.refresh();
   await settleIfAbandoned(deploy);
-  const giveUpAt = Date.now() + SUCCESSOR_PATIENCE_MS;
-  const wanted = await step.clock.until(async () => {
-    await inventory.refresh();
-    const settled = inventory.settledGenerations ?? (Date.now() > giveUpAt ? inventory.generations : undefined);
-    return settled ?? new NotYet(`A newer request for ${release.label} is still at work`);
-  });
+  const wanted = await wantedBySuccessor(step, inventory);
   if (wanted.some(({ token }) => token === claimant.generation)) return;
   await withdraw(deploy, true);
   await inventory.discardOwnRecord();

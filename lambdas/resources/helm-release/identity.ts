@@ -25,11 +25,12 @@ export function placeIn({ data }: Generation): Place {
 
 /** `moving` is the request's generation when it is still in the old StateNamespace. */
 export function identify(
-  { request, properties, oldProperties }: ReleaseStep,
+  step: ReleaseStep,
   client: KubeClient,
   inventory: Inventory,
   moving?: Generation,
 ): Pick<Generation, 'id' | 'token'> {
+  const { request, properties, oldProperties } = step;
   const place = placeOf(request, properties, client);
   const isHere = ({ name, namespace }: Place): boolean => name === place.name && namespace === place.namespace;
   const known = [inventory.named, moving, ...inventory.generations].find((found) => found && isHere(placeIn(found)));
@@ -42,7 +43,7 @@ export function identify(
     oldProperties &&
     sameAccess(oldProperties, properties) &&
     isHere(placeOf(request, oldProperties, client));
-  if (PhysicalResourceId && hasOnlyLostItsInventory) return { id: PhysicalResourceId, token };
+  if (PhysicalResourceId && hasOnlyLostItsInventory && !isMadeUp(step)) return { id: PhysicalResourceId, token };
   const isTaken = [PhysicalResourceId, ...inventory.generations.map(({ id }) => id)].includes(place.name);
   return { id: isTaken ? `${place.name}_${digest(request.RequestId, 8)}` : place.name, token };
 }

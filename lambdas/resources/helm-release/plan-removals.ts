@@ -19,11 +19,15 @@ export function planDelete(step: ReleaseStep): Promise<Plan> {
   });
 }
 
-export async function objectRemovals(operation: Operation, objects: KubeObject[]): Promise<ObjectChange[]> {
+export async function objectRemovals(
+  operation: Operation,
+  objects: KubeObject[],
+  isUndo = false,
+): Promise<ObjectChange[]> {
   const changes: ObjectChange[] = [];
   const going = new Set<string>();
   for (const pair of await withLive(operation.release.client, inStages(objects).reverse().flat())) {
-    const verdict = await judge(operation, pair, { isRollback: false }, going);
+    const verdict = await judge(operation, pair, { isRollback: false, isUndo }, going);
     const ref = refOf(pair.written);
     if (verdict.is === 'doomed') going.add(keyOf(ref));
     if (verdict.is === 'foreign') continue;

@@ -83,7 +83,7 @@ async function planDiff(deploy: Deploy): Promise<Plan> {
     changes: [
       ...(await changesOf(release, crds, { isOutsideRelease: true })),
       ...(await changesOf(release, objects, { appliedClientSide: isClientSide ? before : [] })),
-      ...(await objectRemovals(deploy, without(before, objects))),
+      ...(await objectRemovals(deploy, without(before, objects), deploy.inventory.undoesLastRequest)),
     ],
     holds: objects.map(refOf).map(labelOf),
     attributes: Object.fromEntries(Object.entries(attributes).filter(([, value]) => !isUnknown(value))),

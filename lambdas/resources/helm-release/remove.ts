@@ -12,12 +12,10 @@ import type { KubeClient } from '../../kube/client.ts';
 import { claimOf, type Fate, withdrawClaim } from '../../kube/ownership/claims.ts';
 import { type Generation, Inventory } from '../../kube/ownership/inventory.ts';
 import { reportKept } from '../../kube/ownership/protect.ts';
-import { Failure, messageOf, orElse, TransientFailure } from '../../runtime/errors.ts';
-import { sameAccess, withCluster, withClusterUnlessGone } from '../cluster-access.ts';
+import { Failure, messageOf, TransientFailure } from '../../runtime/errors.ts';
+import { withClusterUnlessGone } from '../cluster-access.ts';
 import { intentOf } from './deploy.ts';
 import { isMadeUp, placeIn, type ReleaseStep } from './identity.ts';
-
-const OLD_ACCESS_PATIENCE_MS = 10_000;
 
 export function removeRelease(step: ReleaseStep): Promise<void> {
   return withClusterUnlessGone(step, step.properties, async (client) => {
@@ -26,31 +24,7 @@ export function removeRelease(step: ReleaseStep): Promise<void> {
   });
 }
 
-/** The rollback of a cancelled replacement names only the old id, so no Delete will ever come for the new release. */
-export async function removeAbandoned(
-  step: ReleaseStep,
-  client: KubeClient,
-  inventory: Inventory,
-  id: string,
-): Promise<void> {
-  const { properties, oldProperties: old, request } = step;
-  const removeFrom = (where: Inventory, through: KubeClient): Promise<void> =>
-    removeGenerations(
-      step,
-      through,
-      where,
-      where.abandoned(id).map((found) => ({ ...found, committed: false })),
-    );
-  await removeFrom(inventory, client);
-  if (!old || id !== request.PhysicalResourceId) return;
-  if (sameAccess(old, properties) && old.StateNamespace === properties.StateNamespace) return;
-  // The old access may be dead for good reason, so it gets only a short try.
-  await withCluster({ ...step, clock: step.clock.within(OLD_ACCESS_PATIENCE_MS) }, old, async (elsewhere) =>
-    removeFrom(await Inventory.open(step, elsewhere, old.StateNamespace), elsewhere),
-  ).catch(orElse(undefined));
-}
-
-async function removeGenerations(
+export async function removeGenerations(
   step: ReleaseStep,
   client: KubeClient,
   inventory: Inventory,
@@ -128,7 +102,7 @@ async function giveBack(operation: Operation, isWanted: boolean): Promise<boolea
       ? 'succeeded'
       : await withLease(operation, request, (lease) => rollBack(operation, lease, revision.number));
     if (outcome !== 'succeeded') return false;
-    await prune(operation, await release.objectsOf(release.history.slice(0, 1)));
+    await prune(operation, await release.objectsOf(release.history.slice(0, 1)), true);
   } catch (error) {
     if (!(error instanceof Failure) || error instanceof TransientFailure) throw error;
     step.log.warn(`Could not bring back revision ${revision.number}: ${messageOf(error)}`);

@@ -147,6 +147,17 @@ test.concurrent('a rollback of an update that changed nothing runs nothing', asy
   expect(succeeded(await resource.rollback()).Data.Revision).toBe('1');
 });
 
+test.concurrent('a Deployment changes from the default strategy to Recreate, and back', async () => {
+  const { resource, place, at } = await h.release();
+  const strategy = async () => (await h.get(at('deployments', 'app-web', '/apis/apps/v1'))).spec.strategy;
+  const recreating = { ...deployment(), spec: { ...deployment().spec, strategy: { type: 'Recreate' } } };
+  succeeded(await resource.create({ ...place, Chart: h.chart([deployment()]) }));
+  succeeded(await resource.update({ ...place, Chart: h.chart([recreating]) }));
+  expect(await strategy()).toEqual({ type: 'Recreate' });
+  succeeded(await resource.rollback());
+  expect((await strategy()).type).toBe('RollingUpdate');
+});
+
 test.concurrent('crds/ follows Crds, and is never deleted', async () => {
   const { resource, place } = await h.release();
   const group = `${unique('g')}.example.com`;

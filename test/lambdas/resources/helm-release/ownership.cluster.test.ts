@@ -210,6 +210,31 @@ test.concurrent('annotations decide for single objects, and what another release
   expect(await contents()).toEqual(['configmap/kept', 'configmap/retained', 'configmap/taken']);
 });
 
+test.concurrent.each([
+  ['failed', [{ ...SERVICE, spec: { ports: [{ port: 99999 }] } }]],
+  ['succeeded', []],
+])('the rollback of an Update that %s spares what it only adopted or took back', async (_name, more) => {
+  const { resource, place, namespace, contents } = await h.release();
+  const theirs = { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'theirs' } };
+  await h.kubectl(['create', 'configmap', 'theirs', '--namespace', namespace]);
+  succeeded(await resource.create({ ...place, Chart: h.chart([claim()]) }));
+  succeeded(await resource.update({ ...place, Chart: h.chart() }));
+  succeeded(await resource.update({ ...place, Chart: h.chart(), OnDelete: 'Delete' }));
+  const greedy = { ...place, Chart: h.chart([claim(), theirs, ...more]), OnDelete: 'Delete', Adopt: true };
+  expect((await resource.update(greedy)).Status).toBe(more.length > 0 ? 'FAILED' : 'SUCCESS');
+  succeeded(await resource.rollback());
+  succeeded(await resource.delete());
+  expect(await contents()).toEqual(['configmap/theirs', 'persistentvolumeclaim/app-data']);
+});
+
+test.concurrent('an Update after a Create that wrote nothing gets a real id', async () => {
+  const { resource, place, contents } = await h.release();
+  failed(await resource.create({ ...place, Chart: `${h.repository.url}/gone.tgz` }), /404/);
+  expect(succeeded(await resource.update({ ...place, Chart: h.chart() })).PhysicalResourceId).toBe('app');
+  succeeded(await resource.delete());
+  expect(await contents()).toEqual([]);
+});
+
 test.concurrent('what a failed Create made is removed whole', async () => {
   const { resource, place, contents } = await h.release();
   const Chart = h.chart([claim(), { ...SERVICE, spec: { ports: [{ port: 99999 }] } }]);
