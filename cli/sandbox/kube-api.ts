@@ -47,8 +47,9 @@ export class AdminApi implements KubeApi {
   watch<T>(path: string, onEvent: (type: string, object: T) => void): void {
     if (this.isClosed) return;
     const options = { agent: this.agent, headers: { authorization: this.authorization } };
+    // Without a version, the server first waits for its cache to be current, which this etcd cannot tell it.
     https
-      .get(`${this.server}${path}?watch=true`, options, (response) => {
+      .get(`${this.server}${path}?watch=true&resourceVersion=0`, options, (response) => {
         let partial = '';
         response.setEncoding('utf8').on('data', (chunk: string) => {
           const lines = (partial + chunk).split('\n');

@@ -7,7 +7,11 @@ import { dirname, join, resolve } from 'node:path';
 import { afterAll } from '@jest/globals';
 
 export const scratch = mkdtempSync(join(tmpdir(), 'cli-'));
-afterAll(() => rmSync(scratch, { recursive: true, force: true }));
+const children = [];
+afterAll(() => {
+  for (const child of children) child.kill();
+  rmSync(scratch, { recursive: true, force: true });
+});
 
 export function startCli(args, env = {}) {
   const inherited = Object.entries(process.env).filter(([name]) => !/^(AWS_|FORCE_COLOR|NO_COLOR)/.test(name));
@@ -19,6 +23,7 @@ export function startCli(args, env = {}) {
   const child = spawn(process.execPath, [resolve('dist/cli/main.mjs'), ...args], {
     env: { ...Object.fromEntries(inherited), ...isolated, ...env },
   });
+  children.push(child);
   const output = { stdout: '', stderr: '' };
   for (const name of ['stdout', 'stderr']) child[name].setEncoding('utf8').on('data', (text) => (output[name] += text));
   const result = once(child, 'close').then(([code]) => ({ code, ...output }));
