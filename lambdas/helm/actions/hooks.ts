@@ -18,7 +18,7 @@ export interface UnfinishedHook {
   isTroubled: boolean;
 }
 
-export function hooksOf(record: ReleaseRecord | undefined, verb: Lease['verb']): Hook[] {
+export function hooksOf(record: Pick<ReleaseRecord, 'hooks'> | undefined, verb: Lease['verb']): Hook[] {
   return (record?.hooks ?? []).filter((hook) => eventOf(hook, verb));
 }
 

@@ -1,15 +1,17 @@
-import { Failure } from '../../runtime/errors.ts';
+import { Failure, messageOf } from '../../runtime/errors.ts';
 import { mentions } from '../chart/archive.ts';
 import { crdsOf } from '../chart/subcharts.ts';
 import { applyCrds, type CrdPolicy } from '../objects/crds.ts';
 import { guardLiveObjects } from '../objects/guard.ts';
 import { planTakeovers, takeOver } from '../objects/takeover.ts';
+import { HOOK_VOLUME, refuseToRemakeVolumes } from '../objects/volumes.ts';
 import type { Lease } from '../release/ledger.ts';
 import type { Operation } from '../release/release.ts';
 import { STEP_LABEL } from '../release/state.ts';
 import type { Content } from './content.ts';
+import { hooksOf } from './hooks.ts';
 import type { MonitorOptions } from './monitor.ts';
-import { render } from './render.ts';
+import { render, renderRecord } from './render.ts';
 import { type Outcome, run } from './run.ts';
 
 // With server-side apply the API server checks every field. Helm's own check would only double the time of a run.
@@ -27,23 +29,33 @@ export async function install(
   content: Content,
   { crds, adopt, waits, isOvertaken }: InstallOptions,
 ): Promise<Outcome> {
-  const { release } = operation;
+  const { step, release } = operation;
   const { chart, values, call } = content;
   const isUpgrade = lease.verb === 'upgrade';
   if (crds !== 'Skip') await applyCrds(release.client, crdsOf(chart, values), crds, release.namespace);
+  if (mentions(chart, HOOK_VOLUME)) {
+    const hooks = hooksOf(await renderRecord(operation, content), lease.verb).map(({ manifest }) => manifest);
+    await refuseToRemakeVolumes(operation, await release.objectsIn(hooks.join('\n---\n')));
+  }
   if (isUpgrade) await guardLiveObjects(operation);
   // A release from Helm 3 stays with client-side apply, which accepts charts that server-side apply refuses.
-  const isServerSide = !isUpgrade || (await release.record(lease.revision - 1))?.apply_method === 'ssa';
+  const isServerSide =
+    !step.checkpoint.isClientSide && (!isUpgrade || (await release.record(lease.revision - 1))?.apply_method === 'ssa');
   const attempt = (): Promise<Outcome> =>
     run(operation, lease, {
       ...call,
       flags: [...call.flags, isUpgrade ? '--reset-values' : '--replace', `--labels=${STEP_LABEL}=${lease.step}`],
-      helm4Flags: isServerSide ? SERVER_SIDE : [],
+      helm4Flags: isServerSide ? SERVER_SIDE : ['--server-side=false'],
       given: values,
       mayHaveHooks: mentions(chart, new RegExp(`(pre|post)-${lease.verb}`)),
       // Only Helm can hold a hook back until the workloads are ready. All other waiting is ours.
       waits: waits && mentions(chart, new RegExp(`post-${lease.verb}`)),
       isOvertaken,
+    }).catch((error) => {
+      // Such as an `extraEnv` that repeats a name.
+      if (!isServerSide || !/duplicate entries for key/.test(messageOf(error))) throw error;
+      step.checkpoint.isClientSide = true;
+      return 'interrupted';
     });
 
   const first = await attempt();

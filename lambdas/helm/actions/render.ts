@@ -10,7 +10,14 @@ import { withoutValues } from '../values/handover.ts';
 import type { Content } from './content.ts';
 import { failureOf } from './run.ts';
 
-export async function render(operation: Operation, { call, values }: Content): Promise<KubeObject[]> {
+export async function render(operation: Operation, content: Content): Promise<KubeObject[]> {
+  return operation.release.objectsIn((await renderRecord(operation, content)).manifest);
+}
+
+export async function renderRecord(
+  operation: Operation,
+  { call, values }: Content,
+): Promise<Pick<ReleaseRecord, 'manifest' | 'hooks'>> {
   const { step, release } = operation;
   const helm = async (verb: HelmCall['verb'], flags: string[]): Promise<HelmResult> => {
     const kubeconfig = await kubeconfigOf(release.client.connection);
@@ -19,16 +26,16 @@ export async function render(operation: Operation, { call, values }: Content): P
   const isUpgrade = release.history.some(hasWorked);
   const dryRun = ['--dry-run=server', '--take-ownership', '--disable-openapi-validation', '--output=json'];
   let result = await (isUpgrade ? helm('upgrade', [...dryRun, '--reset-values']) : helm('install', dryRun));
-  if (result.ending === 'succeeded') return release.objectsIn((JSON.parse(result.stdout) as ReleaseRecord).manifest);
+  if (result.ending === 'succeeded') return JSON.parse(result.stdout);
 
   // A dry run needs every kind to be served already. Rendering alone does not, but cannot use `lookup`.
   if (/no matches for kind|another operation/.test(result.error)) {
     const capabilities = await capabilityFlags(operation);
     result = await helm('template', ['--no-hooks', ...capabilities, ...(isUpgrade ? ['--is-upgrade'] : [])]);
-    if (result.ending === 'succeeded') return release.objectsIn(result.stdout);
+    if (result.ending === 'succeeded') return { manifest: result.stdout };
   }
   if (result.ending === 'stopped') step.clock.pauseIfDue(`rendering ${release.label}`);
-  throw failureOf(operation, 'rendering', withoutValues(result.error, values));
+  throw failureOf(operation, 'rendering', withoutValues(result.error, values, [release.label]));
 }
 
 async function capabilityFlags({ release: { client } }: Operation): Promise<string[]> {

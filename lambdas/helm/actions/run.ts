@@ -2,6 +2,7 @@
 
 import type { JsonObject } from '../../contract/json.ts';
 import { kubeconfigOf } from '../../kube/connection.ts';
+import { labelOf, refOf } from '../../kube/object.ts';
 import { formatDuration } from '../../runtime/clock.ts';
 import { Failure, TransientFailure } from '../../runtime/errors.ts';
 import { type HelmCall, type HelmResult, runHelm } from '../command.ts';
@@ -58,13 +59,12 @@ export async function run(operation: Operation, lease: Lease, { mayHaveHooks, gi
   if (result.ending === 'succeeded') return 'succeeded';
   if (/exists and cannot be imported/.test(result.error)) return 'obstructed';
 
-  const error = withoutValues(result.error, given);
-  step.log.warn(`Helm's ${lease.verb} ${result.ending === 'failed' ? 'failed' : `was ${result.ending}`}: ${error}`);
   const record = await release.record(lease.revision);
-  if (STALE_STRATEGY.test(result.error)) {
-    if (await handOverDefaultStrategies(release.client, await release.objectsIn(record?.manifest)))
-      return 'interrupted';
-  }
+  const objects = await release.objectsIn(record?.manifest);
+  const error = withoutValues(result.error, given, [release.label, ...objects.map(refOf).map(labelOf)]);
+  step.log.warn(`Helm's ${lease.verb} ${result.ending === 'failed' ? 'failed' : `was ${result.ending}`}: ${error}`);
+  if (STALE_STRATEGY.test(result.error) && (await handOverDefaultStrategies(release.client, objects)))
+    return 'interrupted';
   const seen = await unfinishedHook(release, record, lease.verb);
   const hook = seen && (monitor?.withEvidence(seen) ?? seen);
   const wasWaiting = call.waits && record && !hook && (result.ending === 'stopped' || /not ready/.test(error));

@@ -11,6 +11,7 @@ import { forEach } from '../../runtime/parallel.ts';
 import { isKeptByHelm } from '../objects/fate.ts';
 import { guardRecord, withLive } from '../objects/guard.ts';
 import { sweep, without } from '../objects/sweep.ts';
+import { settleStatefulVolumes } from '../objects/volumes.ts';
 import type { Lease } from '../release/ledger.ts';
 import { recordRef } from '../release/records.ts';
 import type { Operation } from '../release/release.ts';
@@ -30,6 +31,7 @@ export async function uninstall(operation: Operation, lease: Lease, isRollback: 
   const stranded = older.filter(({ live }) => !ownershipOf(live)?.kept).map(({ written }) => written);
   await removeHookObjects(operation, isRollback);
   await sweep(operation, [...current, ...stranded], { isRollback });
+  await settleStatefulVolumes(operation, current, isRollback);
   for (const { number, uid } of history.toReversed()) {
     await client.delete(recordRef(release, number), { uid }).catch(onStatus([409], undefined));
   }

@@ -1,9 +1,10 @@
 // Deletes objects that leave a release, as far as Protect allows, and waits until they are gone.
 
+import { isJsonObject, type Json } from '../../contract/json.ts';
 import { onStatus } from '../../kube/api-failure.ts';
-import { PARALLEL_CALLS } from '../../kube/client.ts';
+import { type KubeClient, PARALLEL_CALLS } from '../../kube/client.ts';
 import { awaitGone, deleteObject } from '../../kube/deletion.ts';
-import { type KubeObject, keyOf, refOf } from '../../kube/object.ts';
+import { groupKind, type KubeObject, keyOf, refOf } from '../../kube/object.ts';
 import { CLAIMS_ANNOTATION, type Fate } from '../../kube/ownership/claims.ts';
 import { isProtectable, reasonToKeep, reportKept } from '../../kube/ownership/protect.ts';
 import { inStages } from '../../kube/stages.ts';
@@ -48,12 +49,27 @@ export async function prune(operation: Operation, current: KubeObject[], isUndo:
   const { release } = operation;
   const earlier = await release.objectsOf(release.liveRevisions(release.history.slice(1)));
   await sweep(operation, without(earlier, current), { isRollback: false, pruned: true, isUndo });
+  await dropStaleSecretKeys(release.client, earlier, current);
   await unguard(operation, earlier.length > 0 ? current : current.filter(isProtectable));
 }
 
 export function without(objects: KubeObject[], others: KubeObject[]): KubeObject[] {
   const keys = new Set(others.map(refOf).map(keyOf));
   return objects.filter((object) => !keys.has(keyOf(refOf(object))));
+}
+
+/** Server-side apply does not remove what left a Secret's `stringData`. */
+async function dropStaleSecretKeys(client: KubeClient, earlier: KubeObject[], current: KubeObject[]): Promise<void> {
+  const keysOf = (map: Json | undefined): string[] => (isJsonObject(map) ? Object.keys(map) : []);
+  for (const before of earlier.filter((object) => groupKind(object) === 'Secret')) {
+    const now = current.find((object) => keyOf(refOf(object)) === keyOf(refOf(before)));
+    const stale = keysOf(before.stringData).filter(
+      (key) => ![now?.stringData, now?.data].flatMap(keysOf).includes(key),
+    );
+    if (!now || stale.length === 0) continue;
+    const data = Object.fromEntries(stale.map((key) => [key, null]));
+    await client.patch(refOf(now), 'merge', { data }).catch(onStatus([404, 422], undefined));
+  }
 }
 
 /** Gives the object if it is now being deleted. */
@@ -78,9 +94,9 @@ async function dispose(operation: Operation, pair: Pair, leaving: Leaving): Prom
   return [];
 }
 
-/** A kept object stays marked for Helm, which is how a later install takes it back. */
+/** Helm's marks come off a kept object too, or any release of this name could take it unasked. */
 function marksFor(verdict: Exclude<Fate, { is: 'doomed' }>): Record<string, string | null> {
   if (verdict.is === 'foreign') return {};
   const claims = { [CLAIMS_ANNOTATION]: verdict.is === 'released' ? null : JSON.stringify(verdict.ownership) };
-  return verdict.is === 'kept' ? claims : { ...claims, [RELEASE_NAME]: null, [RELEASE_NAMESPACE]: null };
+  return { ...claims, [RELEASE_NAME]: null, [RELEASE_NAMESPACE]: null };
 }

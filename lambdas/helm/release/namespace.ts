@@ -1,11 +1,13 @@
 // A release's namespace: made if it is missing, and removed again once nothing at all is left in it.
+
 import { randomUUID } from 'node:crypto';
 import pMap from 'p-map';
 import { hasStatus, onStatus } from '../../kube/api-failure.ts';
 import { type KubeClient, PARALLEL_CALLS } from '../../kube/client.ts';
 import { awaitGone, deleteObject } from '../../kube/deletion.ts';
-import { type KubeObject, labelOf, type ObjectRef, refOf } from '../../kube/object.ts';
+import { groupKind, type KubeObject, labelOf, type ObjectRef, refOf } from '../../kube/object.ts';
 import { CLAIMS_ANNOTATION, ownershipOf, unclaimedOwnership } from '../../kube/ownership/claims.ts';
+import { policyOf } from '../../kube/ownership/protect.ts';
 
 const ENTERED_ANNOTATION = 'cfn-kube.io/entered';
 const ALWAYS_THERE = ['ServiceAccount/default', 'ConfigMap/kube-root-ca.crt'];
@@ -63,10 +65,15 @@ async function residentOf(client: KubeClient, namespace: string): Promise<string
     ({ namespaced, verbs, kind }) =>
       namespaced && verbs.includes('list') && verbs.includes('delete') && !TRACES.includes(kind),
   );
-  // A claim that its owner has left behind may still hold data.
-  const keep = ({ kind, metadata }: KubeObject): boolean =>
-    !ALWAYS_THERE.includes(`${kind}/${metadata.name}`) &&
-    (!metadata.ownerReferences?.length || kind === 'PersistentVolumeClaim');
+  // What has an owner in this namespace stays or goes with that, unless it holds data or is marked to stay.
+  const isDependent = (object: KubeObject): boolean =>
+    object.kind !== 'PersistentVolumeClaim' &&
+    policyOf(object, 'Delete') !== 'Retain' &&
+    object.metadata.ownerReferences?.every(
+      (owner) => types.some((type) => groupKind(type) === groupKind(owner)) || TRACES.includes(owner.kind),
+    ) === true;
+  const keep = (object: KubeObject): boolean =>
+    !ALWAYS_THERE.includes(`${object.kind}/${object.metadata.name}`) && !isDependent(object);
   const found = await pMap(
     types,
     ({ apiVersion, kind }) => client.list({ apiVersion, kind, namespace }, { metadataOnly: true, limit: 1, keep }),

@@ -2,13 +2,9 @@
 import { type JsonObject, stringifyJson } from '../../contract/json.ts';
 import { Redactor } from '../../runtime/redactor.ts';
 import type { GivenValues } from './compose.ts';
-import { formatPath, type ValuePath } from './path.ts';
+import type { ValuePath } from './path.ts';
 import { leavesOf, valueAt } from './tree.ts';
 
-const FIRST_WITH_EXPONENT = 1_000_000;
-const MOST_INTEGER_FLAGS = 1000;
-const DEEPEST_SET_PATH = 30;
-const LONGEST_SET_PATH = 1000;
 const SENSITIVE_KEY = /passw|passphrase|secret|token|credential|(api|private|access|license|tls)[-_.]?key|auth$/i;
 const NAMING_KEY = /(name|names|nameOverride|namespace|existing\w*|ref|pullSecrets?)$/i;
 const SHORTEST_MASKED_VALUE = 8;
@@ -17,22 +13,6 @@ const SHORTEST_MASKED_VALUE = 8;
 export function valuesText(values: JsonObject): string {
   const escaped = (char: string): string => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`;
   return `${stringifyJson(values).replace(/[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g, escaped)}\n`;
-}
-
-/**
- * Helm reads every number of a values file as a float, so 123456789012 would render as 1.23456789012e+11.
- * Only --set gives it an integer. Each path is escaped, and is one argument behind `--set=`.
- */
-export function integerFlags(values: JsonObject, redactor: Redactor): string[] {
-  const flags: string[] = [];
-  for (const [path, value] of leavesOf(values)) {
-    const isInteger = typeof value === 'bigint' ? BigInt.asIntN(64, value) === value : Number.isSafeInteger(value);
-    if (!isInteger || Math.abs(Number(value)) < FIRST_WITH_EXPONENT || isSensitive(path)) continue;
-    const setting = `${formatPath(path)}=${value}`;
-    const fits = path.length <= DEEPEST_SET_PATH && setting.length <= LONGEST_SET_PATH && !path.includes('');
-    if (fits && /^[ -~]+$/.test(setting) && !redactor.reveals(setting)) flags.push(`--set=${setting}`);
-  }
-  return flags.slice(0, MOST_INTEGER_FLAGS);
 }
 
 /** Values under keys such as `password` are secrets wherever they turn up. */
@@ -56,12 +36,13 @@ export function hideFormerSecrets(stored: JsonObject, given: GivenValues | undef
   }
 }
 
-/** Helm quotes the values that it dislikes, and any of them may have been a NoEcho parameter. */
-export function withoutValues(message: string, values: JsonObject): string {
+/** Helm quotes the values that it dislikes, and any of them may have been a NoEcho parameter. `names` stay legible. */
+export function withoutValues(message: string, values: JsonObject, names: string[] = []): string {
   const redactor = new Redactor();
   for (const [path, value] of leavesOf(values)) {
     if (typeof value !== 'string' || isNaming(path)) continue;
-    if (value.length >= SHORTEST_MASKED_VALUE || isSensitive(path)) redactor.add(value);
+    const mayBeSecret = value.length >= SHORTEST_MASKED_VALUE && !names.some((name) => name.includes(value));
+    if (mayBeSecret || isSensitive(path)) redactor.add(value);
   }
   return redactor.redact(message);
 }

@@ -41,7 +41,7 @@ async function applyTo(deploy: Deploy, id: string): Promise<Applied> {
   claimRelease(deploy);
   if (!step.fixedId) await checkBeforeWriting(deploy, id);
   const moved = formerInventory?.named;
-  await inventory.begin(id, [ledgerRef], moved ?? { data: { name, namespace } });
+  const { committed } = await inventory.begin(id, [ledgerRef], moved ?? { data: { name, namespace } });
   if (moved) await formerInventory.forget([moved]);
   await removeAbandoned(step, { client, inventory, id }, removeGenerations);
 
@@ -49,9 +49,12 @@ async function applyTo(deploy: Deploy, id: string): Promise<Applied> {
   const record = await release.record(release.history[0]?.number ?? 0);
   if (!record) throw new Failure(`${release.label} was uninstalled while it was being deployed. Try again`);
   const objects = await release.objectsIn(record.manifest);
-  const waits = compileWaits(step.properties, objects.map(refOf));
+  // The rollback of an Update that changed nothing must not hang on what was unwell before.
+  const isUntouched =
+    committed && release.ledger.deployments.every(({ request }) => request !== step.request.RequestId);
+  const waits = compileWaits(isUntouched ? { ...step.properties, WaitFor: [] } : step.properties, objects.map(refOf));
   const readiness = readinessInput(objects);
-  const ready = step.properties.Wait ? readiness.ready : [];
+  const ready = step.properties.Wait && !isUntouched ? readiness.ready : [];
   const { attributes, noEcho } = await awaitObjects(step, client, { ...readiness, ready, waits });
   await prune(deploy, objects, inventory.undoesLastRequest);
   await inventory.commit(id, [ledgerRef]);

@@ -66,7 +66,9 @@ async function meet(operation: Operation, fate: Fate, isRollback: boolean): Prom
   if (fate.is === 'doomed') {
     const ledger = { ...release.ledger, deployments: [] };
     const request = { intent: intentOf(operation), verb: 'uninstall', ledger } as const;
-    const isGone = await withLease(operation, request, (lease) => uninstall(operation, lease, isRollback));
+    // Only the Create that made the release removes it whole: another may have inherited it, data and all.
+    const isWhole = isRollback && claimOf(release.ownership, claimant)?.made === true;
+    const isGone = await withLease(operation, request, (lease) => uninstall(operation, lease, isWhole));
     return isGone === true && release.eraseLedger();
   }
   if (!(await giveBack(operation, isRollback || fate.is === 'shared'))) return false;

@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import * as fc from 'fast-check';
 import { readArchive } from '../../../lambdas/helm/chart/archive.ts';
 import { composeValues, readValues } from '../../../lambdas/helm/values/compose.ts';
-import { integerFlags, valuesText, withoutValues } from '../../../lambdas/helm/values/handover.ts';
+import { valuesText, withoutValues } from '../../../lambdas/helm/values/handover.ts';
+import { settleIntegers } from '../../../lambdas/helm/values/integers.ts';
 import { formatPath, parsePath } from '../../../lambdas/helm/values/path.ts';
 import { typedValue } from '../../../lambdas/helm/values/types.ts';
 import { WorkFolder } from '../../../lambdas/helm/work-folder.ts';
@@ -15,7 +16,7 @@ import { packChart, scopeFor, serveRepository } from './support/charts.ts';
 const chartOf = (files, metadata) => readArchive(packChart(files, metadata), 'the chart').chart;
 const compose = async (properties, chart = chartOf()) => composeValues(await readValues(scopeFor(), properties), chart);
 
-function render(template, values, flags = integerFlags(values, new Redactor())) {
+function render(template, values, flags = settleIntegers(values, [], chartOf(), new Redactor())) {
   const folder = new WorkFolder();
   try {
     const chart = folder.write('chart.tgz', packChart({ 'templates/out.yaml': `out: {{ ${template} | b64enc }}` }));
@@ -192,11 +193,22 @@ describe('handing values to Helm', () => {
   test('a number that is a secret stays off the command line', () => {
     const redactor = new Redactor();
     redactor.add('87654321');
-    expect(integerFlags({ pin: 87654321, password: 12345678, small: 3 }, redactor)).toEqual([]);
+    const values = { code: 87654321, password: 12345678, tokenTtl: 2592000, small: 3 };
+    expect(settleIntegers(values, [], chartOf(), redactor)).toEqual(['--set=tokenTtl=2592000']);
+    expect(values).toMatchObject({ code: '87654321', password: '12345678', small: 3 });
+  });
+
+  test('an integer of Values is one for the template, unless the default is a number', async () => {
+    const chart = chartOf({ 'values.yaml': 'replicas: 1' });
+    const given = await readValues(scopeFor(), { Values: { n: '3', replicas: '2' } });
+    const values = composeValues(given, chart);
+    const flags = settleIntegers(values, given.settings, chart, new Redactor());
+    expect(render('printf "%d %T" .Values.n .Values.replicas', values, flags)).toBe('3 float64');
   });
 
   test("Helm's errors keep names, and lose other values", () => {
     const values = { fullnameOverride: 'my-service', motd: 'canary-text', password: 'abcd' };
+    expect(withoutValues('"app-frontend"', { part: 'frontend' }, ['Service/app-frontend'])).toBe('"app-frontend"');
     expect(withoutValues('my-service: "canary-text" and abcd', values)).toBe('my-service: "***" and ***');
   });
 });

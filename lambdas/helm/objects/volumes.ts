@@ -1,0 +1,60 @@
+// Volume claims that are no objects of the release, yet come and go with it.
+import { onStatus } from '../../kube/api-failure.ts';
+import { awaitGone } from '../../kube/deletion.ts';
+import { mapsAt, textAt } from '../../kube/fields.ts';
+import { groupKind, type KubeObject, labelOf, refOf } from '../../kube/object.ts';
+import { ownershipOf } from '../../kube/ownership/claims.ts';
+import { policyOf, reportKept } from '../../kube/ownership/protect.ts';
+import { Failure } from '../../runtime/errors.ts';
+import type { Operation } from '../release/release.ts';
+import { withLive } from './guard.ts';
+
+/** A template that may make a volume claim as a hook. */
+export const HOOK_VOLUME = /^(?=.*helm\.sh\/hook)(?=.*kind: *"?PersistentVolume|.*"kind":"PersistentVolume)/s;
+
+/** By default Helm deletes a hook's object before it makes it again, whatever that holds. */
+export async function refuseToRemakeVolumes({ release, policy }: Operation, hooks: KubeObject[]): Promise<void> {
+  const remade = hooks.filter(
+    ({ kind, metadata: { annotations } }) =>
+      kind.startsWith('PersistentVolume') &&
+      String(annotations?.['helm.sh/hook-delete-policy'] ?? 'before-hook-creation').includes('before-hook-creation'),
+  );
+  const held = (await withLive(release.client, remade)).find(({ live }) => policyOf(live, policy) !== 'Delete');
+  if (!held) return;
+  throw new Failure(
+    `${labelOf(refOf(held.live))} holds data, and a hook of ${release.label} would delete it and make it again. ` +
+      "Point the chart's values at the existing claim, or allow it with the annotation cfn-kube.io/on-delete: Delete",
+  );
+}
+
+/** What the controllers of these StatefulSets claimed goes only with a Create that failed. */
+export async function settleStatefulVolumes(
+  operation: Operation,
+  objects: KubeObject[],
+  isRollback: boolean,
+): Promise<void> {
+  const { release, policy } = operation;
+  const { client } = release;
+  const sets = objects.filter((object) => groupKind(object) === 'StatefulSet.apps');
+  const staying = new Set((await withLive(client, sets)).map(({ written }) => written));
+  for (const set of sets.filter((object) => !staying.has(object))) {
+    const stems = mapsAt(set, 'spec.volumeClaimTemplates').map(
+      (one) => `${textAt(one, 'metadata.name')}-${set.metadata.name}`,
+    );
+    if (stems.length === 0) continue;
+    const type = { apiVersion: 'v1', kind: 'PersistentVolumeClaim', namespace: set.metadata.namespace };
+    const keep = ({ metadata }: KubeObject): boolean =>
+      stems.includes(/^(.*)-\d+$/.exec(metadata.name ?? '')?.[1] ?? '');
+    const claims = await client.list(type, { metadataOnly: true, keep }).catch(onStatus([403], []));
+    const goes = (claim: KubeObject): boolean =>
+      isRollback &&
+      (claim.metadata.creationTimestamp ?? '') >= release.claimedAt &&
+      !ownershipOf(claim) &&
+      policyOf(claim, policy) !== 'Retain';
+    for (const claim of claims) {
+      if (goes(claim)) await client.delete(refOf(claim), { uid: claim.metadata.uid });
+      else if (!claim.metadata.deletionTimestamp) await reportKept(client, claim, "it holds a StatefulSet's data");
+    }
+    await awaitGone(client, claims.filter(goes));
+  }
+}
