@@ -38,13 +38,18 @@ export function displayUrl(url: string): string {
 function formsOf(secret: string): string[] {
   const quoted = JSON.stringify(secret).slice(1, -1);
   const goQuoted = quoted.replace(/[<>&]/g, (char) => `\\u00${char.charCodeAt(0).toString(16)}`);
+  const urlEncoded = encodeURIComponent(secret.toWellFormed());
+  const goQueryEncoded = urlEncoded
+    .replaceAll('%20', '+')
+    .replace(/[!'()*]/g, (char) => `%${char.charCodeAt(0).toString(16).toUpperCase()}`);
   const fragments = [...secret.split('\n').map((line) => line.trim()), ...embeddedBase64(secret)];
   return [
     secret,
     quoted,
     goQuoted,
     JSON.stringify(quoted).slice(1, -1),
-    encodeURIComponent(secret.toWellFormed()),
+    urlEncoded,
+    goQueryEncoded,
     Buffer.from(secret).toString('base64'),
     ...fragments.filter((fragment) => fragment.length >= SHORTEST_FRAGMENT),
   ];

@@ -10,7 +10,7 @@ import { inspect, newFolder } from './support.ts';
 const project = newFolder();
 const installed = join(project, 'node_modules/cfn-kube');
 const run = (program, args, env = {}) =>
-  promisify(execFile)(program, args, { cwd: project, env: { ...process.env, ...env } });
+  promisify(execFile)(program, args, { cwd: project, timeout: 110_000, env: { ...process.env, ...env } });
 
 beforeAll(async () => {
   const { stdout } = await run('npm', ['pack', '--silent', '--ignore-scripts', resolve('.')]);

@@ -9,6 +9,7 @@ test.each([
   ['plain', secret],
   ['quoted', JSON.stringify(secret).slice(1, -1)],
   ['URL-encoded', encodeURIComponent(secret)],
+  ['as Go writes a query', new URLSearchParams({ q: secret }).toString().slice(2)],
   ['base64', btoa(secret)],
   ['one of its lines', 'second line of it'],
 ])('a secret is masked when it comes back %s', (_, form) => {

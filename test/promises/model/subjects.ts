@@ -59,7 +59,7 @@ export async function releases(h) {
     },
     makeForeign: (namespace) =>
       h.helm(['install', 'foreign', archive, '--namespace', namespace, '--set', 'value=theirs']),
-    /** The Secrets that a live release is entitled to. */
-    bookkeepingOf: (name) => [name],
+    /** The Secrets that a live release is entitled to: Helm's records, and our claims. */
+    bookkeepingOf: (name) => (name === 'foreign' ? [name] : [name, `cfn-kube.release.${name}`]),
   };
 }
