@@ -24,6 +24,9 @@ export function addCustomResource(
   own: Properties,
 ): CustomResource {
   if (!provider?.serviceToken) throw mistake(scope, 'Set provider to a KubeProvider');
+  if (timeout !== undefined && typeof timeout.toMinutes !== 'function') {
+    throw mistake(scope, 'timeout must be a Duration, such as Duration.minutes(5)');
+  }
   const [resourceType] = contract.types;
   const minutes = timeout?.toMinutes({ integral: false });
   const properties = {

@@ -1,12 +1,21 @@
 // Data travels as JSON text: in map form CloudFormation would turn numbers into strings and refuse nulls.
-import { CfnParameter, Lazy, Stack, Token } from 'aws-cdk-lib';
+import { CfnParameter, Duration, Lazy, Size, Stack, Token } from 'aws-cdk-lib';
 import type { IConstruct } from 'constructs';
-import { isJsonObject, stringifyJson } from '../../lambdas/contract/json.ts';
+import {
+  isJsonObject,
+  type Json,
+  type JsonObject,
+  mapStrings,
+  stringifyJson,
+  stringsIn,
+} from '../../lambdas/contract/json.ts';
 import { mistake } from '../mistake.ts';
 
 // The backslash goes first, or it would escape the other escapes.
 const SPECIAL_IN_JSON = ['\\', '"', '\n', '\r', '\t'];
 const LOOK_UPS = ['Fn::ImportValue', 'Fn::GetStackOutput', 'Fn::FindInMap'];
+const INTEGER_MARK = 'cfn-kube.io/integer:';
+const MARKED_INTEGER = new RegExp(`"${INTEGER_MARK}(-?\\d+)"`, 'g');
 const IDENTIFIER_ATTRIBUTE = /(arn|id|name|namespace|url|uri|endpoint|address|port|version|\d)$/i;
 
 export function hasTokens(value: unknown): boolean {
@@ -19,24 +28,32 @@ export function toJsonText(scope: IConstruct, name: string, value: unknown): str
   refuseNonJson(scope, name, value);
   if (!hasTokens(value)) return stringifyJson(value);
   const stack = Stack.of(scope);
-  const text = stack.toJsonString(value);
+  const text = stack.toJsonString(asPlainData(value));
   return Lazy.uncachedString({ produce: (context) => escapeLateText(stack, context.resolve(text)) as string });
 }
 
-/** JSON.stringify would quietly turn these into `null` or `{}`. */
-function refuseNonJson(scope: IConstruct, path: string, value: unknown): void {
+/** JSON.stringify would quietly turn these into `null`, `{}` or their private fields. */
+function refuseNonJson(scope: IConstruct, path: string, value: unknown, holders: unknown[] = []): void {
   if (Token.isUnresolved(value)) return;
+  if (holders.includes(value)) throw mistake(scope, `${path} contains itself`);
   const isLost =
     (typeof value === 'number' && !Number.isFinite(value)) ||
     typeof value === 'function' ||
-    value instanceof Map ||
-    value instanceof Set ||
-    value instanceof Promise ||
+    [Map, Set, Promise, RegExp, Duration, Size].some((type) => value instanceof type) ||
     ArrayBuffer.isView(value) ||
     (isJsonObject(value) && typeof (value.node as { findAll?: unknown } | undefined)?.findAll === 'function');
   if (isLost) throw mistake(scope, `${path} cannot be written as JSON. Use text, a number, a list or a plain object`);
   if (typeof value !== 'object' || value === null) return;
-  for (const [key, item] of Object.entries(value)) refuseNonJson(scope, `${path}.${key}`, item);
+  for (const [key, item] of Object.entries(value)) refuseNonJson(scope, `${path}.${key}`, item, [...holders, value]);
+}
+
+/** CDK's writer ignores `toJSON`, and gives `{}` for a date or a bigint. */
+function asPlainData(value: unknown): unknown {
+  if (typeof value === 'bigint') return `${INTEGER_MARK}${value}`;
+  if (typeof value !== 'object' || value === null || Token.isUnresolved(value)) return value;
+  if (Array.isArray(value)) return value.map(asPlainData);
+  if ('toJSON' in value && typeof value.toJSON === 'function') return asPlainData(value.toJSON());
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, asPlainData(item)]));
 }
 
 /**
@@ -44,33 +61,41 @@ function refuseNonJson(scope: IConstruct, path: string, value: unknown): void {
  * JSON, or add fields to it. This has CloudFormation escape each value that can be free text.
  */
 function escapeLateText(stack: Stack, resolved: unknown): unknown {
+  if (typeof resolved === 'string') return resolved.replace(MARKED_INTEGER, '$1');
   const parts = argumentsOf(resolved, 'Fn::Join')?.[1];
   if (!Array.isArray(parts)) return resolved;
   let isInString = false;
   const escaped = parts.map((part) => {
     if (typeof part !== 'string') return isInString ? escapeWithin(stack, part) : part;
     for (const [match] of part.matchAll(/\\.|"/gs)) if (match === '"') isInString = !isInString;
-    return part;
+    return part.replace(MARKED_INTEGER, '$1');
   });
   return { 'Fn::Join': ['', escaped] };
 }
 
-/** CDK has already escaped the literals inside a function, so only its references are wrapped. */
+/**
+ * CDK has already escaped the literals inside a function. That is right where they are only pasted together, and must be
+ * undone where the function reads them: Base64 would encode the backslashes, and Split would look for them.
+ */
 function escapeWithin(stack: Stack, value: unknown): unknown {
   if (Array.isArray(value)) return value.map((item) => escapeWithin(stack, item));
   const choice = argumentsOf(value, 'Fn::If');
   if (choice) return { 'Fn::If': escapeWithin(stack, choice) };
   const join = argumentsOf(value, 'Fn::Join');
   if (join) return Array.isArray(join[1]) ? { 'Fn::Join': escapeWithin(stack, join) } : value;
-  if (!isFreeText(stack, value)) return value;
+  if (!isJsonObject(value)) return value;
+  const written = mapStrings(value, (text): Json => JSON.parse(`"${text}"`));
+  if ('Fn::Base64' in value) return written;
+  const hasEscapes = [...stringsIn(value)].some((text) => text.includes('\\'));
+  if (!hasEscapes && !isFreeText(stack, value)) return value;
   return SPECIAL_IN_JSON.reduce<unknown>(
     (text, special) => ({ 'Fn::Join': [JSON.stringify(special).slice(1, -1), { 'Fn::Split': [special, text] }] }),
-    value,
+    written,
   );
 }
 
-function isFreeText(stack: Stack, value: unknown): boolean {
-  if (!isJsonObject(value)) return false;
+function isFreeText(stack: Stack, value: JsonObject): boolean {
+  if ('Fn::Sub' in value) return true;
   const attribute = argumentsOf(value, 'Fn::GetAtt')?.[1];
   if (attribute) return !IDENTIFIER_ATTRIBUTE.test(String(attribute));
   if (typeof value.Ref !== 'string') return LOOK_UPS.some((name) => name in value);

@@ -19,7 +19,7 @@ export function manifestSource(
   provider: IKubeProvider,
   manifest: Manifest,
 ): { Manifest: string } | { Url: string } {
-  const content = typeof manifest === 'string' ? manifest : checkedObjects(scope, manifest);
+  const content = typeof manifest === 'string' ? checkedText(scope, manifest) : checkedObjects(scope, manifest);
   const text = typeof content === 'string' ? content : toJsonText(scope, 'manifest', content);
   const written = typeof content === 'string' ? content : stringifyJson(content);
   const bytes = Buffer.from(written);
@@ -32,6 +32,13 @@ export function manifestSource(
     throw mistake(scope, `manifest is over the limit of ${LIMITS.manifestBytes / MIB} MiB`);
   }
   return { Url: addAsset(scope, provider, 'gz', bytes) };
+}
+
+/** Only the worker parses text, but a file's path or a URL in its place shows without that. */
+function checkedText(scope: Construct, text: string): string {
+  const isLate = hasTokens(text) || text.includes('{{resolve:');
+  if (isLate || (text.includes('apiVersion') && text.includes('kind'))) return text;
+  throw mistake(scope, "manifest holds no object with apiVersion and kind. Give a file's content, or a URL as url");
 }
 
 function checkedObjects(scope: Construct, manifest: object): unknown[] {

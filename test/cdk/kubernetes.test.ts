@@ -85,6 +85,51 @@ describe('JSON text', () => {
     );
   });
 
+  test('dates and large integers are the same beside a token as without one', () => {
+    const values = { at: new Date(0), big: [-9007199254740993n] };
+    for (const late of [(stack) => stack.region, () => Lazy.string({ produce: () => 'us-east-1' })]) {
+      const { ValueYaml } = sent(HelmRelease, (stack) => ({
+        chart: 'oci://host/app',
+        values: { ...values, region: late(stack) },
+      }));
+      expect(ValueYaml).toBe('{"at":"1970-01-01T00:00:00.000Z","big":[-9007199254740993],"region":"us-east-1"}');
+    }
+  });
+
+  test('functions work on the text as it was written, not on its JSON escapes', () => {
+    const Text = 'one "1"\ntwo \\2';
+    const { Manifest } = sent(
+      KubeManifest,
+      (stack) => {
+        const text = new CfnParameter(stack, 'Text').valueAsString;
+        const data = {
+          encoded: Fn.base64(`key = "${text}"\n`),
+          line: Fn.select(1, Fn.split('\n', text)),
+          filled: Fn.sub('"${Text}"'),
+          plain: Fn.sub('${Text}'),
+        };
+        return { manifest: configMap(data) };
+      },
+      { Text },
+    );
+    expect(JSON.parse(Manifest)[0].data).toEqual({
+      encoded: btoa(`key = "${Text}"\n`),
+      line: 'two \\2',
+      filled: `"${Text}"`,
+      plain: Text,
+    });
+  });
+
+  test('what would not arrive as it was meant fails the synth', () => {
+    const looped = configMap();
+    looped.data.self = looped;
+    const synth = (props) => () => sent(KubeManifest, props);
+    expect(synth({ manifest: looped })).toThrow('manifest.0.data.self contains itself');
+    expect(synth({ manifest: configMap({ ttl: Duration.minutes(1) }) })).toThrow('data.ttl cannot be written as JSON');
+    expect(synth({ manifest: 'k8s/app.yaml' })).toThrow("Give a file's content");
+    expect(synth({ manifest: configMap(), timeout: 5 })).toThrow('timeout must be a Duration');
+  });
+
   test("a release's name and objects are referred to plainly", () => {
     const { template } = sent(KubeManifest, (stack, provider) => {
       const app = new HelmRelease(stack, 'App', { provider, chart: 'app', repoUrl: 'https://charts.test' });
@@ -181,8 +226,8 @@ describe('cdk8s', () => {
 
 describe('props', () => {
   test('wait is on by default, and CloudFormation waits a little longer than we do', () => {
-    expect(sent(KubeManifest, { manifest: 'kind: A' })).toMatchObject({
-      Manifest: 'kind: A',
+    expect(sent(KubeManifest, { manifest: '{apiVersion: v1, kind: A}' })).toMatchObject({
+      Manifest: '{apiVersion: v1, kind: A}',
       Wait: true,
       ServiceTimeout: '1200',
     });
@@ -300,7 +345,8 @@ describe('props', () => {
     ],
     ['a bad release name', HelmRelease, { chart: 's3://b/k', releaseName: 'App' }, 'Name must be a release name'],
     ['values as text', HelmRelease, { chart: 's3://b/k', values: 'a: b' }, 'values must be an object'],
-    ['a name with no kind', KubeGet, { name: 'web', jsonPath: '{.a}' }, 'Name must be kind/name'],
+    ['a name with no kind', KubePatch, { name: 'web', patch: {} }, 'Name must be kind/name'],
+    ['a name with too many parts', KubeGet, { name: 'a/b/c', jsonPath: '{.a}' }, 'Name must be kind/name'],
     [
       'operations with no patchType',
       KubePatch,
