@@ -20,6 +20,10 @@ export function findNestedTemplate(parent: Template, { body }: ResourceDefinitio
   return candidates.find(isFile);
 }
 
+export function noNestedTemplate(parent: Template, url: string): string {
+  return `No local file matches TemplateURL ${url}. Put it beside ${parent.source.name}`;
+}
+
 export function isFile(path: string): boolean {
   try {
     return statSync(path).isFile();

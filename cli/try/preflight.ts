@@ -9,10 +9,10 @@ import { isCustom, serviceTimeoutOf } from '../runner/providers/custom.ts';
 import { nestedParameters } from '../runner/providers/nested.ts';
 import { ACCOUNT_ID, REGION } from '../sandbox/types.ts';
 import { Evaluator, UndecidedCondition } from '../template/evaluate.ts';
-import { DEEPEST_NESTED_STACK, findNestedTemplate, NESTED_STACK } from '../template/nested.ts';
+import { DEEPEST_NESTED_STACK, findNestedTemplate, NESTED_STACK, noNestedTemplate } from '../template/nested.ts';
 import { resolveParameters, valuesOf } from '../template/parameters.ts';
 import { readTemplate } from '../template/read.ts';
-import { holdsStandIn, unknownValue } from '../template/stand-ins.ts';
+import { holdsStandIn, holdsUnknown, unknownValue } from '../template/stand-ins.ts';
 import { didYouMean } from '../template/suggest.ts';
 import type { ResourceDefinition, Template } from '../template/template.ts';
 import { impliedParameter, withSandboxAccess } from './wiring.ts';
@@ -58,7 +58,11 @@ export class Preflight {
         policyOf(evaluator, definition, 'UpdateReplacePolicy');
         if (isCustom(definition.type)) this.#checkCustom(template, definition, properties);
         if (definition.type !== NESTED_STACK) continue;
-        const file = findNestedTemplate(template, definition, String(properties.TemplateURL));
+        const url = properties.TemplateURL;
+        const file = findNestedTemplate(template, definition, String(url));
+        if (!file && typeof url === 'string' && !holdsUnknown(url) && !url.includes('{{resolve:')) {
+          throw template.source.failure(noNestedTemplate(template, url), definition.properties, 'TemplateURL');
+        }
         if (file)
           await this.check(await readTemplate(file), nestedParameters(properties), stackName, [
             ...path,

@@ -3,6 +3,7 @@ import type { JsonObject } from '../../lambdas/contract/json.ts';
 import { isKubernetesType } from '../runner/account.ts';
 import { SSM_PARAMETER } from '../runner/providers/ssm-parameter.ts';
 import { ACCOUNT_ID, DEFAULT_CLUSTER_NAME, REGION } from '../sandbox/types.ts';
+import { NESTED_STACK } from '../template/nested.ts';
 import { referencesIn } from '../template/references.ts';
 import { callOf } from '../template/source.ts';
 import { holdsStandIn, holdsUnknown, placeholder } from '../template/stand-ins.ts';
@@ -46,6 +47,12 @@ export function impliedParameter(template: Template, name: string): string | und
     if (locatesFiles && /bucket/i.test(name)) return SANDBOX_BUCKET;
     return locatesFiles && /prefix/i.test(name) ? '' : undefined;
   }
+  // So are nested templates. A Quick Start also tests its bucket in a condition, and puts no slash after its prefix.
+  const locatesTemplates = definitions.some(
+    ({ type, properties }) => type === NESTED_STACK && uses(properties.TemplateURL),
+  );
+  if (locatesTemplates && /prefix/i.test(name)) return `${placeholder(name)}/`;
+  if (locatesTemplates && /bucket/i.test(name)) return placeholder(name);
   const isStored = definitions.some(({ type, properties }) => type === SSM_PARAMETER && uses(properties));
   return isStored || uses(template.body.Conditions) ? undefined : placeholder(name);
 }

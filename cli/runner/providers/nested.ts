@@ -1,6 +1,6 @@
 import { isJsonObject, type JsonObject } from '../../../lambdas/contract/json.ts';
 import { Failure } from '../../../lambdas/runtime/errors.ts';
-import { DEEPEST_NESTED_STACK, findNestedTemplate } from '../../template/nested.ts';
+import { DEEPEST_NESTED_STACK, findNestedTemplate, noNestedTemplate } from '../../template/nested.ts';
 import { readTemplate } from '../../template/read.ts';
 import type { Template } from '../../template/template.ts';
 import type { Account } from '../account.ts';
@@ -21,7 +21,7 @@ export function nestedProvider(account: Account): Provider {
     if (typeof url !== 'string') throw new Failure('TemplateURL is required');
     if (account.options.readNested) return account.options.readNested(url);
     const file = findNestedTemplate(template, definition, url);
-    if (!file) throw new Failure(`No local file matches TemplateURL ${url}. Put it beside ${template.source.name}`);
+    if (!file) throw new Failure(noNestedTemplate(template, url));
     return readTemplate(file);
   };
 
