@@ -60,7 +60,11 @@ const program = new Command('cfn-kube')
     // Every SDK client reads these, so no command has to pass them on.
     const { profile, region } = program.opts<{ profile?: string; region?: string }>();
     if (profile) process.env.AWS_PROFILE = profile;
-    if (region) process.env.AWS_REGION = region;
+    // The profile wins over these anyway, but the SDK would warn at length.
+    if (profile) for (const name of ['AWS_ACCESS_KEY_ID', 'AWS_SECRET_ACCESS_KEY']) delete process.env[name];
+    // The AWS CLI reads AWS_DEFAULT_REGION, and the SDK does not.
+    const chosen = region || process.env.AWS_REGION || process.env.AWS_DEFAULT_REGION;
+    if (chosen) process.env.AWS_REGION = chosen;
   });
 
 let errorExitCode = 1;

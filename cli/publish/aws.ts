@@ -10,8 +10,6 @@ export function commandScope(): Timed {
 
 /** From `--region`, the environment or the profile. */
 export function configuredRegion(): Promise<string> {
-  // The AWS CLI reads this variable, and the SDK does not.
-  if (process.env.AWS_DEFAULT_REGION) process.env.AWS_REGION ||= process.env.AWS_DEFAULT_REGION;
   return new S3Client({}).config.region().catch(() => {
     throw new Error('No AWS region is set. Pass --region, or set AWS_REGION');
   });
