@@ -66,6 +66,11 @@ describe('converting manifests', () => {
     expectSameObjects(Manifest, AWKWARD);
   });
 
+  test('quotes the values that a strict YAML 1.1 reader refuses when they are plain', async () => {
+    const { output } = await converted(configMap('a', '{match: "=", merge: "<<", row: "a\\tb"}'));
+    expect(output).toMatch(/match: "="\n +merge: "<<"\n +row: "a\\tb"\n/);
+  });
+
   test.each([
     ['a null', configMap('a', 'null')],
     ['the key Ref', configMap('a', '{Ref: x}')],
