@@ -3,8 +3,8 @@ import { mentions } from '../chart/archive.ts';
 import { crdsOf } from '../chart/subcharts.ts';
 import { applyCrds, type CrdPolicy } from '../objects/crds.ts';
 import { guardLiveObjects } from '../objects/guard.ts';
+import { checkHookObjects } from '../objects/hook-objects.ts';
 import { planTakeovers, takeOver } from '../objects/takeover.ts';
-import { HOOK_VOLUME, refuseToRemakeVolumes } from '../objects/volumes.ts';
 import type { Lease } from '../release/ledger.ts';
 import type { Operation } from '../release/release.ts';
 import { STEP_LABEL } from '../release/state.ts';
@@ -33,10 +33,11 @@ export async function install(
   const { chart, values, call } = content;
   const isUpgrade = lease.verb === 'upgrade';
   if (crds !== 'Skip') await applyCrds(release.client, crdsOf(chart, values), crds, release.namespace);
-  if (mentions(chart, HOOK_VOLUME)) {
-    const hooks = hooksOf(await renderRecord(operation, content), lease.verb).map(({ manifest }) => manifest);
-    await refuseToRemakeVolumes(operation, await release.objectsIn(hooks.join('\n---\n')));
-  }
+  // Most charts never mention a hook, and are spared the run of Helm that would list them.
+  const mayHaveHooks = mentions(chart, new RegExp(`(pre|post)-${lease.verb}`));
+  const hooks = mayHaveHooks ? hooksOf(await renderRecord(operation, content), lease.verb) : [];
+  const hookObjects = await release.objectsIn(hooks.map(({ manifest }) => manifest).join('\n---\n'));
+  await checkHookObjects(operation, hookObjects, adopt);
   if (isUpgrade) await guardLiveObjects(operation);
   // A release from Helm 3 stays with client-side apply, which accepts charts that server-side apply refuses.
   const isServerSide =
@@ -47,9 +48,9 @@ export async function install(
       flags: [...call.flags, isUpgrade ? '--reset-values' : '--replace', `--labels=${STEP_LABEL}=${lease.step}`],
       helm4Flags: isServerSide ? SERVER_SIDE : ['--server-side=false'],
       given: values,
-      mayHaveHooks: mentions(chart, new RegExp(`(pre|post)-${lease.verb}`)),
+      mayHaveHooks: hooks.length > 0,
       // Only Helm can hold a hook back until the workloads are ready. All other waiting is ours.
-      waits: waits && mentions(chart, new RegExp(`post-${lease.verb}`)),
+      waits: waits && hooks.some(({ events }) => events?.includes(`post-${lease.verb}`)),
       isOvertaken,
     }).catch((error) => {
       // Such as an `extraEnv` that repeats a name.

@@ -23,7 +23,7 @@ export async function renderRecord(
     const kubeconfig = await kubeconfigOf(release.client.connection);
     return runHelm(step, { ...call, verb, release, kubeconfig, flags: [...call.flags, ...flags] });
   };
-  const isUpgrade = release.history.some(hasWorked);
+  const isUpgrade = release.history.some(hasWorked) && release.history[0]?.status !== 'uninstalled';
   const dryRun = ['--dry-run=server', '--take-ownership', '--disable-openapi-validation', '--output=json'];
   let result = await (isUpgrade ? helm('upgrade', [...dryRun, '--reset-values']) : helm('install', dryRun));
   if (result.ending === 'succeeded') return JSON.parse(result.stdout);

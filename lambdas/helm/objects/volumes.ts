@@ -1,31 +1,12 @@
-// Volume claims that are no objects of the release, yet come and go with it.
+// The volume claims of StatefulSets, which are no objects of the release, yet come with it.
 import { onStatus } from '../../kube/api-failure.ts';
 import { awaitGone } from '../../kube/deletion.ts';
 import { mapsAt, textAt } from '../../kube/fields.ts';
-import { groupKind, type KubeObject, labelOf, refOf } from '../../kube/object.ts';
+import { groupKind, type KubeObject, refOf } from '../../kube/object.ts';
 import { ownershipOf } from '../../kube/ownership/claims.ts';
 import { policyOf, reportKept } from '../../kube/ownership/protect.ts';
-import { Failure } from '../../runtime/errors.ts';
 import type { Operation } from '../release/release.ts';
 import { withLive } from './guard.ts';
-
-/** A template that may make a volume claim as a hook. */
-export const HOOK_VOLUME = /^(?=.*helm\.sh\/hook)(?=.*kind: *"?PersistentVolume|.*"kind":"PersistentVolume)/s;
-
-/** By default Helm deletes a hook's object before it makes it again, whatever that holds. */
-export async function refuseToRemakeVolumes({ release, policy }: Operation, hooks: KubeObject[]): Promise<void> {
-  const remade = hooks.filter(
-    ({ kind, metadata: { annotations } }) =>
-      kind.startsWith('PersistentVolume') &&
-      String(annotations?.['helm.sh/hook-delete-policy'] ?? 'before-hook-creation').includes('before-hook-creation'),
-  );
-  const held = (await withLive(release.client, remade)).find(({ live }) => policyOf(live, policy) !== 'Delete');
-  if (!held) return;
-  throw new Failure(
-    `${labelOf(refOf(held.live))} holds data, and a hook of ${release.label} would delete it and make it again. ` +
-      "Point the chart's values at the existing claim, or allow it with the annotation cfn-kube.io/on-delete: Delete",
-  );
-}
 
 /** What the controllers of these StatefulSets claimed goes only with a Create that failed. */
 export async function settleStatefulVolumes(

@@ -1,5 +1,5 @@
 import { eventually, newStackId, unique } from '../../../support/index.ts';
-import { claim, deployment, failed, SERVICE, startHelmHarness, succeeded } from './support.ts';
+import { claim, deployment, failed, hook, SERVICE, startHelmHarness, succeeded } from './support.ts';
 
 const h = await startHelmHarness();
 const BROKEN = { ...SERVICE, spec: { ports: [{ port: 99999 }] } };
@@ -35,16 +35,28 @@ test.concurrent('a hook may not delete a volume claim to make it again', async (
   expect(await contents()).toEqual(['persistentvolumeclaim/app-data']);
 });
 
+test.concurrent('a hook may not replace an object that was made by hand', async () => {
+  const { resource, place, namespace, contents } = await h.release();
+  await h.kubectl(['create', 'secret', 'generic', 'db', '--namespace', namespace]);
+  const metadata = { name: 'db', annotations: { 'helm.sh/hook': 'pre-install' } };
+  failed(
+    await resource.create({ ...place, Chart: h.chart([{ apiVersion: 'v1', kind: 'Secret', metadata }]) }),
+    /db already exists.*Adopt/,
+  );
+  succeeded(await resource.delete());
+  expect(await contents()).toEqual(['secret/db']);
+});
+
 test.concurrent.each([
-  ['failed', { WaitFor: [{ For: 'condition=Never' }], TimeoutMinutes: 0.15 }, []],
-  ['succeeded', {}, ['persistentvolumeclaim/d-app-web-0']],
+  ['failed', [hook('post-install', 'job:sandbox-fail')], []],
+  ['succeeded', [], ['persistentvolumeclaim/d-app-web-0']],
 ])("a StatefulSet's volume claims after a Create that %s", async (_name, more, left) => {
   const { resource, place, contents, at } = await h.release();
   const volumeClaimTemplates = [{ metadata: { name: 'd' }, spec: claim().spec }];
   const set = { ...deployment(), kind: 'StatefulSet', spec: { ...deployment().spec, volumeClaimTemplates } };
-  await resource.create({ ...place, Chart: h.chart([set]), ...more });
+  await resource.create({ ...place, Chart: h.chart([set, ...more]) });
   await eventually(() => h.get(at('persistentvolumeclaims', 'd-app-web-0')));
-  succeeded(await resource.delete({ ResourceProperties: { ...resource.properties, TimeoutMinutes: '1' } }));
+  succeeded(await resource.delete());
   expect(await contents()).toEqual(left);
 });
 

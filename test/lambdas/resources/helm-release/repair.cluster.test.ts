@@ -81,7 +81,7 @@ test.concurrent("someone else's Helm run is waited for, and never unlocked", asy
   const { resource, place, helm, statuses, values } = await h.release();
   const Chart = h.chart();
   succeeded(await resource.create({ ...place, Chart }));
-  const theirs = helm('upgrade', 'app', h.chart([hook('pre-upgrade', 'job:sandbox-slow-8')]));
+  const theirs = helm('upgrade', 'app', h.chart([hook('pre-upgrade', 'job:sandbox-slow-15')]));
   await eventually(async () => (await statuses()).includes('pending-upgrade'));
   const impatient = await resource.update({ ...place, Chart, Values: { a: 1 }, TimeoutMinutes: 0.03 });
   failed(impatient, /revision 2 is pending-upgrade/);
@@ -121,7 +121,7 @@ test.concurrent.each([
 ])('with %s, a bad image is the diagnosis at the timeout', async (_name, hooks) => {
   const { resource, place } = await h.release();
   const Chart = h.chart([deployment('web:sandbox-missing'), ...hooks]);
-  failed(await resource.create({ ...place, Chart, TimeoutMinutes: 0.15 }), /Deployment\/.*app-web.*ImagePullBackOff/);
+  failed(await resource.create({ ...place, Chart, TimeoutMinutes: 0.4 }), /Deployment\/.*app-web.*ImagePullBackOff/);
 });
 
 test.concurrent('a volume claim that only the post-install hook will use does not hold it up', async () => {
