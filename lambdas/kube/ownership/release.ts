@@ -106,9 +106,11 @@ async function carryOut(client: KubeClient, live: KubeObject, fate: Fate, claima
     return;
   }
   const ownership = fate.is === 'released' ? undefined : fate.ownership;
+  // First, since nothing would lead to the leaving claimant's saved content if we died right after the write.
+  await dropAsides(client, ownershipOf(live)?.claims ?? [], ownership?.claims ?? []);
   const restored = ownership && (await restoreContent(client, live, ownership));
-  if (!restored) await mark(client, live, ownership, claimant);
-  await dropAsides(client, ownershipOf(live)?.claims ?? [], (restored ?? ownership)?.claims ?? []);
+  if (restored) await dropAsides(client, ownership.claims, restored.claims);
+  else await mark(client, live, ownership, claimant);
   if (fate.is === 'kept') await reportKept(client, live, fate.why);
 }
 

@@ -68,7 +68,7 @@ async function converge(step: ManifestStep, client: KubeClient, found: Survey): 
   });
   await prune(step, client, inventory, generation, desired);
   await removeAbandoned(step, { client, inventory, id }, removeGenerations);
-  if (step.deadSteps.length > 0 || inventory.overtook) {
+  if (step.deadSteps.length > 0 || inventory.overtook || generation.objects.length > desired.length) {
     await sweepAsides(client, inventory.claimant(generation), generation.objects, properties.StateNamespace);
   }
 

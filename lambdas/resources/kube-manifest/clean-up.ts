@@ -109,8 +109,7 @@ export async function removeGenerations(
       isRollback: !generation.committed,
       assertCurrent: () => inventory.assertCurrent(),
     });
-    if (!generation.committed)
-      await sweepAsides(client, inventory.claimant(generation), generation.objects, step.properties.StateNamespace);
+    await sweepAsides(client, inventory.claimant(generation), generation.objects, step.properties.StateNamespace);
     if (generation.data?.users && step.properties.OnDelete !== 'Retain')
       await applyUsers(step, client, undefined, generation.id);
   }

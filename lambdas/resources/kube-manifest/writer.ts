@@ -143,9 +143,8 @@ export class ObjectWriter {
     }
     try {
       const body = this.#body(desired, live, ownership);
-      const stored = await applyObject(client, body, await this.#takeOverFields(desired, live, before === undefined));
       await dropAsides(client, before?.claims ?? [], ownership.claims);
-      return stored;
+      return await applyObject(client, body, await this.#takeOverFields(desired, live, before === undefined));
     } catch (error) {
       if (hasStatus(error, 403, 409, 422)) await dropAsides(client, ownership.claims, before?.claims ?? []);
       throw error;
