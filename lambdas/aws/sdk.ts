@@ -103,7 +103,6 @@ export function regionOfArn(arn: string): string | undefined {
 async function exchange(call: AwsCall, request: SdkRequest, endsAt: number): Promise<{ response: unknown }> {
   const url = new URL(`${request.protocol}//${request.hostname}${request.port ? `:${request.port}` : ''}`);
   const { 'content-length': _length, ...headers } = request.headers;
-  const endpoint = call.endpoint ?? call.action.split(':')[0];
   const response = await send({
     url,
     path: request.path + queryString(request.query ?? {}),
@@ -113,11 +112,18 @@ async function exchange(call: AwsCall, request: SdkRequest, endsAt: number): Pro
     agent: await sharedAgent(url),
     timeoutMs: Math.max(1, endsAt - Date.now()),
     peer: `${call.service} at ${url.host} to ${call.doing}`,
-    remedy: `A function in a VPC needs a route through NAT, or the VPC endpoint for ${endpoint}`,
+    remedy: networkRemedy(call),
     limit: call.limit,
   });
   const body = Readable.from([response.body], { objectMode: false });
   return { response: { statusCode: response.status, headers: response.headers, body } };
+}
+
+function networkRemedy(call: AwsCall): string {
+  // The command uses this code too, far from any VPC.
+  if (!process.env.AWS_LAMBDA_FUNCTION_NAME) return 'Check the network, the region and any proxy';
+  const endpoint = call.endpoint ?? call.action.split(':')[0];
+  return `A function in a VPC needs a route through NAT, or the VPC endpoint for ${endpoint}`;
 }
 
 function queryString(query: NonNullable<SdkRequest['query']>): string {

@@ -13,6 +13,7 @@ const proxy = await proxyAws();
 Object.assign(process.env, aws.env, { AWS_ENDPOINT_URL: proxy.url });
 afterEach(() => {
   proxy.hook = undefined;
+  delete process.env.AWS_LAMBDA_FUNCTION_NAME;
 });
 
 const kms = new KMSClient(aws.clientConfig);
@@ -65,11 +66,19 @@ test.each([
   ['s3', 'S3', 'blackhole'],
   ['kms', 'KMS', 'reset'],
 ])('when %s does not answer, the failure names it and its VPC endpoint', async (service, name, fault) => {
+  process.env.AWS_LAMBDA_FUNCTION_NAME = 'worker';
   const { path } = await store('kind: Config');
   proxy.hook = (request) => (request.service === service ? fault : undefined);
   const error = await failureOf(readKubeconfig(newScope(fault === 'blackhole' ? 500 : undefined), path, 'Prod'));
   expect(error).toBeInstanceOf(Unreachable);
   expect(error.message).toMatch(new RegExp(`^Cannot reach ${name} .*VPC endpoint for ${service}$`));
+});
+
+test('outside Lambda, the remedy for an unreachable service does not speak of a VPC', async () => {
+  const { path } = await store('kind: Config');
+  proxy.hook = ({ service }) => (service === 'kms' ? 'reset' : undefined);
+  const error = await failureOf(readKubeconfig(newScope(), path, 'Prod'));
+  expect(error.message).toMatch(/^Cannot reach KMS .*Check the network, the region and any proxy$/);
 });
 
 test('a denial names the grant, and is retried in case the policy is new', async () => {
