@@ -70,7 +70,8 @@ export async function download(scope: Scope, url: string, options: DownloadOptio
 export function gunzipIfNeeded(bytes: Buffer, { what, maxBytes }: SizeLimit): Buffer {
   if (bytes[0] !== 0x1f || bytes[1] !== 0x8b) return bytes;
   try {
-    return gunzipSync(bytes, { maxOutputLength: maxBytes });
+    // One chunk, of which only the used pages are resident: joining small chunks would double the peak.
+    return gunzipSync(bytes, { maxOutputLength: maxBytes, chunkSize: maxBytes + 1 });
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code === 'ERR_BUFFER_TOO_LARGE')
       throw new Failure(`${capitalise(what)} ${overLimit(maxBytes)} once unpacked`);

@@ -62,9 +62,16 @@ export const ownershipProperties = {
 
 const objectSelector = z.optional(matching(/^[^/]+(\/[^/]+){1,2}$/, 'Kind/name or Kind/namespace/name'));
 
+export const WAIT_FORMS =
+  'as in kubectl wait: condition=Ready, condition=Ready=False, jsonpath={.status.phase}=Bound, create or delete';
+// Only the form: the worker parses the rest.
+const waitCondition = text.check(
+  z.refine((value) => /^(create$|delete$|condition=.|jsonpath=.)/i.test(value.trim()), `must be ${WAIT_FORMS}`),
+);
+
 export const waitProperties = {
   WaitFor: optional(
-    listOf(z.strictObject({ Object: objectSelector, For: text }, 'must be {Object, For}')),
+    listOf(z.strictObject({ Object: objectSelector, For: waitCondition }, 'must be {Object, For}')),
     'A list of `{Object, For}`. `For` is as in `kubectl wait`: `condition=Ready` or ' +
       '`jsonpath={.status.phase}=Bound`. `Object` is `Kind/name`, by default the first object.',
   ),

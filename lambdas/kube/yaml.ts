@@ -3,9 +3,10 @@
 import type { Json } from '../contract/json.ts';
 import { LIMITS, MIB } from '../contract/limits.ts';
 import { Failure } from '../runtime/errors.ts';
-import { Composer, type Room } from './yaml/composer.ts';
+import { Composer } from './yaml/composer.ts';
 import { Cursor, countLines, YamlError } from './yaml/cursor.ts';
 import { leadingJsonValues } from './yaml/json-stream.ts';
+import { Room } from './yaml/room.ts';
 import { Scanner } from './yaml/scanner.ts';
 
 export interface YamlDocument {
@@ -28,8 +29,11 @@ const PASTING_SLIPS: [RegExp, string][] = [
 
 /** The documents of a YAML or JSON stream, as kubectl reads them. Empty ones are dropped. */
 export function readYaml(text: string, source: string): YamlDocument[] {
-  const room = { bytes: LIMITS.manifestBytes - Buffer.byteLength(text) };
-  if (room.bytes < 0) throw new Failure(`${source} is larger than the limit of ${LIMITS.manifestBytes / MIB} MiB`);
+  const bytes = Buffer.byteLength(text);
+  if (bytes > LIMITS.manifestBytes) {
+    throw new Failure(`${source} is larger than the limit of ${LIMITS.manifestBytes / MIB} MiB`);
+  }
+  const room = new Room(bytes);
   const documents: YamlDocument[] = [];
   const add = (value: Json, line: number): void => {
     if (value === null) return;
@@ -40,7 +44,7 @@ export function readYaml(text: string, source: string): YamlDocument[] {
   };
   try {
     let rest = { text: text.replace(/^\uFEFF/, ''), line: 1 };
-    for (const json of leadingJsonValues(rest.text)) {
+    for (const json of leadingJsonValues(rest.text, room)) {
       add(json.value, json.line);
       rest = json.rest;
     }

@@ -79,7 +79,7 @@ const CASES = [
   ['HelmRelease', 'values of 300 levels', () => ({ ...withChart, Values: nested(300) }), NESTING],
 ];
 
-test.each(CASES)('%s refuses %s within its memory, and writes nothing', async (type, _name, properties, limit) => {
+async function expectRefusal(type, properties, limit) {
   const resource = harness.resource(`Custom::${type}`);
   const earlier = lambda.invocations.length;
   api.requests.length = 0;
@@ -92,4 +92,15 @@ test.each(CASES)('%s refuses %s within its memory, and writes nothing', async (t
   expect(steps[0].maxMemoryMb).toBeLessThan(MEMORY_MB);
   expect(api.requests.filter(({ isWrite }) => isWrite)).toEqual([]);
   await succeeds(resource.delete());
+}
+
+test.each(CASES)('%s refuses %s within its memory, and writes nothing', (type, _name, properties, limit) =>
+  expectRefusal(type, properties, limit),
+);
+
+test('a List of ten million items is refused before it is parsed', async () => {
+  // A peak is the whole process's, and the cases above leave 100 MB of garbage in it.
+  await lambda.cool();
+  const list = `{"apiVersion":"v1","kind":"List","items":[${'{},'.repeat(10_000_000)}{}]}`;
+  await expectRefusal('KubeManifest', () => ({ Url: overHttp(gzipSync(list)) }), /limit of 3 million values/);
 });

@@ -1,4 +1,4 @@
-import type { WaitProperties } from '../../contract/common.ts';
+import { WAIT_FORMS, type WaitProperties } from '../../contract/common.ts';
 import { Failure } from '../../runtime/errors.ts';
 import { compileJsonPath, type JsonPath, printValue } from '../jsonpath.ts';
 import { groupKind, type KubeObject, labelOf, type ObjectRef } from '../object.ts';
@@ -14,8 +14,6 @@ export interface Expectation {
 }
 
 export type Waits = Expectation[];
-
-const FOR_FORMS = 'condition=Ready, condition=Ready=False, jsonpath={.status.phase}=Bound, create or delete';
 
 /** Everything that can be wrong with the two properties fails here, so call it before the first write. */
 export function compileWaits({ WaitFor = [], Attributes = {} }: WaitProperties, objects: ObjectRef[]): Waits {
@@ -77,7 +75,7 @@ function compileFor(text: string): Expectation['isMet'] {
 
   // The value follows the first = that stands outside the path's filters. Quotes are those of a copied command line.
   const [, template, value] = /^jsonpath=((?:[^=[]|\[[^\]]*\])+)(?:=(.+))?$/s.exec(text) ?? [];
-  if (!template) throw new Failure(`For must be as in kubectl wait: ${FOR_FORMS}`);
+  if (!template) throw new Failure(`For must be ${WAIT_FORMS}`);
   const path = compileJsonPath(unquoted(template));
   if (value === undefined) return (object) => object !== undefined && path.find(object).length > 0;
   return (object) => {

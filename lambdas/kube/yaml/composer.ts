@@ -1,13 +1,9 @@
 import { isJsonObject, type Json, type JsonObject } from '../../contract/json.ts';
-import { LIMITS, MIB } from '../../contract/limits.ts';
+import { LIMITS } from '../../contract/limits.ts';
 import { nestedTooDeep, YamlError } from './cursor.ts';
 import { keyText, resolveScalar, type Scalar } from './resolve.ts';
+import type { Room } from './room.ts';
 import type { Scanner, Token, TokenType } from './scanner.ts';
-
-/** What is left of the size limit, across the documents of a stream. */
-export interface Room {
-  bytes: number;
-}
 
 /** Roughly what a copied node costs in memory, beside its text. */
 const NODE_BYTES = 32;
@@ -72,13 +68,19 @@ export class Composer {
 
   #listItems(depth: number, stops: TokenType[]): Json[] {
     const items: Json[] = [];
-    while (this.#accept('-')) items.push(jsonOf(this.#nodeUnless(stops, depth)));
+    while (this.#accept('-')) {
+      this.#countValue();
+      items.push(jsonOf(this.#nodeUnless(stops, depth)));
+    }
     return items;
   }
 
   #blockMap(depth: number): JsonObject {
     const map: JsonObject = {};
-    while (this.#accept('?')) this.#pair(map, ['?', ':', 'dedent'], depth, true);
+    while (this.#accept('?')) {
+      this.#countValue();
+      this.#pair(map, ['?', ':', 'dedent'], depth, true);
+    }
     this.#expect('dedent', 'expected a key. Check the indentation and the quotes');
     return map;
   }
@@ -103,6 +105,7 @@ export class Composer {
   #flowItems(closer: ']' | '}', readItem: () => void): void {
     const { line } = this.#scanner.next();
     while (!this.#at(closer) && !this.#at('end')) {
+      this.#countValue();
       readItem();
       if (!this.#accept(',')) break;
     }
@@ -131,15 +134,16 @@ export class Composer {
   }
 
   #copy<T extends Json | undefined>(value: T, depth: number, line: number): T {
-    this.#room.bytes -= NODE_BYTES + (typeof value === 'string' ? value.length : 0);
-    if (this.#room.bytes < 0) {
-      throw new YamlError(`its aliases expand past the size limit of ${LIMITS.manifestBytes / MIB} MiB`, line);
-    }
+    this.#room.takeForAlias(NODE_BYTES + (typeof value === 'string' ? value.length : 0), line);
     if (typeof value !== 'object' || value === null) return value;
     if (depth >= LIMITS.nesting) throw nestedTooDeep(line);
     const copy = (item: Json | undefined): Json | undefined => this.#copy(item, depth + 1, line);
     if (Array.isArray(value)) return value.map(copy) as T;
     return Object.fromEntries(Object.entries(value).map(([key, item]) => [copy(key), copy(item)]));
+  }
+
+  #countValue(): void {
+    this.#room.takeValues(1, this.#scanner.peek().line);
   }
 
   #at(type: TokenType): boolean {

@@ -1,6 +1,7 @@
 import { type Json, parseJson } from '../../contract/json.ts';
 import { LIMITS } from '../../contract/limits.ts';
 import { countLines, nestedTooDeep } from './cursor.ts';
+import type { Room } from './room.ts';
 
 interface JsonValue {
   value: Json;
@@ -10,15 +11,17 @@ interface JsonValue {
 }
 
 /** The JSON objects, or the array, that a stream starts with. Whatever is not strict JSON is left to the YAML reader. */
-export function* leadingJsonValues(stream: string): Generator<JsonValue> {
+export function* leadingJsonValues(stream: string, room: Room): Generator<JsonValue> {
   let rest = { text: stream, line: 1 };
   for (;;) {
     const start = rest.text.search(/[^ \t\r\n]/);
     if (rest.text[start] !== '{' && rest.text[start] !== '[') return;
     const line = rest.line + countLines(rest.text.slice(0, start));
-    const json = rest.text.slice(start, endOfBrackets(rest.text, start, line));
+    const { end, values } = measureBrackets(rest.text, start, line);
+    room.takeValues(values, line);
+    const json = rest.text.slice(start, end);
     const value = parseOrNothing(json);
-    if (value === undefined) return;
+    if (value === undefined) return room.returnValues(values); // the YAML reader counts them again
     rest = { text: rest.text.slice(start + json.length).replace(/^[ \t]+/, ''), line: line + countLines(json) };
     yield { value, line, rest };
   }
@@ -34,18 +37,22 @@ function parseOrNothing(json: string): Json | undefined {
   }
 }
 
-/** Where the bracket at `start` closes. Nesting is checked here, before anything recurses. */
-function endOfBrackets(text: string, start: number, line: number): number {
+/** Where the bracket at `start` closes, and how many values it holds. Nesting is checked here, before anything recurses. */
+function measureBrackets(text: string, start: number, line: number): { end: number; values: number } {
   let depth = 0;
+  let values = 0;
   let inString = false;
   for (let at = start; at < text.length; at++) {
     const char = text[at];
     if (char === '"') inString = !inString;
     else if (inString) at += char === '\\' ? 1 : 0;
     else if (char === "'" || char === '#') break;
-    else if (char === '{' || char === '[') depth++;
-    else if ((char === '}' || char === ']') && --depth === 0) return at + 1;
+    else if (char === ',') values++;
+    else if (char === '{' || char === '[') {
+      depth++;
+      if (text[at + 1] !== '}' && text[at + 1] !== ']') values++;
+    } else if ((char === '}' || char === ']') && --depth === 0) return { end: at + 1, values };
     if (depth > LIMITS.nesting) throw nestedTooDeep(line + countLines(text.slice(start, at)));
   }
-  return start;
+  return { end: start, values: 0 };
 }

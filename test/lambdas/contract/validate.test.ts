@@ -22,7 +22,8 @@ test.each([
   [{ Wiat: 'true' }, 'Unknown property Wiat: did you mean Wait?'],
   [{ Wait: 'yes' }, 'Wait must be true or false'],
   [{ OnDelete: 'Keep' }, 'OnDelete must be one of Protect, Delete, Retain'],
-  [{ WaitFor: [{ For: 'x', Objekt: 'y' }] }, 'WaitFor[0] must be {Object, For}, without Objekt'],
+  [{ WaitFor: [{ For: 'Ready' }] }, expect.stringMatching(/^WaitFor\[0\].For must be as in kubectl wait: condition=/)],
+  [{ WaitFor: [{ For: 'create', Objekt: 'y' }] }, 'WaitFor[0] must be {Object, For}, without Objekt'],
   [{ Url: 's3://a/b' }, 'Set Manifest or Url, not both'],
   [{ ClusterName: '' }, 'Set KubeConfigPath or ClusterName to say which cluster to use'],
 ])('%j is refused', (properties, problem) => {

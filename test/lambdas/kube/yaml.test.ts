@@ -86,6 +86,14 @@ describe('reading YAML', () => {
     expect(() => read(['a0: &a0 lol', ...levels].join('\n'))).toThrow('aliases expand past the size limit of 32 MiB');
   });
 
+  test.each([
+    ['JSON', (count) => JSON.stringify(Array(count).fill(0))],
+    ['a YAML list', (count) => '-\n'.repeat(count)],
+  ])('allows 3 million values of %s and no more, across documents', (_name, list) => {
+    expect(read(list(3_000_000))[0]).toHaveLength(3_000_000);
+    expect(() => read(`${list(2_999_998)}\n---\na: 1\nb: [1]`)).toThrow('limit of 3 million values');
+  });
+
   test('refuses more than 32 MiB', () => {
     expect(() => read(`a: ${'é'.repeat(2 ** 24)}`)).toThrow('Manifest is larger than the limit of 32 MiB');
   });
