@@ -1,6 +1,6 @@
 import { isJsonObject, type Json } from '../../contract/json.ts';
 import { TransientFailure } from '../../runtime/errors.ts';
-import { ApiFailure } from '../api-failure.ts';
+import { hasStatus } from '../api-failure.ts';
 import { mapsAt, textAt, valueAt } from '../fields.ts';
 import { groupKind, groupOf, type ObjectRef } from '../object.ts';
 import { type Shape, ShapeCompiler, shapeInCrd, wholeObject } from './shape.ts';
@@ -46,6 +46,16 @@ export class Catalog {
     const paths = valueAt(await this.#index, 'paths');
     const url = isJsonObject(paths) ? textAt(paths[path], 'serverRelativeURL') : '';
     if (!url.startsWith('/openapi/v3/')) return undefined;
+    try {
+      return await this.#throughCache(url, apiVersion);
+    } catch (error) {
+      // The server redirects a hash that is out of date, as it is while a group's CRDs arrive one by one.
+      if (!hasStatus(error, 301)) throw error;
+      return compileDocument(await this.#api.getJson(`/openapi/v3/${path}`), apiVersion);
+    }
+  }
+
+  async #throughCache(url: string, apiVersion: string): Promise<ShapesByKind> {
     const shapes = cache.get(url) ?? compileDocument(await this.#api.getJson(url), apiVersion);
     cache.delete(url);
     if (shapes.size > 0 && url.includes('?hash=')) cache.set(url, shapes);
@@ -74,7 +84,7 @@ export class Catalog {
       const crd = await this.#api.getJson(`/apis/apiextensions.k8s.io/v1/customresourcedefinitions/${plural}.${group}`);
       return shapeInCrd(crd, version) ?? wholeObject(undefined);
     } catch (error) {
-      if (!(error instanceof ApiFailure && error.status === 403)) throw error;
+      if (!hasStatus(error, 403)) throw error;
       throw new TransientFailure(
         `The cluster publishes no schema for ${groupKind(type)}, and this role may not read its CRD, so the types of ` +
           'its fields are unknown. Give it as YAML or JSON text',

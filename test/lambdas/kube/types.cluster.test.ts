@@ -1,6 +1,7 @@
 import { describe, expect, test } from '@jest/globals';
 import { KindNotServed, restorePatchTypes, restoreTypes } from '../../../lambdas/kube/types.ts';
 import { eventually, startHarness, stringified, unique } from '../../support/index.ts';
+import { succeeds } from '../resources/outcomes.ts';
 
 const h = await startHarness();
 
@@ -127,6 +128,16 @@ describe('restoring the types of a manifest in map form', () => {
   test('fetches a schema once across requests', async () => {
     await expectRestored([DEPLOYMENT]);
     expect(await expectRestored([DEPLOYMENT, DEPLOYMENT])).toEqual(['/openapi/v3']);
+  });
+
+  test('gets the current schema when it has changed since the index was read', async () => {
+    const stale = { paths: { 'api/v1': { serverRelativeURL: '/openapi/v3/api/v1?hash=0123' } } };
+    const api = await h.proxyApi(({ path }) => (path === '/openapi/v3' ? { status: 200, body: stale } : undefined));
+    const Namespace = await h.namespace('stale');
+    const Manifest = object('v1', 'Service', { spec: { ports: [{ port: 80 }] } });
+    await succeeds(h.resource().create({ ...api.access, Namespace, Manifest }));
+    expect(api.requests.find(({ path }) => path.endsWith('hash=0123')).status).toBe(301);
+    expect((await h.get(`/api/v1/namespaces/${Namespace}/services/x`)).spec.ports[0].port).toBe(80);
   });
 
   test('restores a CRD, and an object of it in the same manifest, without the cluster', async () => {
