@@ -1,5 +1,6 @@
+import { HELM_FIELD_MANAGER } from '../../lambdas/helm/objects/crds.ts';
 import { textAt } from '../../lambdas/kube/fields.ts';
-import type { KubeObject } from '../../lambdas/kube/object.ts';
+import { CRD, groupKind, type KubeObject } from '../../lambdas/kube/object.ts';
 import { ownershipOf } from '../../lambdas/kube/ownership/claims.ts';
 import { digest } from '../../lambdas/runtime/digest.ts';
 import type { Resource } from '../runner/types.ts';
@@ -15,6 +16,10 @@ export function whyKept(object: KubeObject, events: KubeObject[], retained: Reso
   if (keeper) return `${keeper.definition.logicalId} is retained`;
   if (annotations['helm.sh/resource-policy'] === 'keep') return 'it is marked helm.sh/resource-policy: keep';
   if (annotations['helm.sh/hook']) return "Helm does not delete a chart's hooks";
+  const isFromHelm = managedFields.some(({ manager }) => manager === HELM_FIELD_MANAGER);
+  if (groupKind(object) === CRD && isFromHelm && !annotations['meta.helm.sh/release-name']) {
+    return "what is in a chart's crds/ is never deleted";
+  }
   const isFromController = managedFields.every(
     ({ manager, subresource }) => subresource || manager === 'kube-controller-manager',
   );

@@ -1,6 +1,7 @@
 import type { Metadata } from '../../../lambdas/kube/object.ts';
 
 export const NODE = 'sandbox';
+export const NODE_ADDRESS = '10.0.0.1';
 export const SIMULATE = 'sandbox.cfn-kube.io/simulate';
 
 const FAULTS = ['missing', 'crash', 'unschedulable', 'fail', 'pending'] as const;

@@ -9,6 +9,7 @@ import { createSecureContext } from 'node:tls';
 import type { Authority } from '../cluster/certificates.ts';
 import { jsonReply, respondWith } from '../http.ts';
 import type { HttpReply, KubeApi } from '../types.ts';
+import { NODE_ADDRESS } from './behaviour.ts';
 
 type KeyPair = { cert: string; key: string };
 
@@ -21,9 +22,10 @@ export async function serveClusterNetwork(
 ): Promise<() => void> {
   const keysFor = async (host: string): Promise<KeyPair> =>
     (await keysInSecrets(kube, host)) ?? authority.issue(`DNS:${host.replace(/[^\w.-]/g, '')}`);
-  const backend = https.createServer(
+  const node = https.createServer(nodeKeys, respondWith(answer));
+  // No default certificate: OpenSSL would offer it in place of a chart's whose key is of another type.
+  const pods = https.createServer(
     {
-      ...nodeKeys,
       SNICallback: (host, done) =>
         keysFor(host)
           .then(createSecureContext)
@@ -32,10 +34,10 @@ export async function serveClusterNetwork(
     respondWith(answer),
   );
   const tunnels = new Set<Duplex>();
-  const proxy = http.createServer().on('connect', (_request, socket) => {
+  const proxy = http.createServer().on('connect', ({ url }, socket) => {
     tunnels.add(socket.on('close', () => tunnels.delete(socket)).on('error', () => {}));
     socket.write('HTTP/1.1 200 OK\r\n\r\n');
-    backend.emit('connection', socket);
+    (url?.startsWith(`${NODE_ADDRESS}:`) ? node : pods).emit('connection', socket);
   });
   await once(proxy.listen(socketPath), 'listening');
   return () => {

@@ -2,7 +2,7 @@
 import type { Metadata } from '../../../lambdas/kube/object.ts';
 import type { AdminApi } from '../kube-api.ts';
 import { type KubeApi, REGION } from '../types.ts';
-import { behaviourOf, NODE } from './behaviour.ts';
+import { behaviourOf, NODE, NODE_ADDRESS } from './behaviour.ts';
 import { control, type Reconcile } from './controller.ts';
 import { reconcilePod } from './pods.ts';
 import { reconcileClaim, reconcileVolume } from './volumes.ts';
@@ -28,7 +28,7 @@ export async function startSimulator(kube: AdminApi): Promise<void> {
     },
     status: {
       capacity,
-      addresses: [{ type: 'InternalIP', address: '10.0.0.1' }],
+      addresses: [{ type: 'InternalIP', address: NODE_ADDRESS }],
       conditions: [{ type: 'Ready', status: 'True', reason: 'KubeletReady' }],
     },
   });

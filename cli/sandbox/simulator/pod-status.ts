@@ -1,6 +1,6 @@
 import type { JsonObject } from '../../../lambdas/contract/json.ts';
 import type { Metadata } from '../../../lambdas/kube/object.ts';
-import { behaviourOf } from './behaviour.ts';
+import { behaviourOf, NODE_ADDRESS } from './behaviour.ts';
 
 interface Container {
   name: string;
@@ -44,7 +44,7 @@ export function podStatus(pod: Pod, now: number): JsonObject & { phase: string; 
   return {
     phase: phaseOf(init, main),
     startTime: pod.metadata.creationTimestamp,
-    hostIP: '10.0.0.1',
+    hostIP: NODE_ADDRESS,
     podIP: `10.244.${[...Buffer.from(pod.metadata.uid ?? '', 'hex').subarray(0, 2)].join('.')}`,
     conditions: [
       condition('PodScheduled', true),

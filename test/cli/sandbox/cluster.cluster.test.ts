@@ -1,4 +1,5 @@
 import { createHash, createHmac } from 'node:crypto';
+import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { SignatureV4 } from '@smithy/signature-v4';
 import { createAuthority } from '../../../cli/sandbox/cluster/certificates.ts';
@@ -98,13 +99,20 @@ test.concurrent('a load balancer gets an address, and a webhook behind a Service
   await h.kube.call('POST', `${core}/secrets`, { metadata: { name: 'own-ca' }, stringData: { cert, key } });
   await h.kube.call('POST', `${core}/services`, { metadata: { name: 'own-ca' }, spec });
 
+  // Helm's genSignedCert makes RSA keys, and the sandbox's own are elliptic.
+  const rsaFlags = `req -x509 -config /dev/null -newkey rsa:2048 -noenc -keyout - -subj /CN=rsa -addext subjectAltName=DNS:rsa.${namespace}.svc`;
+  const pem = await h.run(join(h.sandbox.description.bin, 'openssl'), rsaFlags.split(' '));
+  const [rsaKey, rsaCert] = pem.split(/(?=-----BEGIN CERTIFICATE)/);
+  await h.kube.call('POST', `${core}/secrets`, { metadata: { name: 'rsa' }, stringData: { rsaKey, rsaCert } });
+  await h.kube.call('POST', `${core}/services`, { metadata: { name: 'rsa' }, spec });
+
   const name = unique('hook');
   const hooks = '/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations';
   const webhook = (service) => ({
     name: `${service}.example.com`,
     clientConfig: {
       service: { namespace, name: service },
-      caBundle: service === 'own-ca' ? btoa(authority.cert) : undefined,
+      caBundle: { 'own-ca': btoa(authority.cert), rsa: btoa(rsaCert) }[service],
     },
     objectSelector: { matchLabels: { [name]: service } },
     rules: [{ apiGroups: [''], apiVersions: ['v1'], operations: ['CREATE'], resources: ['configmaps'] }],
@@ -114,9 +122,10 @@ test.concurrent('a load balancer gets an address, and a webhook behind a Service
   const statusThrough = async (service) =>
     (await h.kube.request('POST', `${core}/configmaps?dryRun=All`, { metadata: { name, labels: { [name]: service } } }))
       .status;
-  await h.kube.call('POST', hooks, { metadata: { name }, webhooks: ['hook', 'own-ca', 'absent'].map(webhook) });
+  await h.kube.call('POST', hooks, { metadata: { name }, webhooks: ['hook', 'own-ca', 'rsa', 'absent'].map(webhook) });
   await eventually(async () => (await statusThrough('absent')) === 500);
   expect(await statusThrough('hook')).toBe(201);
   expect(await statusThrough('own-ca')).toBe(201);
+  expect(await statusThrough('rsa')).toBe(201);
   await h.kube.call('DELETE', `${hooks}/${name}`);
 });

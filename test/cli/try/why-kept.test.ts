@@ -1,0 +1,14 @@
+import { expect, test } from '@jest/globals';
+import { whyKept } from '../../../cli/try/why-kept.ts';
+
+const crd = (manager, annotations) => ({
+  apiVersion: 'apiextensions.k8s.io/v1',
+  kind: 'CustomResourceDefinition',
+  metadata: { name: 'widgets.example.com', annotations, managedFields: [{ manager }] },
+});
+
+test("a CRD from a chart's crds/ is kept on purpose, and one from its templates or a manifest is a leak", () => {
+  expect(whyKept(crd('helm'), [], [])).toBe("what is in a chart's crds/ is never deleted");
+  expect(whyKept(crd('helm', { 'meta.helm.sh/release-name': 'app' }), [], [])).toBeUndefined();
+  expect(whyKept(crd('cfn-kube'), [], [])).toBeUndefined();
+});
