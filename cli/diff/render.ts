@@ -79,7 +79,12 @@ function fieldLines({ path, before, after, manager }: FieldChange): string[] {
     const removed = before === undefined ? [] : [`-     ${path}: ${before}${after === undefined ? by : ''}`];
     return [...removed, ...(after === undefined ? [] : [`+     ${path}: ${after}${by}`])];
   }
-  const patch = structuredPatch('', '', from, to, '', '', { context: 2, maxEditLength: 2000 });
+  // The lack of a last newline is worth a note only when one side has it.
+  const end = from.endsWith('\n') || to.endsWith('\n') ? '' : '\n';
+  const patch = structuredPatch('', '', from && from + end, to && to + end, '', '', {
+    context: 2,
+    maxEditLength: 2000,
+  });
   const whole = [...from.split('\n').map((line) => `-${line}`), ...to.split('\n').map((line) => `+${line}`)];
   const lines = patch?.hunks.flatMap((hunk, index) => (index > 0 ? [' ...', ...hunk.lines] : hunk.lines)) ?? whole;
   return [

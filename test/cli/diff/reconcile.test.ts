@@ -45,3 +45,12 @@ test('Markdown puts deletions first, shows a file line by line, and lets no valu
   expect(text).toContain('> [!WARNING]\n> - DELETE `Service/shop/old`\n\n````diff\n');
   expect(text).toContain('        a\n-       b\n+       ```\uFFFD\n');
 });
+
+test.each([
+  ['a\nb', 'a\nb\nc', '        a\n        b\n+       c\n```'],
+  ['a\nb\n', 'a\nb', '-       b\n+       b\n         No newline at end of file\n'],
+])('from %j to %j, the last newline is mentioned only if it changes', (before, after, shown) => {
+  const fields = [{ path: 'data.rule', before: JSON.stringify(before), after: JSON.stringify(after) }];
+  const resource = { resource: 'A', type: 'Custom::KubeManifest', action: 'update', ...change('change', { fields }) };
+  expect(renderMarkdown({ mode: 'diff', stack: 'app', resources: [resource] })).toContain(shown);
+});
