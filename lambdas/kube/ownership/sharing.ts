@@ -70,13 +70,17 @@ export async function sweepAsides(
   for (const namespace of new Set(objects.map((object) => object.namespace ?? stateNamespace))) {
     const secrets = client.list({ apiVersion: 'v1', kind: 'Secret', namespace }, { labelSelector, metadataOnly: true });
     for (const { metadata } of await secrets.catch(onStatus([403], []))) {
-      const aside = `${namespace}/${metadata.name}`;
       const [owner] = metadata.ownerReferences ?? [];
-      const object = owner && (await client.get({ ...owner, namespace }));
-      const isInUse = object && ownershipOf(object)?.claims.some((claim) => claim.aside === aside);
-      if (!isInUse) await client.delete(secretAt(aside));
+      await dropAsideIfUnused(client, `${namespace}/${metadata.name}`, owner && { ...owner, namespace });
     }
   }
+}
+
+/** Asks the object first: a second copy of the request saves under the same name, and its write may have won. */
+export async function dropAsideIfUnused(client: KubeClient, aside: string, of: ObjectRef | undefined): Promise<void> {
+  const object = of && (await client.get(of));
+  const isInUse = object && ownershipOf(object)?.claims.some((claim) => claim.aside === aside);
+  if (!isInUse) await client.delete(secretAt(aside)).catch(onStatus([403], undefined));
 }
 
 /** Many stacks may ensure one Namespace, each with labels of its own, so a claim on one lists its keys. */

@@ -19,7 +19,7 @@ import {
 import type { Entry, Generation, Inventory } from '../../kube/ownership/inventory.ts';
 import { currentOwnership, withOwnership } from '../../kube/ownership/marks.ts';
 import { policyOf, reasonToKeep } from '../../kube/ownership/protect.ts';
-import { declaredKeys, dropAsides, setAside, withKeysOf } from '../../kube/ownership/sharing.ts';
+import { declaredKeys, dropAsideIfUnused, dropAsides, setAside, withKeysOf } from '../../kube/ownership/sharing.ts';
 import { Failure } from '../../runtime/errors.ts';
 import type { Desired } from './desired.ts';
 
@@ -134,8 +134,11 @@ export class ObjectWriter {
     const before = ownershipOf(live);
     const isOverwritten = (claim: Claim): boolean => !this.#isOwn(claim) && !claim.aside;
     const changesContent = !result || !sameContent(withOwnership(result, ownership), withOwnership(live, ownership));
+    // First, so that saved content is named after the very version that the write replaces.
+    const current = await this.#takeOverFields(desired, live, before === undefined);
+    let aside: string | undefined;
     if (changesContent && ownership.claims.some(isOverwritten)) {
-      const aside = await setAside(client, live, this.#claimant, this.#properties.StateNamespace);
+      aside = await setAside(client, current, this.#claimant, this.#properties.StateNamespace);
       ownership = {
         ...ownership,
         claims: ownership.claims.map((claim) => (isOverwritten(claim) ? { ...claim, aside } : claim)),
@@ -144,9 +147,9 @@ export class ObjectWriter {
     try {
       const body = this.#body(desired, live, ownership);
       await dropAsides(client, before?.claims ?? [], ownership.claims);
-      return await applyObject(client, body, await this.#takeOverFields(desired, live, before === undefined));
+      return await applyObject(client, body, current);
     } catch (error) {
-      if (hasStatus(error, 403, 409, 422)) await dropAsides(client, ownership.claims, before?.claims ?? []);
+      if (aside && hasStatus(error, 403, 409, 422)) await dropAsideIfUnused(client, aside, desired);
       throw error;
     }
   }

@@ -24,6 +24,26 @@ test.each(['old', 'new'])('a renamed logical id keeps the object when the %s res
   expect(await read(x)).toBeUndefined();
 });
 
+test('a rename that is delivered twice at once can still be rolled back', async () => {
+  const x = unique('x');
+  const [old, renamed] = [h.resource(), h.resource()];
+  await succeeds(old.create(holding(configMap(x, { from: 'old' }))));
+  // Both copies have saved the old content before either one writes.
+  const bothArrived = Promise.withResolvers();
+  let writers = 0;
+  const api = await h.proxyApi(({ isWrite, path }) => {
+    if (!isWrite || !path.includes(`/configmaps/${x}`)) return undefined;
+    if (++writers === 2) bothArrived.resolve();
+    return bothArrived.promise;
+  });
+  const deliver = () =>
+    succeeds(renamed.create({ ...api.access, ...holding(configMap(x, { from: 'new' })) }, { RequestId: x }));
+  await Promise.all([deliver(), deliver()]);
+  expect(api.requests.filter(({ path, status }) => path.includes(x) && status === 409)).not.toEqual([]);
+  await succeeds(renamed.delete());
+  expect((await read(x)).data).toEqual({ from: 'old' });
+});
+
 test('an object that moves between two resources updated together keeps its UID', async () => {
   const [x, a, b] = ['x', 'a', 'b'].map((name) => configMap(unique(name)));
   const [giver, taker] = [h.resource(), h.resource()];
