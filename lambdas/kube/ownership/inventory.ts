@@ -107,7 +107,9 @@ export class Inventory {
   async assertCurrent(): Promise<void> {
     const hadRecord = this.#record !== undefined;
     await this.refresh();
-    if (this.isSuperseded || (hadRecord && !this.#record)) throw new Superseded();
+    // To a Delete, a record that has gone means only that another copy of it has finished.
+    const wasDeleted = hadRecord && !this.#record && this.#step.request.RequestType !== 'Delete';
+    if (this.isSuperseded || wasDeleted) throw new Superseded();
   }
 
   /** Records that `id` is about to hold these objects too, and shuts out older requests. Call before any other write. */

@@ -44,6 +44,21 @@ test('a rename that is delivered twice at once can still be rolled back', async 
   expect((await read(x)).data).toEqual({ from: 'old' });
 });
 
+test('a Delete succeeds though a second copy of it finishes first', async () => {
+  const x = unique('x');
+  const [resource, api] = [h.resource(), await h.proxyApi()];
+  await succeeds(resource.create({ ...api.access, ...holding(configMap(x, {})) }));
+  const second = {};
+  api.hook = async ({ path }) => {
+    if (!path.includes(`/configmaps/${x}`)) return;
+    api.hook = undefined;
+    Object.assign(second, await resource.delete({ RequestId: x }));
+  };
+  await succeeds(resource.delete({ RequestId: x }));
+  expect(second.Status).toBe('SUCCESS');
+  expect(await read(x)).toBeUndefined();
+});
+
 test('an object that moves between two resources updated together keeps its UID', async () => {
   const [x, a, b] = ['x', 'a', 'b'].map((name) => configMap(unique(name)));
   const [giver, taker] = [h.resource(), h.resource()];
