@@ -35,6 +35,25 @@ test.each([1, 2, 3])('a worker killed after write %i of each request loses nothi
   expect(kills).toBe(3);
 });
 
+test.each([1, 2, 3])('a second copy of each request may run whole before write %i of the first', async (write) => {
+  const [target, api, patch] = [await targets.deployment(), await harness.proxyApi(), newPatch()];
+  const overtaken = async (request) => {
+    const answers = [];
+    let writes = 0;
+    api.hook = async ({ isWrite }) => {
+      if (isWrite && ++writes === write) answers.push(await harness.send(patch.lastEvent));
+    };
+    answers.push(await request());
+    expect(answers.map(({ Status, Reason }) => Reason ?? Status)).toEqual(['SUCCESS', 'SUCCESS']);
+  };
+  await overtaken(() => patch.create({ ...api.access, ...target.properties, ...tolerating('one') }));
+  expect(await tolerated(target)).toEqual(['old', 'one']);
+  await overtaken(() => patch.update({ ...api.access, ...target.properties, ...tolerating('two') }));
+  expect(await tolerated(target)).toEqual(['old', 'two']);
+  await overtaken(() => patch.delete());
+  await expectRestored(target);
+});
+
 test('a Create that patched but could not record it is undone by a Delete with a made-up id', async () => {
   const [target, patch] = [await targets.deployment(), newPatch()];
   const api = await harness.proxyApi(({ method }) => (method === 'PUT' ? { status: 400 } : undefined));
