@@ -6,7 +6,7 @@ import { hasStatus, onStatus } from '../api-failure.ts';
 import type { KubeClient } from '../client.ts';
 import { appliedContent } from '../managed-fields.ts';
 import { groupKind, type KubeObject, labelOf, type ObjectRef, refOf } from '../object.ts';
-import { type Claim, type Kept, ownershipOf } from './claims.ts';
+import { CLAIMS_ANNOTATION, type Claim, type Kept, ownershipOf } from './claims.ts';
 
 const SET_ASIDE_BY = 'cfn-kube.io/set-aside-by';
 const CONTENT_KEY = 'content.v1.json.gz';
@@ -26,7 +26,7 @@ export async function setAside(
   const content = stringifyJson(appliedContent(live));
   // A Secret next to the object, so that its data gets no new readers, and goes when the object goes.
   const namespace = metadata.namespace ?? stateNamespace;
-  const name = `cfn-kube-aside-${digest([metadata.uid, metadata.resourceVersion])}`;
+  const name = asideName(live);
   const ownerReferences = [{ apiVersion, kind, name: metadata.name ?? '', uid: metadata.uid ?? '' }];
   const data = { [CONTENT_KEY]: gzipSync(content).toString('base64') };
   try {
@@ -71,9 +71,24 @@ export async function sweepAsides(
     const secrets = client.list({ apiVersion: 'v1', kind: 'Secret', namespace }, { labelSelector, metadataOnly: true });
     for (const { metadata } of await secrets.catch(onStatus([403], []))) {
       const [owner] = metadata.ownerReferences ?? [];
-      await dropAsideIfUnused(client, `${namespace}/${metadata.name}`, owner && { ...owner, namespace });
+      const ref = owner && { ...owner, namespace };
+      const object = ref && (await client.get(ref));
+      if (object && asideName(object) === metadata.name) await shutOutPendingWrite(client, object);
+      await dropAsideIfUnused(client, `${namespace}/${metadata.name}`, ref);
     }
   }
+}
+
+/** The write that content was saved for may still be on its way. A new version of the object makes it conflict. */
+async function shutOutPendingWrite(client: KubeClient, live: KubeObject): Promise<void> {
+  const ownership = ownershipOf(live);
+  if (!ownership) return;
+  const { resourceVersion } = live.metadata;
+  const claims = ownership.claims.map((claim) => ({ ...claim, stamp: resourceVersion }));
+  const annotations = { [CLAIMS_ANNOTATION]: JSON.stringify({ ...ownership, claims }) };
+  await client
+    .patch(refOf(live), 'merge', { metadata: { resourceVersion, annotations } })
+    .catch(onStatus([403, 404, 409], undefined));
 }
 
 /** Asks the object first: a second copy of the request saves under the same name, and its write may have won. */
@@ -110,6 +125,10 @@ export function keysToRemove(
 ): Record<string, null> {
   const own = (leaving[map] ?? []).filter((key) => !others.some((claim) => claim[map]?.includes(key)));
   return Object.fromEntries(own.map((key) => [key, null]));
+}
+
+function asideName({ metadata }: KubeObject): string {
+  return `cfn-kube-aside-${digest([metadata.uid, metadata.resourceVersion])}`;
 }
 
 function secretAt(aside: string): ObjectRef {

@@ -44,6 +44,23 @@ test('a rename that is delivered twice at once can still be rolled back', async 
   expect((await read(x)).data).toEqual({ from: 'old' });
 });
 
+test('a cancelled rename leaves the old content, though its write arrives after its Delete', async () => {
+  const x = unique('x');
+  const [old, renamed, api] = [h.resource(), h.resource(), await h.proxyApi()];
+  await succeeds(old.create(holding(configMap(x, { from: 'old' }))));
+  api.hook = async ({ isWrite, path }) => {
+    if (!isWrite || !path.includes(`/configmaps/${x}`)) return;
+    api.hook = undefined;
+    await renamed.delete({ PhysicalResourceId: 'stack-Renamed-1A2B3C' });
+  };
+  await fails(renamed.create({ ...api.access, ...holding(configMap(x, { from: 'new' })) }), /newer request/);
+  expect((await read(x)).data).toEqual({ from: 'old' });
+  const secrets = await h.get(`/api/v1/namespaces/${ns}/secrets`);
+  expect(secrets.items.filter(({ metadata }) => metadata.ownerReferences[0].name === x)).toEqual([]);
+  await succeeds(old.delete());
+  expect(await read(x)).toBeUndefined();
+});
+
 test('a Delete succeeds though a second copy of it finishes first', async () => {
   const x = unique('x');
   const [resource, api] = [h.resource(), await h.proxyApi()];
