@@ -24,7 +24,10 @@ export async function withOutcomeRecorded<T>(
   } catch (error) {
     const isFinal = error instanceof Failure && !(error instanceof TransientFailure || error instanceof Superseded);
     if (isFinal && step.fixedId) await inventory.settle().catch(orElse(undefined));
-    if (error instanceof Superseded || inventory.isSuperseded) await undo();
+    if (error instanceof Superseded || inventory.isSuperseded) {
+      await undo();
+      await inventory.noteOvertaken();
+    }
     throw error;
   }
 }

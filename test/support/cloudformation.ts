@@ -159,3 +159,6 @@ export class Resource {
     return answer;
   }
 }
+
+/** Events are ordered by the second in which they were issued. */
+export const nextSecond = () => new Promise((resolve) => setTimeout(resolve, 1001 - (Date.now() % 1000)));

@@ -102,3 +102,19 @@ export function afterWrite(n: number, action: () => unknown): FaultHook {
   let writes = 0;
   return ({ isWrite }) => (isWrite && ++writes === n ? { loseReply: action } : undefined);
 }
+
+/** Holds the first request that matches while `meanwhile` runs, and resolves to what that gives. */
+export function holdOnce<T>(
+  proxy: FaultProxy,
+  matches: (request: ProxiedRequest) => boolean,
+  meanwhile: () => Promise<T>,
+): Promise<T> {
+  return new Promise((resolve, reject) => {
+    proxy.hook = async (request) => {
+      if (!matches(request)) return undefined;
+      proxy.hook = undefined;
+      await meanwhile().then(resolve, reject);
+      return undefined;
+    };
+  });
+}

@@ -4,8 +4,16 @@ import { afterAll } from '@jest/globals';
 import { attachSandbox, type Sandbox } from '../../cli/sandbox/index.ts';
 import { createHarness, type Harness, type HarnessOptions } from './harness.ts';
 
-export { type Answer, newStackId, type Resource, stringified, unique } from './cloudformation.ts';
-export { afterWrite, type Fault, type FaultHook, first, type ProxiedRequest, startFaultProxy } from './fault-proxy.ts';
+export { type Answer, newStackId, nextSecond, type Resource, stringified, unique } from './cloudformation.ts';
+export {
+  afterWrite,
+  type Fault,
+  type FaultHook,
+  first,
+  holdOnce,
+  type ProxiedRequest,
+  startFaultProxy,
+} from './fault-proxy.ts';
 export { createHarness, type Harness, type HarnessOptions };
 
 let attached: Promise<Sandbox> | undefined;

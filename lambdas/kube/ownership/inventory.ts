@@ -114,7 +114,9 @@ export class Inventory {
 
   /** Records that `id` is about to hold these objects too, and shuts out older requests. Call before any other write. */
   async begin(id: string, objects: Entry[], seed?: Partial<Generation>): Promise<Generation> {
-    const { RequestType, PhysicalResourceId } = this.#step.request;
+    const { RequestType, RequestId, PhysicalResourceId } = this.#step.request;
+    // A request that has begun before may have nothing to write, and so no conflict to tell it of a newer one.
+    if (this.#record?.request === RequestId) await this.assertCurrent();
     await this.#change((record) => {
       if (RequestType === 'Create')
         record.generations = record.generations.filter(({ token }) => token === this.newToken);
@@ -214,6 +216,21 @@ export class Inventory {
   /** Removes a record that this request wrote after its resource was deleted. */
   async discardOwnRecord(): Promise<void> {
     if (this.#record?.request === this.#step.request.RequestId) await this.#store.erase();
+  }
+
+  /** Times order requests only to the second, so another copy of this one could pass for new. Its id cannot. */
+  async noteOvertaken(): Promise<void> {
+    const { RequestId, LogicalResourceId } = this.#step.request;
+    const withOwn = (requests: string[]): string[] => [...requests, RequestId].slice(-REMEMBERED_REQUESTS);
+    for (await this.refresh(); this.#record; await this.refresh()) {
+      const { request, pastRequests } = this.#record;
+      if (request === RequestId || pastRequests.includes(RequestId)) return;
+      if (await this.#store.write({ ...this.#record, pastRequests: withOwn(pastRequests) })) return;
+      this.#step.clock.pauseIfDue('writing the inventory');
+    }
+    const tombstone = this.#tombstone;
+    if (!tombstone || tombstone.requests.includes(RequestId)) return;
+    await this.#store.writeTombstone({ ...tombstone, requests: withOwn(tombstone.requests) }, LogicalResourceId);
   }
 
   /** Who else in the stack is, at this moment, about to apply each object. By `keyOf`. */

@@ -43,6 +43,8 @@ async function applyTo(deploy: Deploy, id: string): Promise<Applied> {
   const moved = formerInventory?.named;
   const { committed } = await inventory.begin(id, [ledgerRef], moved ?? { data: { name, namespace } });
   if (moved) await formerInventory.forget([moved]);
+  // An older request was free to change the release until now.
+  if (step.request.RequestType === 'Update') await release.refresh();
   await removeAbandoned(step, { client, inventory, id }, removeGenerations);
 
   await converge(deploy);

@@ -36,6 +36,11 @@ export interface Rehearsal {
 /** The server judges this object against one that is not there yet, and may be written before it. */
 const DEPENDS_ON_ANOTHER = /not found|does ?n[o']t exist|does not support dry run/i;
 
+/** The object changed between its read and its dry run. With nothing to write, no conflict would say so. */
+function isOutdated({ action, live, result }: Rehearsal): boolean {
+  return action === 'unchanged' && live?.metadata.resourceVersion !== result?.metadata.resourceVersion;
+}
+
 export class ObjectWriter {
   readonly #client: KubeClient;
   readonly #inventory: Inventory;
@@ -90,7 +95,7 @@ export class ObjectWriter {
 
   /** Starts over when someone else wrote the object meanwhile. */
   async write(desired: Desired, first?: Rehearsal): Promise<KubeObject> {
-    for (let known = first; ; known = undefined) {
+    for (let known = first && !isOutdated(first) ? first : undefined; ; known = undefined) {
       const rehearsal = known ?? (await this.#rehearseAfresh(desired));
       try {
         const stored = await this.#carryOut(desired, rehearsal);

@@ -1,6 +1,6 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { eventually, unique } from '../../../support/index.ts';
+import { eventually, holdOnce, nextSecond, unique } from '../../../support/index.ts';
 import { claim, deployment, failed, hook, SERVICE, startHelmHarness, succeeded } from './support.ts';
 
 const h = await startHelmHarness();
@@ -186,4 +186,29 @@ describe('with invocations of 20 s', () => {
     failed(await resource.create({ ...place, Chart }), /hook Job\/.*app-pre-install .*one invocation/);
     expect(await statuses()).toEqual(['failed']);
   });
+});
+
+test.concurrent('a rollback undoes a cancelled Update that ran after the rollback had looked', async () => {
+  const { resource, place, values } = await h.release();
+  const api = await h.proxyApi();
+  const before = { ...api.access, ...place, Chart: h.chart(), Values: { v: 'old' } };
+  succeeded(await resource.create(before));
+  const requestedAt = new Date();
+  const cancelled = {
+    ...resource.lastEvent,
+    RequestType: 'Update',
+    RequestId: 'cancelled',
+    PhysicalResourceId: resource.physicalId,
+    OldResourceProperties: resource.properties,
+    ResourceProperties: { ...resource.properties, Values: { v: 'new' } },
+  };
+  await nextSecond();
+  const held = holdOnce(
+    api,
+    ({ isWrite }) => isWrite,
+    () => h.send(cancelled, { requestedAt }),
+  );
+  succeeded(await resource.update(before, { OldResourceProperties: cancelled.ResourceProperties }));
+  succeeded(await held);
+  expect(await values()).toEqual({ v: 'old' });
 });

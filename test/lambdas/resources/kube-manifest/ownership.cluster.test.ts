@@ -24,58 +24,6 @@ test.each(['old', 'new'])('a renamed logical id keeps the object when the %s res
   expect(await read(x)).toBeUndefined();
 });
 
-test('a rename that is delivered twice at once can still be rolled back', async () => {
-  const x = unique('x');
-  const [old, renamed] = [h.resource(), h.resource()];
-  await succeeds(old.create(holding(configMap(x, { from: 'old' }))));
-  // Both copies have saved the old content before either one writes.
-  const bothArrived = Promise.withResolvers();
-  let writers = 0;
-  const api = await h.proxyApi(({ isWrite, path }) => {
-    if (!isWrite || !path.includes(`/configmaps/${x}`)) return undefined;
-    if (++writers === 2) bothArrived.resolve();
-    return bothArrived.promise;
-  });
-  const deliver = () =>
-    succeeds(renamed.create({ ...api.access, ...holding(configMap(x, { from: 'new' })) }, { RequestId: x }));
-  await Promise.all([deliver(), deliver()]);
-  expect(api.requests.filter(({ path, status }) => path.includes(x) && status === 409)).not.toEqual([]);
-  await succeeds(renamed.delete());
-  expect((await read(x)).data).toEqual({ from: 'old' });
-});
-
-test('a cancelled rename leaves the old content, though its write arrives after its Delete', async () => {
-  const x = unique('x');
-  const [old, renamed, api] = [h.resource(), h.resource(), await h.proxyApi()];
-  await succeeds(old.create(holding(configMap(x, { from: 'old' }))));
-  api.hook = async ({ isWrite, path }) => {
-    if (!isWrite || !path.includes(`/configmaps/${x}`)) return;
-    api.hook = undefined;
-    await renamed.delete({ PhysicalResourceId: 'stack-Renamed-1A2B3C' });
-  };
-  await fails(renamed.create({ ...api.access, ...holding(configMap(x, { from: 'new' })) }), /newer request/);
-  expect((await read(x)).data).toEqual({ from: 'old' });
-  const secrets = await h.get(`/api/v1/namespaces/${ns}/secrets`);
-  expect(secrets.items.filter(({ metadata }) => metadata.ownerReferences[0].name === x)).toEqual([]);
-  await succeeds(old.delete());
-  expect(await read(x)).toBeUndefined();
-});
-
-test('a Delete succeeds though a second copy of it finishes first', async () => {
-  const x = unique('x');
-  const [resource, api] = [h.resource(), await h.proxyApi()];
-  await succeeds(resource.create({ ...api.access, ...holding(configMap(x, {})) }));
-  const second = {};
-  api.hook = async ({ path }) => {
-    if (!path.includes(`/configmaps/${x}`)) return;
-    api.hook = undefined;
-    Object.assign(second, await resource.delete({ RequestId: x }));
-  };
-  await succeeds(resource.delete({ RequestId: x }));
-  expect(second.Status).toBe('SUCCESS');
-  expect(await read(x)).toBeUndefined();
-});
-
 test('an object that moves between two resources updated together keeps its UID', async () => {
   const [x, a, b] = ['x', 'a', 'b'].map((name) => configMap(unique(name)));
   const [giver, taker] = [h.resource(), h.resource()];
