@@ -1,7 +1,7 @@
 // CloudFormation's part in a history: the events that a deployment and its rollback send, with faults mixed in.
 import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
-import { newStackId, stringified } from '../../support/cloudformation.ts';
+import { newStackId, nextSecond, stringified } from '../../support/cloudformation.ts';
 
 const SERVICE_TIMEOUT_S = 300;
 
@@ -72,7 +72,7 @@ export class Stack {
     const request = { id, old, properties };
     // It sat in Lambda's queue for a while, and comes out when the rollback is over.
     if (ending === 'overtake') {
-      await new Promise((resolve) => setTimeout(resolve, 1001 - sent.requestedAt.getMilliseconds()));
+      await nextSecond();
       return { ...request, late: () => this.#deliver(sent, 'overtaken') };
     }
     if (ending !== 'cancel') return { ...request, answer: await this.#answerTo(sent) };

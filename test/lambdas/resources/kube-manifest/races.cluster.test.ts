@@ -1,4 +1,4 @@
-// Each test holds one call of a request while another request runs.
+// Requests that race each other, with the order of their calls forced.
 import { expect, test } from '@jest/globals';
 import { DEFAULT_CLUSTER_NAME } from '../../../../cli/sandbox/index.ts';
 import { holdOnce, nextSecond, startHarness, unique } from '../../../support/index.ts';
