@@ -1,5 +1,4 @@
 import { readFileSync } from 'node:fs';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from '@jest/globals';
 import { listen, respondWith } from '../../../../cli/sandbox/http.ts';
 import { eventually, startHarness, unique } from '../../../support/index.ts';
@@ -16,7 +15,7 @@ async function withWebhook(verdict, work) {
   const ns = await h.namespace();
   const review = (_request, body) => {
     const { request, apiVersion, kind } = JSON.parse(body);
-    const response = verdict();
+    const response = verdict(request);
     return response
       ? {
           status: 200,
@@ -62,10 +61,12 @@ test.concurrent('a webhook whose backend comes up 30 s late is retried', async (
 
 test.concurrent('a denial fails without a second try', async () => {
   let reviews = 0;
-  const deny = () => ++reviews && { allowed: false, status: { code: 500, message: 'an owner label is required' } };
+  const deny = ({ name }) => {
+    // Kubernetes keeps trying to put a ConfigMap of its own into the namespace.
+    if (name === 'x') reviews++;
+    return { allowed: false, status: { code: 500, message: 'an owner label is required' } };
+  };
   await withWebhook(deny, async (ns) => {
-    await sleep(500);
-    reviews = 0;
     await fails(
       h.resource().create({ Namespace: ns, Manifest: configMap('x') }),
       /^ConfigMap\/.*\/x: admission webhook .* an owner label is required/,
