@@ -22,6 +22,11 @@ export function graceMs(request: ResourceRequest): number {
   return margin(serviceTimeoutMs(request), 0.2, 15_000);
 }
 
+/** When all work ends. The rest of the grace is for the worker's reason to reach the gateway. */
+export function workEndsAt(request: ResourceRequest, { deadline }: Progress): number {
+  return deadline + graceMs(request) * 0.75;
+}
+
 /** An event can wait in Lambda's queue, or come twice. The signature on its URL tells the second of its issue. */
 function issueTime(responseUrl: string, now: number): number {
   const parts = /[?&]X-Amz-Date=(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)Z/.exec(responseUrl);

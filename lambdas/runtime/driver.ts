@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ResourceRequest } from '../contract/request.ts';
 import { formatDuration } from './clock.ts';
-import { graceMs } from './deadline.ts';
+import { graceMs, workEndsAt } from './deadline.ts';
 import type { Log } from './log.ts';
 import type { Delivery, Progress, StepInput, StepResult } from './protocol.ts';
 
@@ -30,7 +30,7 @@ export async function drive(run: Run): Promise<Outcome | undefined> {
   const lastMoment = progress.deadline + graceMs(request);
   let setbacks = 0;
   do {
-    if (Date.now() >= lastMoment - graceMs(request) / 4) return gaveUp(progress);
+    if (Date.now() >= workEndsAt(request, progress)) return gaveUp(progress);
     const stepId = randomUUID();
     const returnBy = Math.min(run.returnBy, lastMoment);
     const delivery = await run.callWorker({ request, progress, stepId, returnBy });

@@ -1,6 +1,7 @@
 import { type FieldChange, type PlanResult, SECRET_VALUE } from '../contract/plan.ts';
 import { validate } from '../contract/validate.ts';
 import { Clock } from './clock.ts';
+import { workEndsAt } from './deadline.ts';
 import { Failure, messageOf, StepPaused, TransientFailure } from './errors.ts';
 import { requestLog } from './log.ts';
 import { type InvocationContext, logsOf, margin, type StepInput, type StepResult } from './protocol.ts';
@@ -43,7 +44,7 @@ function prepare(
   const now = Date.now();
   const killedAt = now + context.getRemainingTimeInMillis();
   const endsAt = Math.min(killedAt, input.returnBy);
-  const cutOffAt = endsAt - margin(endsAt - now, 0.05, 3000);
+  const cutOffAt = Math.min(endsAt - margin(endsAt - now, 0.05, 3000), workEndsAt(request, progress));
   const pauseAt = cutOffAt - margin(endsAt - now, 0.15, 20_000);
   const clock = new Clock({ startedAt: progress.startedAt, deadline: progress.deadline, pauseAt, cutOffAt });
 
