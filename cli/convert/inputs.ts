@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { gunzipSync } from 'node:zlib';
 import { LIMITS, MIB } from '../../lambdas/contract/limits.ts';
-import { decodeText } from '../../lambdas/kube/text.ts';
+import { decodeText } from '../../lambdas/kube/parsing/text.ts';
 import { Failure, messageOf } from '../../lambdas/runtime/errors.ts';
 
 export interface Input {

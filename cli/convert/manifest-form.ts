@@ -1,10 +1,10 @@
 // Which form of the Manifest property carries these objects unchanged.
 import { canonicalJson, isJsonObject, type Json, stringifyJson } from '../../lambdas/contract/json.ts';
-import { objectsOfText } from '../../lambdas/kube/documents.ts';
 import { CRD, groupKind, groupOf, type KubeObject, labelOf, refOf } from '../../lambdas/kube/object.ts';
-import { retypeCrd } from '../../lambdas/kube/types/crd.ts';
-import { mapFields, mayNeedRetyping } from '../../lambdas/kube/types/retype.ts';
-import { readYaml } from '../../lambdas/kube/yaml.ts';
+import { objectsOfText } from '../../lambdas/kube/parsing/documents.ts';
+import { readYaml } from '../../lambdas/kube/parsing/yaml/read.ts';
+import { retypeCrd } from '../../lambdas/kube/schema/crd.ts';
+import { mapFields, mayNeedRetyping } from '../../lambdas/kube/schema/retype.ts';
 import { Failure } from '../../lambdas/runtime/errors.ts';
 import type { Input } from './inputs.ts';
 import { writeYaml, yamlDocument } from './write-yaml.ts';

@@ -1,7 +1,7 @@
 import { createReadStream } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import { MIB } from '../../lambdas/contract/limits.ts';
-import { decodeText } from '../../lambdas/kube/text.ts';
+import { decodeText } from '../../lambdas/kube/parsing/text.ts';
 import { Failure, messageOf } from '../../lambdas/runtime/errors.ts';
 import { checkTemplate } from './check.ts';
 import { parseText } from './parse.ts';

@@ -1,8 +1,8 @@
 import { HELM_FIELD_MANAGER } from '../../lambdas/helm/objects/crds.ts';
 import { textAt } from '../../lambdas/kube/fields.ts';
 import { CRD, groupKind, type KubeObject } from '../../lambdas/kube/object.ts';
-import { ownershipOf } from '../../lambdas/kube/ownership/claims.ts';
 import { digest } from '../../lambdas/runtime/digest.ts';
+import { ownershipOf } from '../../lambdas/state/claims.ts';
 import type { Resource } from '../runner/types.ts';
 
 /** Why an object outlived its stack, if that was meant. `events` are those in which the functions said what they kept. */

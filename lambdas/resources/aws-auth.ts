@@ -1,8 +1,8 @@
 // `Users` of Custom::KubeManifest. The ConfigMap itself records whose each mapping is, so one write changes both.
 import { canonicalJson } from '../contract/json.ts';
 import type { KubeManifestProperties } from '../contract/kube-manifest.ts';
-import { hasStatus } from '../kube/api-failure.ts';
-import type { KubeClient } from '../kube/client.ts';
+import { hasStatus } from '../kube/client/api-failure.ts';
+import type { KubeClient } from '../kube/client/client.ts';
 import { type KubeObject, labelOf } from '../kube/object.ts';
 import { NotYet } from '../runtime/clock.ts';
 import { digest } from '../runtime/digest.ts';

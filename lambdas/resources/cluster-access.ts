@@ -3,10 +3,10 @@ import { ClusterNotFound, describeCluster, eksToken } from '../aws/eks.ts';
 import { readKubeconfig } from '../aws/kubeconfig-store.ts';
 import type { Credentials } from '../aws/signing.ts';
 import { type AccessProperties, namesACluster } from '../contract/common.ts';
-import { ApiTrouble, isAccessDenied } from '../kube/api-failure.ts';
-import { KubeClient } from '../kube/client.ts';
-import type { Connection } from '../kube/connection.ts';
-import type { EksLogin } from '../kube/kubeconfig.ts';
+import { ApiTrouble, isAccessDenied } from '../kube/client/api-failure.ts';
+import { KubeClient } from '../kube/client/client.ts';
+import type { Connection } from '../kube/client/connection.ts';
+import type { EksLogin } from '../kube/client/kubeconfig.ts';
 import { Failure, TransientFailure, Unreachable } from '../runtime/errors.ts';
 import { NeverConnected, TlsFailure } from '../runtime/http.ts';
 import type { Scope } from '../runtime/resource.ts';
@@ -88,7 +88,7 @@ async function openAccess(scope: Scope, properties: AccessProperties): Promise<A
   const { KubeConfigPath, KubeConfigKmsContext, KubeContext, ClusterName, RoleArn } = properties;
   if (KubeConfigPath) {
     const text = await readKubeconfig(scope, KubeConfigPath, KubeConfigKmsContext);
-    const { parseKubeconfig } = await import('../kube/kubeconfig.ts');
+    const { parseKubeconfig } = await import('../kube/client/kubeconfig.ts');
     const { staticToken, eks: login, ...rest } = parseKubeconfig(text, KubeConfigPath, KubeContext, scope.redactor);
     const eks = login && { ...login, roleArn: RoleArn ?? login.roleArn };
     const token = eks ? tokenSource(scope, eks, await credentialsFor(scope, eks)) : async () => staticToken;

@@ -1,9 +1,9 @@
 import { hash } from 'node:crypto';
 import { type KubeGetProperties, kubeGet } from '../contract/kube-get.ts';
 import { UNKNOWN_VALUE } from '../contract/plan.ts';
-import type { KubeClient } from '../kube/client.ts';
-import { compileJsonPath } from '../kube/jsonpath.ts';
+import type { KubeClient } from '../kube/client/client.ts';
 import { groupKind, labelOf, type ObjectRef } from '../kube/object.ts';
+import { compileJsonPath } from '../kube/parsing/jsonpath/compile.ts';
 import { NotYet } from '../runtime/clock.ts';
 import { Failure } from '../runtime/errors.ts';
 import { type Applied, defineResource } from '../runtime/resource.ts';

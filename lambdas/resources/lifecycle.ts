@@ -1,10 +1,10 @@
 // What the types that keep an inventory do about requests that fail, are overtaken or are cut short.
 import type { AccessProperties } from '../contract/common.ts';
-import type { KubeClient } from '../kube/client.ts';
-import { type Generation, Inventory, Superseded } from '../kube/ownership/inventory.ts';
+import type { KubeClient } from '../kube/client/client.ts';
 import { NotYet } from '../runtime/clock.ts';
 import { Failure, orElse, TransientFailure } from '../runtime/errors.ts';
 import type { Step } from '../runtime/resource.ts';
+import { type Generation, Inventory, Superseded } from '../state/inventory.ts';
 import { sameAccess, withCluster } from './cluster-access.ts';
 
 const SUCCESSOR_PATIENCE_MS = 60_000;

@@ -1,5 +1,5 @@
 // The `Name` and `Namespace` of the types that point at an object which they do not own.
-import type { KubeClient } from '../kube/client.ts';
+import type { KubeClient } from '../kube/client/client.ts';
 import type { ObjectRef } from '../kube/object.ts';
 import { TransientFailure } from '../runtime/errors.ts';
 

@@ -1,8 +1,9 @@
 // Which hook held Helm up, and why.
-import { diagnose } from '../../kube/diagnosis.ts';
+
 import { textAt } from '../../kube/fields.ts';
 import { type KubeObject, labelOf, refOf } from '../../kube/object.ts';
-import { readinessOf } from '../../kube/readiness.ts';
+import { diagnose } from '../../kube/readiness/diagnosis.ts';
+import { readinessOf } from '../../kube/readiness/rules.ts';
 import { orElse } from '../../runtime/errors.ts';
 import type { Lease } from '../release/ledger.ts';
 import type { Hook, ReleaseRecord } from '../release/records.ts';

@@ -1,9 +1,9 @@
 // Looks on while Helm runs hooks or waits: gathers evidence that Helm may delete, and stops a run that has lost its point.
 import { setTimeout as sleep } from 'node:timers/promises';
+import { readMany } from '../../kube/client/read-many.ts';
 import { textAt } from '../../kube/fields.ts';
 import { type KubeObject, refOf } from '../../kube/object.ts';
-import { readMany } from '../../kube/read-many.ts';
-import { awaitObjects, type WaitInput } from '../../kube/wait.ts';
+import { awaitObjects, type WaitInput } from '../../kube/wait/await-objects.ts';
 import { Clock, pollInterval } from '../../runtime/clock.ts';
 import { Failure, orElse, StepPaused } from '../../runtime/errors.ts';
 import type { Lease } from '../release/ledger.ts';

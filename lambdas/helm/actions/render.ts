@@ -1,5 +1,5 @@
 // What a chart would put into the cluster. It writes nothing.
-import { kubeconfigOf } from '../../kube/connection.ts';
+import { kubeconfigOf } from '../../kube/client/connection.ts';
 import { textAt } from '../../kube/fields.ts';
 import type { KubeObject } from '../../kube/object.ts';
 import { type HelmCall, type HelmResult, runHelm } from '../command.ts';

@@ -1,7 +1,7 @@
 // One run of Helm under a lease, and what its ending means.
 
 import type { JsonObject } from '../../contract/json.ts';
-import { kubeconfigOf } from '../../kube/connection.ts';
+import { kubeconfigOf } from '../../kube/client/connection.ts';
 import { labelOf, refOf } from '../../kube/object.ts';
 import { formatDuration } from '../../runtime/clock.ts';
 import { Failure, TransientFailure } from '../../runtime/errors.ts';

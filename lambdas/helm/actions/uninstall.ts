@@ -1,13 +1,13 @@
 // Helm runs the delete hooks, if there are any. The rest is ours: Helm would neither protect, nor wait, nor check owners.
 
-import { onStatus } from '../../kube/api-failure.ts';
-import { PARALLEL_CALLS } from '../../kube/client.ts';
-import { awaitGone } from '../../kube/deletion.ts';
+import { awaitGone } from '../../kube/apply/delete-object.ts';
+import { onStatus } from '../../kube/client/api-failure.ts';
+import { PARALLEL_CALLS } from '../../kube/client/client.ts';
 import { type KubeObject, refOf } from '../../kube/object.ts';
-import { ownershipOf } from '../../kube/ownership/claims.ts';
-import { isProtectable } from '../../kube/ownership/protect.ts';
 import { Failure, messageOf, TransientFailure } from '../../runtime/errors.ts';
 import { forEach } from '../../runtime/parallel.ts';
+import { ownershipOf } from '../../state/claims.ts';
+import { isProtectable } from '../../state/deletion/protect.ts';
 import { isKeptByHelm } from '../objects/fate.ts';
 import { guardRecord, withLive } from '../objects/guard.ts';
 import { sweep, without } from '../objects/sweep.ts';

@@ -5,7 +5,7 @@ import { entriesSync } from 'tar/raw';
 import { gunzipIfNeeded } from '../../aws/download.ts';
 import { isJsonObject, type JsonObject } from '../../contract/json.ts';
 import { LIMITS, MIB } from '../../contract/limits.ts';
-import { readYaml } from '../../kube/yaml.ts';
+import { readYaml } from '../../kube/parsing/yaml/read.ts';
 import { Failure } from '../../runtime/errors.ts';
 
 const DEEPEST_SUBCHART = 20;

@@ -1,6 +1,6 @@
 import { isJsonObject, type JsonObject } from '../../contract/json.ts';
-import { objectsOfText } from '../../kube/documents.ts';
 import type { KubeObject } from '../../kube/object.ts';
+import { objectsOfText } from '../../kube/parsing/documents.ts';
 import { mergeValues, valueAt } from '../values/tree.ts';
 import type { Chart } from './archive.ts';
 

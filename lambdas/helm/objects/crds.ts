@@ -2,10 +2,10 @@
 
 import pMap from 'p-map';
 import type { HelmReleaseProperties } from '../../contract/helm-release.ts';
-import { onStatus } from '../../kube/api-failure.ts';
-import { type KubeClient, PARALLEL_CALLS } from '../../kube/client.ts';
+import { onStatus } from '../../kube/client/api-failure.ts';
+import { type KubeClient, PARALLEL_CALLS } from '../../kube/client/client.ts';
 import { CRD, groupKind, type KubeObject, refOf } from '../../kube/object.ts';
-import { awaitObjects } from '../../kube/wait.ts';
+import { awaitObjects } from '../../kube/wait/await-objects.ts';
 import { forEach } from '../../runtime/parallel.ts';
 import { withLive } from './guard.ts';
 

@@ -1,13 +1,7 @@
 // The shared rules of ownership, applied to the single objects of a release.
 import { groupKind, type KubeObject } from '../../kube/object.ts';
-import {
-  type Claimant,
-  type Fate,
-  ownershipOf,
-  unclaimedOwnership,
-  withdrawClaim,
-} from '../../kube/ownership/claims.ts';
-import { isProtectable, policyOf } from '../../kube/ownership/protect.ts';
+import { type Claimant, type Fate, ownershipOf, unclaimedOwnership, withdrawClaim } from '../../state/claims.ts';
+import { isProtectable, policyOf } from '../../state/deletion/protect.ts';
 import type { Place } from '../release/records.ts';
 import type { Operation } from '../release/release.ts';
 

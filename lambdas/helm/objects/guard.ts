@@ -1,12 +1,12 @@
 // Keeps Helm from deleting what our own rules must judge, by marking it `keep` for the length of a run.
 
 import { stringifyJson } from '../../contract/json.ts';
-import { onStatus } from '../../kube/api-failure.ts';
-import { type KubeClient, PARALLEL_CALLS } from '../../kube/client.ts';
+import { onStatus } from '../../kube/client/api-failure.ts';
+import { type KubeClient, PARALLEL_CALLS } from '../../kube/client/client.ts';
+import { readMany } from '../../kube/client/read-many.ts';
 import { type KubeObject, keyOf, refOf } from '../../kube/object.ts';
-import { CLAIMS_ANNOTATION, ownershipOf } from '../../kube/ownership/claims.ts';
-import { readMany } from '../../kube/read-many.ts';
 import { forEach } from '../../runtime/parallel.ts';
+import { CLAIMS_ANNOTATION, ownershipOf } from '../../state/claims.ts';
 import { rewriteRecord } from '../release/records.ts';
 import type { Operation } from '../release/release.ts';
 import { GUARDED, helmMayDelete, isKeptByHelm, objectClaimant, RESOURCE_POLICY } from './fate.ts';

@@ -1,7 +1,7 @@
 // Helm overwrites whatever has a hook's name, and by default deletes it first, whoever made it and whatever it holds.
 import { CRD, groupKind, type KubeObject, labelOf, refOf } from '../../kube/object.ts';
-import { isProtectable, policyOf } from '../../kube/ownership/protect.ts';
 import { Failure } from '../../runtime/errors.ts';
+import { isProtectable, policyOf } from '../../state/deletion/protect.ts';
 import type { Operation } from '../release/release.ts';
 import { belongsTo } from './fate.ts';
 import { withLive } from './guard.ts';

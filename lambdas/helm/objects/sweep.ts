@@ -1,14 +1,14 @@
 // Deletes objects that leave a release, as far as Protect allows, and waits until they are gone.
 
 import { isJsonObject, type Json } from '../../contract/json.ts';
-import { onStatus } from '../../kube/api-failure.ts';
-import { type KubeClient, PARALLEL_CALLS } from '../../kube/client.ts';
-import { awaitGone, deleteObject } from '../../kube/deletion.ts';
+import { awaitGone, deleteObject } from '../../kube/apply/delete-object.ts';
+import { inStages } from '../../kube/apply/stages.ts';
+import { onStatus } from '../../kube/client/api-failure.ts';
+import { type KubeClient, PARALLEL_CALLS } from '../../kube/client/client.ts';
 import { groupKind, type KubeObject, keyOf, refOf } from '../../kube/object.ts';
-import { CLAIMS_ANNOTATION, type Fate } from '../../kube/ownership/claims.ts';
-import { isProtectable, reasonToKeep, reportKept } from '../../kube/ownership/protect.ts';
-import { inStages } from '../../kube/stages.ts';
 import { forEach } from '../../runtime/parallel.ts';
+import { CLAIMS_ANNOTATION, type Fate } from '../../state/claims.ts';
+import { isProtectable, reasonToKeep, reportKept } from '../../state/deletion/protect.ts';
 import type { Operation } from '../release/release.ts';
 import { fateOf, isHomeOf, type Leaving, RELEASE_NAME, RELEASE_NAMESPACE } from './fate.ts';
 import { annotate, type Pair, unguard, unguarding, withLive } from './guard.ts';

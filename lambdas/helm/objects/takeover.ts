@@ -1,10 +1,10 @@
 // Objects that a chart renders, but that exist already and are not this release's.
 
-import { PARALLEL_CALLS } from '../../kube/client.ts';
+import { PARALLEL_CALLS } from '../../kube/client/client.ts';
 import { groupKind, type KubeObject, labelOf, refOf } from '../../kube/object.ts';
-import { addClaim, CLAIMS_ANNOTATION, type Ownership, ownershipOf } from '../../kube/ownership/claims.ts';
 import { Failure } from '../../runtime/errors.ts';
 import { forEach } from '../../runtime/parallel.ts';
+import { addClaim, CLAIMS_ANNOTATION, type Ownership, ownershipOf } from '../../state/claims.ts';
 import type { Operation } from '../release/release.ts';
 import { belongsTo, MANAGED_BY, objectClaimant, RELEASE_NAME, RELEASE_NAMESPACE, releaseOf } from './fate.ts';
 import { annotate, withLive } from './guard.ts';

@@ -1,10 +1,11 @@
 // The volume claims of StatefulSets, which are no objects of the release, yet come with it.
-import { onStatus } from '../../kube/api-failure.ts';
-import { awaitGone } from '../../kube/deletion.ts';
+
+import { awaitGone } from '../../kube/apply/delete-object.ts';
+import { onStatus } from '../../kube/client/api-failure.ts';
 import { mapsAt, textAt } from '../../kube/fields.ts';
 import { groupKind, type KubeObject, refOf } from '../../kube/object.ts';
-import { ownershipOf } from '../../kube/ownership/claims.ts';
-import { policyOf, reportKept } from '../../kube/ownership/protect.ts';
+import { ownershipOf } from '../../state/claims.ts';
+import { policyOf, reportKept } from '../../state/deletion/protect.ts';
 import type { Operation } from '../release/release.ts';
 import { withLive } from './guard.ts';
 

@@ -1,7 +1,7 @@
 // Only one of our steps works on a release at a time, and only what its lease vouches for is ever unlocked.
-import { onStatus } from '../../kube/api-failure.ts';
-import type { Ownership } from '../../kube/ownership/claims.ts';
+import { onStatus } from '../../kube/client/api-failure.ts';
 import { NotYet } from '../../runtime/clock.ts';
+import type { Ownership } from '../../state/claims.ts';
 import { type Intent, type Lease, type Ledger, withDeployment } from './ledger.ts';
 import { type ReleaseRecord, rewriteRecord } from './records.ts';
 import type { Operation } from './release.ts';

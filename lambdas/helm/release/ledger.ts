@@ -1,6 +1,7 @@
 // What we remember about a release beside Helm's own records, which Helm rewrites and prunes as it pleases.
-import type { Claimant } from '../../kube/ownership/claims.ts';
+
 import { digest } from '../../runtime/digest.ts';
+import type { Claimant } from '../../state/claims.ts';
 
 const DEPLOYMENTS_PER_CLAIM = 2;
 

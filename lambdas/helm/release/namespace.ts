@@ -2,12 +2,12 @@
 
 import { randomUUID } from 'node:crypto';
 import pMap from 'p-map';
-import { hasStatus, onStatus } from '../../kube/api-failure.ts';
-import { type KubeClient, PARALLEL_CALLS } from '../../kube/client.ts';
-import { awaitGone, deleteObject } from '../../kube/deletion.ts';
+import { awaitGone, deleteObject } from '../../kube/apply/delete-object.ts';
+import { hasStatus, onStatus } from '../../kube/client/api-failure.ts';
+import { type KubeClient, PARALLEL_CALLS } from '../../kube/client/client.ts';
 import { groupKind, type KubeObject, labelOf, type ObjectRef, refOf } from '../../kube/object.ts';
-import { CLAIMS_ANNOTATION, ownershipOf, unclaimedOwnership } from '../../kube/ownership/claims.ts';
-import { policyOf } from '../../kube/ownership/protect.ts';
+import { CLAIMS_ANNOTATION, ownershipOf, unclaimedOwnership } from '../../state/claims.ts';
+import { policyOf } from '../../state/deletion/protect.ts';
 
 const ENTERED_ANNOTATION = 'cfn-kube.io/entered';
 const ALWAYS_THERE = ['ServiceAccount/default', 'ConfigMap/kube-root-ca.crt'];

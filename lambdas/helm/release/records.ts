@@ -2,10 +2,10 @@
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { isJsonObject, type JsonObject } from '../../contract/json.ts';
 import { MIB } from '../../contract/limits.ts';
-import type { KubeClient } from '../../kube/client.ts';
+import type { KubeClient } from '../../kube/client/client.ts';
 import { textAt } from '../../kube/fields.ts';
 import type { KubeObject, ObjectRef } from '../../kube/object.ts';
-import { readYaml } from '../../kube/yaml.ts';
+import { readYaml } from '../../kube/parsing/yaml/read.ts';
 import { Failure, orElse } from '../../runtime/errors.ts';
 import { type Revision, STEP_LABEL } from './state.ts';
 

@@ -1,12 +1,12 @@
 // One release as it stands: Helm's records, and beside them our own Secret with its claims and its ledger.
 import type { DeletionPolicy } from '../../contract/common.ts';
-import { onStatus } from '../../kube/api-failure.ts';
-import type { KubeClient } from '../../kube/client.ts';
+import { onStatus } from '../../kube/client/api-failure.ts';
+import type { KubeClient } from '../../kube/client/client.ts';
 import { textAt } from '../../kube/fields.ts';
 import { type KubeObject, keyOf, labelOf, type ObjectRef, refOf } from '../../kube/object.ts';
-import { CLAIMS_ANNOTATION, type Claimant, type Ownership, ownershipOf } from '../../kube/ownership/claims.ts';
 import { Failure } from '../../runtime/errors.ts';
 import type { Step } from '../../runtime/resource.ts';
+import { CLAIMS_ANNOTATION, type Claimant, type Ownership, ownershipOf } from '../../state/claims.ts';
 import type { Ledger } from './ledger.ts';
 import { createInNamespace } from './namespace.ts';
 import { objectsIn, type Place, type ReleaseRecord, readHistory, readRecord } from './records.ts';

@@ -1,7 +1,7 @@
 import { orElse } from '../../runtime/errors.ts';
-import { eventsAbout } from '../events.ts';
 import { textAt } from '../fields.ts';
 import { type ClusterReader, groupKind, type KubeObject } from '../object.ts';
+import { eventsAbout } from '../readiness/events.ts';
 
 /** Finds out which volume claims bind only once a pod uses them. Make one for each round of reads. */
 export class VolumeBinding {

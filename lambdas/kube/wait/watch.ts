@@ -1,8 +1,8 @@
-import { eventsAbout } from '../events.ts';
 import { mapsAt, numberAt } from '../fields.ts';
 import { type ClusterReader, groupKind, groupOf, type KubeObject, type ObjectRef } from '../object.ts';
+import { eventsAbout } from '../readiness/events.ts';
+import { readinessOf, type Surroundings } from '../readiness/rules.ts';
 import { failed, READY, type Verdict, waiting } from '../readiness/verdict.ts';
-import { readinessOf, type Surroundings } from '../readiness.ts';
 import type { Expectation } from './expectations.ts';
 
 /** How long a controller gets to take back a failure that may be about the previous spec. */

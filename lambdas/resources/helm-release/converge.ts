@@ -5,9 +5,9 @@ import type { Outcome } from '../../helm/actions/run.ts';
 import { awaitTurn, withLease } from '../../helm/release/lease.ts';
 import { keyOfClaim, type Lease, type Ledger } from '../../helm/release/ledger.ts';
 import type { ReleaseState } from '../../helm/release/state.ts';
-import { claimOf } from '../../kube/ownership/claims.ts';
-import { awaitObjects } from '../../kube/wait.ts';
+import { awaitObjects } from '../../kube/wait/await-objects.ts';
 import { Failure, StepPaused, TransientFailure } from '../../runtime/errors.ts';
+import { claimOf } from '../../state/claims.ts';
 
 import { claimRelease, type Deploy, intentOf, prepare } from './deploy.ts';
 

@@ -4,11 +4,11 @@ import { type Content, loadContent } from '../../helm/actions/content.ts';
 import { type Intent, keyOfClaim } from '../../helm/release/ledger.ts';
 import { type Operation, Release } from '../../helm/release/release.ts';
 import { classify, type ReleaseState } from '../../helm/release/state.ts';
-import type { KubeClient } from '../../kube/client.ts';
-import { addClaim, newOwnership, type Ownership } from '../../kube/ownership/claims.ts';
-import { Inventory } from '../../kube/ownership/inventory.ts';
+import type { KubeClient } from '../../kube/client/client.ts';
 import { digest } from '../../runtime/digest.ts';
 import { Failure, messageOf } from '../../runtime/errors.ts';
+import { addClaim, newOwnership, type Ownership } from '../../state/claims.ts';
+import { Inventory } from '../../state/inventory.ts';
 import { identify, placeOf, type ReleaseStep } from './identity.ts';
 
 export interface Deploy extends Operation {

@@ -2,10 +2,10 @@
 import type { HelmReleaseProperties } from '../../contract/helm-release.ts';
 import { type ResourceRequest, stackLineage, stackName } from '../../contract/request.ts';
 import type { Place } from '../../helm/release/records.ts';
-import type { KubeClient } from '../../kube/client.ts';
-import type { Generation, Inventory } from '../../kube/ownership/inventory.ts';
+import type { KubeClient } from '../../kube/client/client.ts';
 import { digest } from '../../runtime/digest.ts';
 import type { Step } from '../../runtime/resource.ts';
+import type { Generation, Inventory } from '../../state/inventory.ts';
 import { sameAccess } from '../cluster-access.ts';
 
 export type ReleaseStep = Step<HelmReleaseProperties>;

@@ -1,11 +1,11 @@
-import type { KubeClient } from '../../kube/client.ts';
+import type { KubeClient } from '../../kube/client/client.ts';
 import { groupKind, JOB, keyOf } from '../../kube/object.ts';
-import { ownershipOf } from '../../kube/ownership/claims.ts';
-import { type Entry, Superseded } from '../../kube/ownership/inventory.ts';
-import { sweepAsides } from '../../kube/ownership/sharing.ts';
-import { awaitObjects, compileWaits } from '../../kube/wait.ts';
+import { awaitObjects, compileWaits } from '../../kube/wait/await-objects.ts';
 import { digest } from '../../runtime/digest.ts';
 import type { Applied } from '../../runtime/resource.ts';
+import { sweepAsides } from '../../state/backups.ts';
+import { ownershipOf } from '../../state/claims.ts';
+import { type Entry, Superseded } from '../../state/inventory.ts';
 import { applyUsers } from '../aws-auth.ts';
 import { withCluster } from '../cluster-access.ts';
 import { removeAbandoned, withOutcomeRecorded } from '../lifecycle.ts';

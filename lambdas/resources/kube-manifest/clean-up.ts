@@ -1,12 +1,12 @@
 // Every way in which a manifest's objects leave: Delete, pruning, and the leftovers of requests that were cut short.
-import type { KubeClient } from '../../kube/client.ts';
+import type { KubeClient } from '../../kube/client/client.ts';
+import { readMany } from '../../kube/client/read-many.ts';
 import { keyOf } from '../../kube/object.ts';
-import { ownershipOf, sameResource } from '../../kube/ownership/claims.ts';
-import { type Entry, type Generation, Inventory } from '../../kube/ownership/inventory.ts';
-import { releaseObjects } from '../../kube/ownership/release.ts';
-import { sweepAsides } from '../../kube/ownership/sharing.ts';
-import { readMany } from '../../kube/read-many.ts';
 import { NotYet } from '../../runtime/clock.ts';
+import { sweepAsides } from '../../state/backups.ts';
+import { ownershipOf, sameResource } from '../../state/claims.ts';
+import { releaseObjects } from '../../state/deletion/remove.ts';
+import { type Entry, type Generation, Inventory } from '../../state/inventory.ts';
 import { applyUsers } from '../aws-auth.ts';
 import { withClusterUnlessGone } from '../cluster-access.ts';
 import { wantedBySuccessor } from '../lifecycle.ts';

@@ -1,8 +1,8 @@
 // Makes the source's objects ready to apply: typed, named and placed.
 import { isJsonObject } from '../../contract/json.ts';
 import { type ResourceRequest, stackLineage, stackName } from '../../contract/request.ts';
-import type { KubeClient } from '../../kube/client.ts';
-import { type ApiType, objectPath } from '../../kube/discovery.ts';
+import type { KubeClient } from '../../kube/client/client.ts';
+import { type ApiType, objectPath } from '../../kube/client/discovery.ts';
 import { mapsAt, textAt } from '../../kube/fields.ts';
 import {
   CRD,
@@ -14,12 +14,12 @@ import {
   type ObjectRef,
   refOf,
 } from '../../kube/object.ts';
-import { CLAIMS_ANNOTATION } from '../../kube/ownership/claims.ts';
-import { checkPolicyAnnotation } from '../../kube/ownership/protect.ts';
-import { isUnknown, UNKNOWN_IN_SECRET } from '../../kube/plan.ts';
-import { restoreTypes } from '../../kube/types.ts';
+import { restoreTypes } from '../../kube/schema/restore-types.ts';
 import { digest } from '../../runtime/digest.ts';
 import { Failure, TransientFailure } from '../../runtime/errors.ts';
+import { CLAIMS_ANNOTATION } from '../../state/claims.ts';
+import { checkPolicyAnnotation } from '../../state/deletion/protect.ts';
+import { isUnknown, UNKNOWN_IN_SECRET } from '../plan/field-changes.ts';
 import type { Source } from './source.ts';
 
 export interface Desired extends ObjectRef {

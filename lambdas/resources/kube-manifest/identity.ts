@@ -1,8 +1,8 @@
 // Which physical id a request gets, and so whether an Update is a replacement.
 import type { KubeManifestProperties } from '../../contract/kube-manifest.ts';
 import { keyOf } from '../../kube/object.ts';
-import type { Generation, Inventory } from '../../kube/ownership/inventory.ts';
 import type { Step } from '../../runtime/resource.ts';
+import type { Generation, Inventory } from '../../state/inventory.ts';
 import { sameAccess } from '../cluster-access.ts';
 import type { Desired } from './desired.ts';
 

@@ -1,9 +1,10 @@
 // Applies a manifest stage by stage, picking up where the last step stopped.
-import { hasStatus } from '../../kube/api-failure.ts';
-import { type KubeClient, PARALLEL_CALLS } from '../../kube/client.ts';
+
+import { inApplyOrder } from '../../kube/apply/stages.ts';
+import { hasStatus } from '../../kube/client/api-failure.ts';
+import { type KubeClient, PARALLEL_CALLS } from '../../kube/client/client.ts';
 import { CRD, groupKind, type KubeObject, keyOf, labelOf } from '../../kube/object.ts';
-import { inApplyOrder } from '../../kube/stages.ts';
-import { awaitObjects } from '../../kube/wait.ts';
+import { awaitObjects } from '../../kube/wait/await-objects.ts';
 import { NotYet } from '../../runtime/clock.ts';
 import { digest } from '../../runtime/digest.ts';
 import { forEach } from '../../runtime/parallel.ts';

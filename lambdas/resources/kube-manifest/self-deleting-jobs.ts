@@ -1,10 +1,10 @@
 // A Job with `ttlSecondsAfterFinished` may be gone by the next step, which must then not run it a second time.
-import { onStatus } from '../../kube/api-failure.ts';
-import type { KubeClient } from '../../kube/client.ts';
+import { onStatus } from '../../kube/client/api-failure.ts';
+import type { KubeClient } from '../../kube/client/client.ts';
 import { textAt, valueAt } from '../../kube/fields.ts';
 import { groupKind, JOB, type KubeObject, keyOf, type ObjectRef } from '../../kube/object.ts';
-import type { Entry, Generation, Inventory } from '../../kube/ownership/inventory.ts';
 import type { Step } from '../../runtime/resource.ts';
+import type { Entry, Generation, Inventory } from '../../state/inventory.ts';
 import { type Desired, refOnly } from './desired.ts';
 
 export function deletesItself(desired: Desired): boolean {

@@ -1,11 +1,11 @@
 // All that is read before anything is written. `apply` and `plan` both start here.
 import type { KubeManifestProperties } from '../../contract/kube-manifest.ts';
-import type { KubeClient } from '../../kube/client.ts';
+import type { KubeClient } from '../../kube/client/client.ts';
+import { readMany } from '../../kube/client/read-many.ts';
 import type { KubeObject } from '../../kube/object.ts';
-import { type Generation, Inventory } from '../../kube/ownership/inventory.ts';
-import { readMany } from '../../kube/read-many.ts';
 import { Failure } from '../../runtime/errors.ts';
 import type { Step } from '../../runtime/resource.ts';
+import { type Generation, Inventory } from '../../state/inventory.ts';
 import { type Desired, desiredObjects } from './desired.ts';
 import { chooseId } from './identity.ts';
 import type { Source } from './source.ts';

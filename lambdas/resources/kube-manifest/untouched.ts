@@ -1,10 +1,10 @@
 // The rollback of an Update that wrote nothing. The file behind the old Url may have changed or gone since, and is not needed.
-import type { KubeClient } from '../../kube/client.ts';
-import { Inventory } from '../../kube/ownership/inventory.ts';
-import { readMany } from '../../kube/read-many.ts';
-import { awaitObjects, compileWaits } from '../../kube/wait.ts';
+import type { KubeClient } from '../../kube/client/client.ts';
+import { readMany } from '../../kube/client/read-many.ts';
+import { awaitObjects, compileWaits } from '../../kube/wait/await-objects.ts';
 import { digest } from '../../runtime/digest.ts';
 import type { Applied } from '../../runtime/resource.ts';
+import { Inventory } from '../../state/inventory.ts';
 import { attributesOf } from './attributes.ts';
 import { refOnly } from './desired.ts';
 import type { ManifestStep } from './survey.ts';

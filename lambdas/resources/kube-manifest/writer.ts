@@ -1,12 +1,14 @@
 // Brings one object in line with the manifest, under this resource's claim.
 import type { KubeManifestProperties } from '../../contract/kube-manifest.ts';
-import { type ApiFailure, hasStatus } from '../../kube/api-failure.ts';
-import { applyObject, immutableFields, sameContent } from '../../kube/apply.ts';
-import type { KubeClient } from '../../kube/client.ts';
-import { awaitGone, deleteObject } from '../../kube/deletion.ts';
-import { leavingFields } from '../../kube/ignore-fields.ts';
-import { foldedManagers } from '../../kube/managed-fields.ts';
+import { applyObject, immutableFields, sameContent } from '../../kube/apply/apply-object.ts';
+import { awaitGone, deleteObject } from '../../kube/apply/delete-object.ts';
+import { leavingFields } from '../../kube/apply/ignore-fields.ts';
+import { foldedManagers } from '../../kube/apply/managed-fields.ts';
+import { type ApiFailure, hasStatus } from '../../kube/client/api-failure.ts';
+import type { KubeClient } from '../../kube/client/client.ts';
 import { groupKind, type KubeObject, keyOf, labelOf } from '../../kube/object.ts';
+import { Failure } from '../../runtime/errors.ts';
+import { declaredKeys, dropAsideIfUnused, dropAsides, setAside, withKeysOf } from '../../state/backups.ts';
 import {
   addClaim,
   type Claim,
@@ -15,12 +17,10 @@ import {
   newOwnership,
   type Ownership,
   ownershipOf,
-} from '../../kube/ownership/claims.ts';
-import type { Entry, Generation, Inventory } from '../../kube/ownership/inventory.ts';
-import { currentOwnership, withOwnership } from '../../kube/ownership/marks.ts';
-import { policyOf, reasonToKeep } from '../../kube/ownership/protect.ts';
-import { declaredKeys, dropAsideIfUnused, dropAsides, setAside, withKeysOf } from '../../kube/ownership/sharing.ts';
-import { Failure } from '../../runtime/errors.ts';
+} from '../../state/claims.ts';
+import { policyOf, reasonToKeep } from '../../state/deletion/protect.ts';
+import type { Entry, Generation, Inventory } from '../../state/inventory.ts';
+import { currentOwnership, withOwnership } from '../../state/marks.ts';
 import type { Desired } from './desired.ts';
 
 export type Action = 'created' | 'configured' | 'recreated' | 'unchanged';

@@ -1,10 +1,10 @@
 // Which resource a layer belongs to, and under which physical id.
 import type { KubePatchProperties } from '../../contract/kube-patch.ts';
-import type { KubeClient } from '../../kube/client.ts';
-import { InventoryStore } from '../../kube/ownership/inventory-store.ts';
+import type { KubeClient } from '../../kube/client/client.ts';
 import { digest } from '../../runtime/digest.ts';
 import { orElse } from '../../runtime/errors.ts';
 import type { Step } from '../../runtime/resource.ts';
+import { InventoryStore } from '../../state/inventory-store.ts';
 import { sameAccess } from '../cluster-access.ts';
 import { findRef } from '../named-object.ts';
 import type { Claim, Layer } from './layers.ts';

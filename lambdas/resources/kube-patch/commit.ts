@@ -1,8 +1,8 @@
 // Carries out a move so that it may be cut short between any two writes: first the record, then the target, then the
 // record again. Every write is conditional on what was read, and a lost race starts over.
 import { canonicalJson } from '../../contract/json.ts';
-import { ApiFailure, hasStatus } from '../../kube/api-failure.ts';
-import type { KubeClient } from '../../kube/client.ts';
+import { ApiFailure, hasStatus } from '../../kube/client/api-failure.ts';
+import type { KubeClient } from '../../kube/client/client.ts';
 import { groupKind, type KubeObject, labelOf, type ObjectRef, refOf } from '../../kube/object.ts';
 import { NotYet } from '../../runtime/clock.ts';
 import type { Step } from '../../runtime/resource.ts';

@@ -1,5 +1,5 @@
 import { kubePatch } from '../../contract/kube-patch.ts';
-import type { KubeClient } from '../../kube/client.ts';
+import type { KubeClient } from '../../kube/client/client.ts';
 import { labelOf } from '../../kube/object.ts';
 import { TransientFailure } from '../../runtime/errors.ts';
 import { type Applied, defineResource } from '../../runtime/resource.ts';

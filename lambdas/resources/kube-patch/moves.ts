@@ -1,7 +1,7 @@
 // Works out, without writing, what a request does to a target and to its layers.
 import type { JsonObject } from '../../contract/json.ts';
-import { onStatus } from '../../kube/api-failure.ts';
-import type { KubeClient } from '../../kube/client.ts';
+import { onStatus } from '../../kube/client/api-failure.ts';
+import type { KubeClient } from '../../kube/client/client.ts';
 import type { KubeObject } from '../../kube/object.ts';
 import { digest } from '../../runtime/digest.ts';
 import { differences, isIntact } from './edits.ts';

@@ -2,11 +2,11 @@
 import { resolveSecrets } from '../../aws/secrets.ts';
 import { canonicalJson, isJsonObject, type Json, type JsonObject, stringsIn } from '../../contract/json.ts';
 import type { KubePatchProperties } from '../../contract/kube-patch.ts';
-import { ApiFailure } from '../../kube/api-failure.ts';
-import type { KubeClient, WriteOptions } from '../../kube/client.ts';
+import { ApiFailure } from '../../kube/client/api-failure.ts';
+import type { KubeClient, WriteOptions } from '../../kube/client/client.ts';
 import { groupKind, type KubeObject, labelOf, type ObjectRef, refOf } from '../../kube/object.ts';
-import { restorePatchTypes } from '../../kube/types.ts';
-import { readYaml } from '../../kube/yaml.ts';
+import { readYaml } from '../../kube/parsing/yaml/read.ts';
+import { restorePatchTypes } from '../../kube/schema/restore-types.ts';
 import { Failure } from '../../runtime/errors.ts';
 import type { Redactor } from '../../runtime/redactor.ts';
 import { mergePatch, strategicPatch } from './merge.ts';

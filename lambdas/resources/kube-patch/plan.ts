@@ -1,12 +1,12 @@
 import { hasSecretReference } from '../../aws/secrets.ts';
 import { stringsIn } from '../../contract/json.ts';
 import { type ObjectChange, type Plan, type PlanCall, SECRET_VALUE, UNKNOWN_VALUE } from '../../contract/plan.ts';
-import { ApiFailure } from '../../kube/api-failure.ts';
-import type { KubeClient } from '../../kube/client.ts';
+import { ApiFailure } from '../../kube/client/api-failure.ts';
+import type { KubeClient } from '../../kube/client/client.ts';
 import { type KubeObject, labelOf, type ObjectRef, refOf } from '../../kube/object.ts';
-import { diffObjects, driftOf, isUnknown } from '../../kube/plan.ts';
 import { withCluster } from '../cluster-access.ts';
 import { findRef } from '../named-object.ts';
+import { diffObjects, driftOf, isUnknown } from '../plan/field-changes.ts';
 import { claimFor, ownerOf, type PatchStep, pathToRestore, physicalIdOf } from './claim.ts';
 import { readTarget } from './commit.ts';
 import { type Move, patching, restoring, type Target } from './moves.ts';

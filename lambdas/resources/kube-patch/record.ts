@@ -1,6 +1,6 @@
 // What the patches on one object overwrote. It is kept in a Secret, since the object may be one.
 import { parseJson, stringifyJson } from '../../contract/json.ts';
-import type { KubeClient } from '../../kube/client.ts';
+import type { KubeClient } from '../../kube/client/client.ts';
 import { textAt } from '../../kube/fields.ts';
 import { type KubeObject, labelOf, type ObjectRef } from '../../kube/object.ts';
 import { digest } from '../../runtime/digest.ts';

@@ -10,7 +10,7 @@ import { transformSync } from 'esbuild';
 import * as fc from 'fast-check';
 import { convertManifests } from '../../../cli/convert/manifests.ts';
 import { canonicalJson } from '../../../lambdas/contract/json.ts';
-import { objectsOfText } from '../../../lambdas/kube/documents.ts';
+import { objectsOfText } from '../../../lambdas/kube/parsing/documents.ts';
 import { cfnLintCommand } from '../../../scripts/toolchain.mjs';
 import { convert, fixture, propertiesIn } from './run-convert.ts';
 

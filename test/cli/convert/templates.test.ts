@@ -3,7 +3,7 @@ import { describe, expect, test } from '@jest/globals';
 import { convertTemplate } from '../../../cli/convert/templates.ts';
 import { parseTemplate } from '../../../cli/template/read.ts';
 import { contractOf } from '../../../lambdas/contract/index.ts';
-import { readYaml } from '../../../lambdas/kube/yaml.ts';
+import { readYaml } from '../../../lambdas/kube/parsing/yaml/read.ts';
 import { convert, fixture } from './run-convert.ts';
 
 const OLD = readFileSync(fixture('awsqs.yaml'), 'utf8');

@@ -5,8 +5,8 @@ import { resolve } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { afterAll, expect, jest, test } from '@jest/globals';
 import { startSandbox } from '../../../cli/sandbox/index.ts';
-import { objectsOfText } from '../../../lambdas/kube/documents.ts';
 import { labelOf, refOf } from '../../../lambdas/kube/object.ts';
+import { objectsOfText } from '../../../lambdas/kube/parsing/documents.ts';
 import { convert, fixture, propertiesIn } from '../../cli/convert/run-convert.ts';
 import { createHarness, eventually } from '../../support/index.ts';
 

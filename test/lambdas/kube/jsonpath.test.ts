@@ -1,7 +1,7 @@
 import { describe, expect, test } from '@jest/globals';
 import * as fc from 'fast-check';
 import { stringifyJson } from '../../../lambdas/contract/json.ts';
-import { compileJsonPath } from '../../../lambdas/kube/jsonpath.ts';
+import { compileJsonPath } from '../../../lambdas/kube/parsing/jsonpath/compile.ts';
 import { Failure } from '../../../lambdas/runtime/errors.ts';
 import { kubectlPrints } from './support/local-kubectl.ts';
 

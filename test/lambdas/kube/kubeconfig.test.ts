@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { parseKubeconfig } from '../../../lambdas/kube/kubeconfig.ts';
+import { parseKubeconfig } from '../../../lambdas/kube/client/kubeconfig.ts';
 import { Redactor } from '../../../lambdas/runtime/redactor.ts';
 
 const server = 'https://abc.gr7.eu-west-1.eks.amazonaws.com';

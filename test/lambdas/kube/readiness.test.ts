@@ -1,5 +1,5 @@
 import { describe, expect, test } from '@jest/globals';
-import { readinessOf } from '../../../lambdas/kube/readiness.ts';
+import { readinessOf } from '../../../lambdas/kube/readiness/rules.ts';
 
 const make =
   (apiVersion, kind, defaultSpec = {}) =>

@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { inApplyOrder, inStages } from '../../../lambdas/kube/stages.ts';
+import { inApplyOrder, inStages } from '../../../lambdas/kube/apply/stages.ts';
 
 const objects = [
   'admissionregistration.k8s.io/v1 ValidatingWebhookConfiguration',

@@ -1,5 +1,5 @@
 import { describe, expect, test } from '@jest/globals';
-import { KindNotServed, restorePatchTypes, restoreTypes } from '../../../lambdas/kube/types.ts';
+import { KindNotServed, restorePatchTypes, restoreTypes } from '../../../lambdas/kube/schema/restore-types.ts';
 import { eventually, startHarness, stringified, unique } from '../../support/index.ts';
 import { succeeds } from '../resources/outcomes.ts';
 

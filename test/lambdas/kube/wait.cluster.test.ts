@@ -1,5 +1,5 @@
 import { afterAll, describe, expect, test } from '@jest/globals';
-import { awaitObjects, compileWaits } from '../../../lambdas/kube/wait.ts';
+import { awaitObjects, compileWaits } from '../../../lambdas/kube/wait/await-objects.ts';
 import { Clock } from '../../../lambdas/runtime/clock.ts';
 import { Redactor } from '../../../lambdas/runtime/redactor.ts';
 import { eventually, startHarness, unique } from '../../support/index.ts';

@@ -2,7 +2,7 @@ import { describe, expect, test } from '@jest/globals';
 import * as fc from 'fast-check';
 import { stringify } from 'yaml';
 import { canonicalJson, parseJson } from '../../../lambdas/contract/json.ts';
-import { objectsOfText } from '../../../lambdas/kube/documents.ts';
+import { objectsOfText } from '../../../lambdas/kube/parsing/documents.ts';
 import { Failure } from '../../../lambdas/runtime/errors.ts';
 import { kubectlPrints } from './support/local-kubectl.ts';
 

@@ -1,8 +1,8 @@
 import { describe, expect, test } from '@jest/globals';
 import * as fc from 'fast-check';
-import { objectsOfMaps, objectsOfText } from '../../../lambdas/kube/documents.ts';
-import { decodeText } from '../../../lambdas/kube/text.ts';
-import { readYaml } from '../../../lambdas/kube/yaml.ts';
+import { objectsOfMaps, objectsOfText } from '../../../lambdas/kube/parsing/documents.ts';
+import { decodeText } from '../../../lambdas/kube/parsing/text.ts';
+import { readYaml } from '../../../lambdas/kube/parsing/yaml/read.ts';
 import { Failure } from '../../../lambdas/runtime/errors.ts';
 
 const read = (text) => readYaml(text, 'Manifest').map(({ value }) => value);

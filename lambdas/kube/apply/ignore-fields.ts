@@ -1,0 +1,37 @@
+import { isJsonObject, type Json, type JsonObject } from '../../contract/json.ts';
+import type { KubeObject } from '../object.ts';
+import { appliedContent } from './managed-fields.ts';
+
+/**
+ * `body` with these fields left as they are in `live`. Leaving out a field that we still own would make the server
+ * remove it, so that one gets its live value instead.
+ */
+export function leavingFields(pointers: string[], body: KubeObject, live: KubeObject): KubeObject {
+  if (pointers.length === 0) return body;
+  const owned = appliedContent(live);
+  return pointers.reduce((result, pointer) => {
+    const keys = pointer
+      .split('/')
+      .slice(1)
+      .map((key) => key.replaceAll('~1', '/').replaceAll('~0', '~'));
+    const isInList = keys.some((_, depth) => Array.isArray(at(live, keys.slice(0, depth))));
+    const value = isInList || at(owned, keys) !== undefined ? at(live, keys) : undefined;
+    return replaced(result, keys, value) as KubeObject;
+  }, body);
+}
+
+function at(root: Json | undefined, keys: string[]): Json | undefined {
+  return keys.reduce(
+    (value, key) =>
+      typeof value === 'object' && value && Object.hasOwn(value, key) ? (value as JsonObject)[key] : undefined,
+    root,
+  );
+}
+
+function replaced(root: Json | undefined, [key, ...rest]: string[], value: Json | undefined): Json | undefined {
+  if (key === undefined) return value;
+  if (Array.isArray(root))
+    return root.map((item, index) => (String(index) === key ? (replaced(item, rest, value) ?? item) : item));
+  if (!isJsonObject(root)) return root;
+  return { ...root, [key]: replaced(at(root, [key]), rest, value) };
+}

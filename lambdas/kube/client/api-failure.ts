@@ -1,0 +1,84 @@
+import { Failure, TransientFailure } from '../../runtime/errors.ts';
+import type { HttpResponse } from '../../runtime/http.ts';
+
+export interface ApiStatus {
+  kind?: string;
+  message?: string;
+  reason?: string;
+  details?: { name?: string; kind?: string; causes?: { reason?: string; message?: string; field?: string }[] };
+}
+
+/** The API server's refusal. */
+export class ApiFailure extends Failure {
+  readonly status: number;
+  readonly body: ApiStatus;
+
+  constructor(message: string, status: number, body: ApiStatus) {
+    super(message);
+    this.status = status;
+    this.body = body;
+  }
+}
+
+export function hasStatus(error: unknown, ...statuses: number[]): error is ApiFailure {
+  return error instanceof ApiFailure && statuses.includes(error.status);
+}
+
+/** For a `catch`: gives `fallback` for these statuses, and throws anything else. */
+export function onStatus<T>(statuses: number[], fallback: T): (error: unknown) => T {
+  return (error) => {
+    if (hasStatus(error, ...statuses)) return fallback;
+    throw error;
+  };
+}
+
+/** The server, or something in front of it, answers but does not serve. */
+export class ApiTrouble extends TransientFailure {}
+
+/** `subject` is what the call was about, such as `Deployment/shop/web`. */
+export function failureOf(response: HttpResponse, subject: string): Failure {
+  const { status } = response;
+  const body = statusOf(response);
+  const text = `${subject}: ${body.message ?? 'no explanation'}`;
+  const isDenial = /admission webhook .* denied|ValidatingAdmissionPolicy/.test(text);
+  if (!isDenial && /failed calling webhook|conversion webhook .* failed/.test(text)) {
+    return new TransientFailure(`${text}. Check that the webhook's pods are running`, { patienceMs: Infinity });
+  }
+  // Server-side apply reports a misspelt field or a wrong type as a 500.
+  const isBadObject =
+    /failed to create typed patch object|failed to convert new object|field not declared in schema|request is too large/.test(
+      text,
+    );
+  // Only the API server's own 404 means that something is gone; a proxy's error page proves nothing.
+  const isStray404 =
+    status === 404 && body.kind !== 'Status' && !response.body.toString().startsWith('404 page not found');
+  if (!isDenial && !isBadObject && (status === 429 || status >= 500 || isStray404)) {
+    return new ApiTrouble(`${text} (HTTP ${status} from the Kubernetes API)`, {
+      patienceMs: status === 429 ? Infinity : 120_000,
+    });
+  }
+  const code = body.message ? '' : ` (HTTP ${status})`;
+  return new ApiFailure(text + code + remedyFor(status, text), status, body);
+}
+
+export function isAccessDenied(failure: Failure): failure is ApiFailure {
+  return hasStatus(failure, 401) || (hasStatus(failure, 403) && /User ".*" cannot /.test(failure.message));
+}
+
+function remedyFor(status: number, text: string): string {
+  if (status === 401) {
+    return ". The cluster rejected the credentials (401): give the function's role an access entry, or renew the kubeconfig";
+  }
+  if (status === 403 && /User ".*" cannot /.test(text)) return '. Grant this with an access policy or a role binding';
+  if (status === 404 && /namespaces ".*" not found/.test(text))
+    return '. Add the Namespace to the manifest, or create it first';
+  return '';
+}
+
+function statusOf({ body }: HttpResponse): ApiStatus {
+  try {
+    return JSON.parse(body.toString()) ?? {};
+  } catch {
+    return {};
+  }
+}

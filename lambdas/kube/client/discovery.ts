@@ -1,0 +1,144 @@
+// Maps kinds to API paths. It asks one group version at a time, so a broken aggregated API troubles only its own kinds.
+import pMap from 'p-map';
+import { Failure, orElse } from '../../runtime/errors.ts';
+import { groupOf, labelOf, type ObjectRef } from '../object.ts';
+import { onStatus } from './api-failure.ts';
+import type { Transport } from './transport.ts';
+
+export interface ApiType {
+  apiVersion: string;
+  kind: string;
+  plural: string;
+  namespaced: boolean;
+  verbs: string[];
+  /** Every lower-case name by which kubectl knows it. */
+  aliases: string[];
+}
+
+export type TypeRef = Pick<ObjectRef, 'apiVersion' | 'kind'>;
+
+interface ResourceList {
+  resources?: {
+    name: string;
+    singularName?: string;
+    kind: string;
+    namespaced: boolean;
+    verbs?: string[];
+    shortNames?: string[];
+  }[];
+}
+interface ApiGroup {
+  preferredVersion?: { groupVersion: string };
+  versions?: { groupVersion: string }[];
+}
+
+const API_VERSION = /^([a-z0-9]([-a-z0-9.]*[a-z0-9])?\/)?[a-z0-9]([-a-z0-9]*[a-z0-9])?$/;
+/** These are served by every cluster and never change their paths, so one look serves a warm function. */
+const STABLE = new Set(['v1', 'apps/v1', 'batch/v1', 'rbac.authorization.k8s.io/v1', 'apiextensions.k8s.io/v1']);
+const stableTypes = new Map<string, ApiType[]>();
+
+export class Discovery {
+  readonly #transport: Transport;
+  readonly #types = new Map<string, Promise<ApiType[]>>();
+
+  constructor(transport: Transport) {
+    this.#transport = transport;
+  }
+
+  /** Undefined when the cluster does not serve that kind in that version. */
+  async find({ apiVersion, kind }: TypeRef): Promise<ApiType | undefined> {
+    return (await this.#typesIn(apiVersion)).find((type) => type.kind === kind);
+  }
+
+  /** For an object written long ago, whose version the cluster may have retired since. */
+  async findInAnyVersion(ref: TypeRef): Promise<ApiType | undefined> {
+    const exact = await this.find(ref);
+    const group = groupOf(ref.apiVersion);
+    if (exact || !group) return exact;
+    const served = await this.#transport.call<ApiGroup>({ path: `/apis/${group}` }).catch(onStatus([404], undefined));
+    for (const { groupVersion } of served?.versions ?? []) {
+      const type = await this.find({ apiVersion: groupVersion, kind: ref.kind });
+      if (type) return type;
+    }
+    return undefined;
+  }
+
+  /** By any name that kubectl takes: `svc`, `Service`, `deployments.apps`. */
+  async byName(name: string): Promise<ApiType | undefined> {
+    const named = (type: ApiType): boolean => type.aliases.includes(name.toLowerCase());
+    return (await this.#typesIn('v1')).find(named) ?? (await this.all()).find(named);
+  }
+
+  /** Each kind once, in its group's preferred version where it has that. Groups that do not answer are left out. */
+  async all(): Promise<ApiType[]> {
+    const { groups = [] } = await this.#transport.call<{ groups?: ApiGroup[] }>({ path: '/apis' });
+    const versions = groups.flatMap(({ preferredVersion, versions = [] }) => [preferredVersion ?? [], versions].flat());
+    const names = [...new Set(['v1', ...versions.map(({ groupVersion }) => groupVersion)])];
+    const lists = await pMap(names, (name) => this.#typesIn(name, true).catch(orElse([])), { concurrency: 8 });
+    const kinds = Map.groupBy(lists.flat(), (type) => `${type.kind}.${groupOf(type.apiVersion)}`);
+    return [...kinds.values()].flatMap((versionsOfKind) => versionsOfKind.slice(0, 1));
+  }
+
+  /** Call when a CRD may have come or gone. */
+  forget(): void {
+    this.#types.clear();
+  }
+
+  #typesIn(apiVersion: string, optional = false): Promise<ApiType[]> {
+    const key = `${this.#transport.connection.server} ${apiVersion}`;
+    const stable = stableTypes.get(key);
+    if (stable) return Promise.resolve(stable);
+    const known = this.#types.get(apiVersion);
+    if (known) return known;
+    const types = this.#fetch(apiVersion, optional);
+    this.#types.set(apiVersion, types);
+    types.then(
+      (found) => STABLE.has(apiVersion) && found.length > 0 && stableTypes.set(key, found),
+      () => this.#types.delete(apiVersion),
+    );
+    return types;
+  }
+
+  async #fetch(apiVersion: string, optional: boolean): Promise<ApiType[]> {
+    const list = await this.#transport
+      .call<ResourceList>({ path: versionPath(apiVersion), optional })
+      .catch(onStatus([404], undefined));
+    const group = groupOf(apiVersion);
+    const version = apiVersion.split('/').at(-1);
+    return (list?.resources ?? [])
+      .filter(({ name }) => !name.includes('/'))
+      .map(({ name, singularName, kind, namespaced, verbs = [], shortNames = [] }) => {
+        const names = [name, singularName || name, kind.toLowerCase(), ...shortNames];
+        const aliases = names.flatMap((alias) =>
+          group ? [alias, `${alias}.${group}`, `${alias}.${version}.${group}`] : alias,
+        );
+        return { apiVersion, kind, plural: name, namespaced, verbs, aliases };
+      });
+  }
+}
+
+export function collectionPath(
+  type: Pick<ApiType, 'apiVersion' | 'plural' | 'namespaced'>,
+  namespace?: string,
+): string {
+  const scope = type.namespaced && namespace ? `/namespaces/${segment(namespace, namespace)}` : '';
+  return `${versionPath(type.apiVersion)}${scope}/${segment(type.plural, type.plural)}`;
+}
+
+export function objectPath(type: Pick<ApiType, 'apiVersion' | 'plural' | 'namespaced'>, ref: ObjectRef): string {
+  return `${collectionPath(type, ref.namespace)}/${segment(ref.name, labelOf(ref))}`;
+}
+
+function versionPath(apiVersion: string): string {
+  if (!API_VERSION.test(apiVersion))
+    throw new Failure(`"${apiVersion}" is not a valid apiVersion. Use one such as v1 or apps/v1`);
+  return apiVersion === 'v1' ? '/api/v1' : `/apis/${apiVersion.includes('/') ? apiVersion : `core/${apiVersion}`}`;
+}
+
+/** A name must never lead to another API path. */
+function segment(name: string, label: string): string {
+  if (/^\.{0,2}$|[/%]/.test(name) || !name.isWellFormed()) {
+    throw new Failure(`${label}: a name may not be empty, "." or "..", nor contain "/" or "%"`);
+  }
+  return encodeURIComponent(name).replaceAll('%3A', ':');
+}

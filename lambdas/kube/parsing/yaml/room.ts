@@ -1,0 +1,31 @@
+import { LIMITS, MIB } from '../../../contract/limits.ts';
+import { YamlError } from './cursor.ts';
+
+/** What is left of the limits on size, across the documents of a stream. */
+export class Room {
+  #bytes: number;
+  #values: number = LIMITS.values;
+
+  constructor(textBytes: number) {
+    this.#bytes = LIMITS.manifestBytes - textBytes;
+  }
+
+  takeForAlias(bytes: number, line: number): void {
+    this.#bytes -= bytes;
+    if (this.#bytes < 0) {
+      throw new YamlError(`its aliases expand past the size limit of ${LIMITS.manifestBytes / MIB} MiB`, line);
+    }
+  }
+
+  takeValues(count: number, line: number): void {
+    this.#values -= count;
+    if (this.#values < 0) {
+      const limit = LIMITS.values / 1_000_000;
+      throw new YamlError(`the text has more than the limit of ${limit} million values. Split it up`, line);
+    }
+  }
+
+  returnValues(count: number): void {
+    this.#values += count;
+  }
+}

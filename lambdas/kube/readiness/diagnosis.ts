@@ -1,0 +1,99 @@
+// Why an object is not ready, from its pods and events. A role that may not read them just gets less detail.
+import { isJsonObject, type JsonObject } from '../../contract/json.ts';
+import { orElse } from '../../runtime/errors.ts';
+import { mapsAt, numberAt, textAt, valueAt } from '../fields.ts';
+import { type ClusterReader, groupKind, groupOf, type KubeObject } from '../object.ts';
+import { eventsAbout } from './events.ts';
+import { readinessOf } from './rules.ts';
+import { conditionIs } from './verdict.ts';
+
+const PODS_EXAMINED = 200;
+const STARTING = /^(ContainerCreating|PodInitializing)$/;
+
+/** Such as `pod web-6d4 ImagePullBackOff: "shop/web:1.9" not found`. Empty when nothing explains it. */
+export async function diagnose(reader: ClusterReader, object: KubeObject): Promise<string> {
+  const pods = await troubledPods(reader, object);
+  const worst = pods.find(podProblem) ?? pods[0];
+  const findings = [
+    conditionIs(object, 'ReplicaFailure', 'True')?.message,
+    worst && (await explainPod(reader, worst)),
+  ].filter(Boolean);
+  if (findings.length === 0) findings.push(await latestEvent(reader, object));
+  return findings.join('; ').trim();
+}
+
+/** Newest first, since those run the latest spec. */
+async function troubledPods(reader: ClusterReader, object: KubeObject): Promise<KubeObject[]> {
+  if (groupKind(object) === 'Pod') return [object];
+  const labelSelector = podSelector(object);
+  if (!labelSelector) return [];
+  const type = { apiVersion: 'v1', kind: 'Pod', namespace: object.metadata.namespace };
+  const isJob = object.kind === 'Job';
+  const keep = (pod: KubeObject): boolean =>
+    readinessOf(pod).state !== 'ready' && (isJob || !pod.metadata.deletionTimestamp);
+  const pods = await reader.list(type, { labelSelector, keep, limit: PODS_EXAMINED }).catch(orElse([]));
+  const age = (pod: KubeObject): string => pod.metadata.creationTimestamp ?? '';
+  return pods.sort((a, b) => age(b).localeCompare(age(a)));
+}
+
+function podSelector(object: KubeObject): string {
+  if (!['apps', 'batch'].includes(groupOf(object.apiVersion)) && object.kind !== 'ReplicationController') return '';
+  const labels = valueAt(object, object.apiVersion === 'v1' ? 'spec.selector' : 'spec.selector.matchLabels');
+  const equalities = Object.entries(isJsonObject(labels) ? labels : {}).map(([key, value]) => `${key}=${value}`);
+  const expressions = mapsAt(object, 'spec.selector.matchExpressions').map(({ key, operator, values }) => {
+    if (operator === 'In' || operator === 'NotIn') return `${key} ${operator.toLowerCase()} (${values})`;
+    return `${operator === 'Exists' ? '' : '!'}${key}`;
+  });
+  return [...equalities, ...expressions].join();
+}
+
+async function explainPod(reader: ClusterReader, pod: KubeObject): Promise<string> {
+  const problem = podProblem(pod) || (await latestEvent(reader, pod));
+  const claims = conditionIs(pod, 'PodScheduled', 'False') ? await unboundClaim(reader, pod) : '';
+  return `pod ${pod.metadata.name} ${problem || `is ${textAt(pod, 'status.phase') || 'Pending'} and not ready`}${claims}`;
+}
+
+/** What the pod's own status says. */
+function podProblem(pod: KubeObject): string {
+  const unscheduled = conditionIs(pod, 'PodScheduled', 'False');
+  if (unscheduled) return cause(unscheduled.reason, unscheduled.message);
+  const containers = [...mapsAt(pod, 'status.initContainerStatuses'), ...mapsAt(pod, 'status.containerStatuses')];
+  return (
+    cause(textAt(pod, 'status.reason'), textAt(pod, 'status.message')) ||
+    (containers.map(containerProblem).find(Boolean) ?? '')
+  );
+}
+
+function containerProblem(container: JsonObject): string {
+  if (container.ready === true) return '';
+  const held = textAt(container, 'state.waiting.reason');
+  const ended = valueAt(container, 'state.terminated') ?? valueAt(container, 'lastState.terminated');
+  const exitCode = numberAt(ended, 'exitCode');
+  const exit = cause(`container ${container.name} exited with code ${exitCode}`, textAt(ended, 'message'));
+  const crash = exitCode === 0 ? '' : cause(textAt(ended, 'reason'), exit);
+  if (!held || STARTING.test(held)) return crash;
+  return cause(held, (held === 'CrashLoopBackOff' && crash) || textAt(container, 'state.waiting.message'));
+}
+
+async function unboundClaim(reader: ClusterReader, pod: KubeObject): Promise<string> {
+  const names = mapsAt(pod, 'spec.volumes').map((volume) => textAt(volume, 'persistentVolumeClaim.claimName'));
+  for (const name of names.filter(Boolean)) {
+    const ref = { apiVersion: 'v1', kind: 'PersistentVolumeClaim', namespace: pod.metadata.namespace, name };
+    const claim = await reader.get(ref).catch(orElse(undefined));
+    if (claim && textAt(claim, 'status.phase') !== 'Bound') {
+      return `; claim ${name} ${(await latestEvent(reader, claim)) || 'is not bound'}`;
+    }
+  }
+  return '';
+}
+
+/** The latest warning. A volume claim that nobody provisions has only normal events. */
+async function latestEvent(reader: ClusterReader, object: KubeObject): Promise<string> {
+  const events = (await eventsAbout(reader, object.metadata)) ?? [];
+  const event = events.find(({ isWarning }) => isWarning) ?? (object.kind === 'PersistentVolumeClaim' && events[0]);
+  return event ? cause(event.reason, event.message) : '';
+}
+
+function cause(reason: string, message: string): string {
+  return [reason, message].filter(Boolean).join(': ');
+}

@@ -1,0 +1,29 @@
+import { orElse } from '../../runtime/errors.ts';
+import { textAt } from '../fields.ts';
+import type { ClusterReader, KubeObject } from '../object.ts';
+
+export interface KubeEvent {
+  isWarning: boolean;
+  reason: string;
+  message: string;
+}
+
+/** Newest first. Undefined when they cannot be read, as under a narrow role. */
+export async function eventsAbout(
+  reader: ClusterReader,
+  { namespace = 'default', uid }: { namespace?: string; uid?: string },
+): Promise<KubeEvent[] | undefined> {
+  if (!uid) return undefined;
+  const events = await reader
+    .list({ apiVersion: 'v1', kind: 'Event', namespace }, { fieldSelector: `involvedObject.uid=${uid}` })
+    .catch(orElse(undefined));
+  const timeOf = (event: KubeObject): string => textAt(event, 'lastTimestamp') || textAt(event, 'eventTime');
+  return events
+    ?.sort((a, b) => timeOf(a).localeCompare(timeOf(b)))
+    .reverse()
+    .map((event) => ({
+      isWarning: event.type === 'Warning',
+      reason: textAt(event, 'reason'),
+      message: textAt(event, 'message'),
+    }));
+}

@@ -1,0 +1,63 @@
+// CloudFormation turns every scalar of a map into a string. This turns them back.
+import { isJsonObject, type Json } from '../../contract/json.ts';
+import { textAt } from '../fields.ts';
+import { CRD, groupKind, type KubeObject } from '../object.ts';
+import { Catalog, type ObjectType, type SchemaSource } from './catalog.ts';
+import { CRD_SHAPE, retypeCrd } from './crd.ts';
+import { mayNeedRetyping, retype, shapeOfField } from './retype.ts';
+import { BOOLEAN, type Shape, shapeInCrd, TEXT, textExcept, wholeObject } from './shape.ts';
+
+export { KindNotServed } from './catalog.ts';
+
+const PLAIN_DATA = wholeObject(textExcept({ immutable: BOOLEAN }));
+/** Kinds that need no schema from the cluster. */
+const KNOWN_SHAPES = new Map([
+  ['ConfigMap', PLAIN_DATA],
+  ['Secret', PLAIN_DATA],
+  [CRD, CRD_SHAPE],
+]);
+
+export async function restoreTypes(objects: KubeObject[], api: SchemaSource): Promise<KubeObject[]> {
+  const withCrds = objects.map((object) => (groupKind(object) === CRD ? (retypeCrd(object) as KubeObject) : object));
+  const crds = new Map(
+    withCrds
+      .filter((object) => groupKind(object) === CRD)
+      .map((crd) => [`${textAt(crd, 'spec.names.kind')}.${textAt(crd, 'spec.group')}`, crd]),
+  );
+  const catalog = new Catalog(api);
+  const restored: KubeObject[] = [];
+  // One at a time, so that only one large schema is in memory.
+  for (const object of withCrds) {
+    const shape =
+      shapeWithoutSchema(object, object) ??
+      shapeInCrd(crds.get(groupKind(object)), object.apiVersion.split('/')[1] ?? '') ??
+      (await catalog.shapeOf(object));
+    restored.push(retype(object, shape) as KubeObject);
+  }
+  return restored;
+}
+
+/** For a merge or strategic patch, which is a map, and for a JSON patch, which is a list of operations. */
+export async function restorePatchTypes(type: ObjectType, patch: Json, api: SchemaSource): Promise<Json> {
+  if (groupKind(type) === CRD && !Array.isArray(patch)) return retypeCrd(patch);
+  const shape = shapeWithoutSchema(type, patch) ?? (await new Catalog(api).shapeOf(type));
+  if (!Array.isArray(patch)) return retype(patch, shape);
+  return patch.map((operation) =>
+    isJsonObject(operation) && operation.value !== undefined
+      ? { ...operation, value: retype(operation.value, shapeAt(shape, textAt(operation, 'path'))) }
+      : operation,
+  );
+}
+
+function shapeWithoutSchema(type: ObjectType, value: Json): Shape | undefined {
+  const body = isJsonObject(value) ? { ...value, metadata: undefined } : value;
+  return KNOWN_SHAPES.get(groupKind(type)) ?? (mayNeedRetyping(body) ? undefined : wholeObject(TEXT));
+}
+
+function shapeAt(root: Shape, pointer: string): Shape | undefined {
+  const keys = pointer.split('/').slice(1);
+  return keys.reduce<Shape | undefined>(
+    (shape, key) => shape?.items ?? shapeOfField(shape, key.replaceAll('~1', '/').replaceAll('~0', '~')),
+    root,
+  );
+}

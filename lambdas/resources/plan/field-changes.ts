@@ -1,0 +1,122 @@
+// Field-level differences, for `diff` and `drift`. Nothing here writes.
+import { canonicalJson, isJsonObject, type Json, type JsonObject, stringifyJson } from '../../contract/json.ts';
+import { type FieldChange, NOT_KNOWN_YET, SECRET_VALUE, UNKNOWN_VALUE } from '../../contract/plan.ts';
+import { contentOf } from '../../kube/apply/apply-object.ts';
+import { managersOf, type PathStep } from '../../kube/apply/managed-fields.ts';
+import { FIELD_MANAGER } from '../../kube/client/client.ts';
+import { groupKind, type KubeObject } from '../../kube/object.ts';
+import { CLAIMS_ANNOTATION } from '../../state/claims.ts';
+
+/** It repeats the whole object, a Secret's data included. */
+const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
+
+interface Difference {
+  path: PathStep[];
+  before?: Json;
+  after?: Json;
+}
+
+/** Leaf by leaf, with a Secret's values masked. Either side may be absent. */
+export function diffObjects(before: KubeObject | undefined, after: KubeObject | undefined): FieldChange[] {
+  return [...differences(visible(before), visible(after), [])].map((difference) =>
+    describe(difference, before ?? after),
+  );
+}
+
+/** How `live` departs from `wanted`, which is what applying the template again would make of it. */
+export function driftOf(wanted: KubeObject, live: KubeObject): FieldChange[] {
+  return [...differences(visible(wanted), visible(live), [])].map((difference) => {
+    const manager = managersOf(live, difference.path)
+      .filter((name) => name !== FIELD_MANAGER)
+      .join(', ');
+    return { ...describe(difference, live), manager: (difference.after !== undefined && manager) || undefined };
+  });
+}
+
+export function isUnknown(value: unknown): boolean {
+  return typeof value === 'string' && (value.includes(UNKNOWN_VALUE) || value === UNKNOWN_IN_SECRET);
+}
+
+/** What a Secret's `data` holds for a value that is not known yet. */
+export const UNKNOWN_IN_SECRET = Buffer.from(UNKNOWN_VALUE).toString('base64');
+
+/** `wanted` with each value that is not known yet taken from `source`, or left out, so that the server can judge the rest. */
+export function withKnownValues(wanted: Json, source: Json | undefined): Json | undefined {
+  if (isUnknown(wanted)) return source;
+  if (Array.isArray(wanted)) {
+    const twins = Array.isArray(source) ? source : [];
+    return wanted
+      .map((item, index) => withKnownValues(item, twinOf(item, index, twins)))
+      .filter((item) => item !== undefined);
+  }
+  if (!isJsonObject(wanted)) return wanted;
+  const twin = isJsonObject(source) ? source : {};
+  return Object.fromEntries(
+    Object.entries(wanted).map(([key, item]) => [key, item && withKnownValues(item, twin[key])]),
+  );
+}
+
+/** The fields of `wanted` whose values are not known yet. */
+export function unknownFields(wanted: KubeObject, live: KubeObject | undefined): FieldChange[] {
+  return diffObjects(live, wanted).filter(({ after }) => after === NOT_KNOWN_YET);
+}
+
+function visible(object: KubeObject | undefined): JsonObject | undefined {
+  if (!object) return undefined;
+  const { metadata, ...content } = contentOf(object);
+  const annotations = { ...metadata.annotations, [CLAIMS_ANNOTATION]: undefined, [LAST_APPLIED]: undefined };
+  const identity = { name: undefined, namespace: undefined };
+  return { ...content, apiVersion: undefined, kind: undefined, metadata: { ...metadata, ...identity, annotations } };
+}
+
+function* differences(before: Json | undefined, after: Json | undefined, path: PathStep[]): Generator<Difference> {
+  if (canonicalJson([before]) === canonicalJson([after])) return;
+  const sides = [before, after].filter((side) => side !== undefined && side !== null);
+  const isEmpty = sides.every((side) => typeof side === 'object' && Object.keys(side).length === 0);
+  if (!isEmpty && sides.every(isJsonObject)) {
+    const [from, to] = [(before ?? {}) as JsonObject, (after ?? {}) as JsonObject];
+    for (const key of new Set([...Object.keys(from), ...Object.keys(to)]))
+      yield* differences(from[key], to[key], [...path, key]);
+  } else if (!isEmpty && sides.every((side) => Array.isArray(side) && side.every(isJsonObject))) {
+    const [from, to] = [(before ?? []) as Json[], (after ?? []) as Json[]];
+    const found = [...listDifferences(from, to, path)];
+    // The same items in another order.
+    yield* found.length > 0 ? found : [{ path, before: from.map(nameOf), after: to.map(nameOf) } as Difference];
+  } else yield { path, before: before ?? undefined, after: after ?? undefined };
+}
+
+function* listDifferences(from: Json[], to: Json[], path: PathStep[]): Generator<Difference> {
+  const unmatched = new Set(from);
+  for (const [index, item] of to.entries()) {
+    const twin = nameOf(item) === undefined ? from[index] : twinOf(item, index, [...unmatched]);
+    const isFree = twin !== undefined && unmatched.delete(twin);
+    yield* differences(isFree ? twin : undefined, item, [...path, { index, item }]);
+  }
+  for (const item of unmatched) yield* differences(item, undefined, [...path, { index: from.indexOf(item), item }]);
+}
+
+function twinOf(item: Json, index: number, list: Json[]): Json | undefined {
+  const name = nameOf(item);
+  return name === undefined ? list[index] : list.find((other) => nameOf(other) === name);
+}
+
+function nameOf(item: Json): string | undefined {
+  return isJsonObject(item) && typeof item.name === 'string' ? item.name : undefined;
+}
+
+function describe({ path, before, after }: Difference, object: KubeObject | undefined): FieldChange {
+  const isSecret = object && groupKind(object) === 'Secret' && (path[0] === 'data' || path[0] === 'stringData');
+  const show = (value: Json | undefined): string | undefined => {
+    if (value === undefined) return undefined;
+    const text = stringifyJson(value);
+    if (isUnknown(text) || isUnknown(value)) return NOT_KNOWN_YET;
+    return isSecret ? SECRET_VALUE : text;
+  };
+  return { path: path.map(showStep).join('').replace(/^\./, ''), before: show(before), after: show(after) };
+}
+
+function showStep(step: PathStep): string {
+  if (typeof step === 'string') return /^[\w-]+$/.test(step) ? `.${step}` : `[${JSON.stringify(step)}]`;
+  const name = nameOf(step.item);
+  return name === undefined ? `[${step.index}]` : `[name=${name}]`;
+}
