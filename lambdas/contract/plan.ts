@@ -35,6 +35,8 @@ export interface ObjectChange {
   note?: string;
   /** On a `keep` that would be a `delete` but for these other resources of the stack: their logical ids. */
   sharedWith?: string[];
+  /** On a `delete` or `recreate`: what would go with it, such as `ReplicaSet/shop/web-6d4` or `and 12 more`. */
+  dependents?: string[];
   fields: FieldChange[];
 }
 
