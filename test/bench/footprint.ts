@@ -1,8 +1,9 @@
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { packageRoot } from '../../cli/package-root.ts';
+import { succeeds } from '../support/answers.ts';
 import type { Harness } from '../support/harness.ts';
-import { checked, configMaps, type Figure, succeeded } from './measure.ts';
+import { checked, configMaps, type Figure } from './measure.ts';
 
 const MAX_MEMORY_MB = 256;
 const KUBE_PROMETHEUS = process.env.KUBE_PROMETHEUS ?? join(packageRoot(), '../shared/corpus/kube-prometheus.yaml.gz');
@@ -18,7 +19,7 @@ export async function size({ lambda }: Harness): Promise<Figure[]> {
 }
 
 export async function memory(h: Harness): Promise<Figure[]> {
-  const create = (properties: Record<string, unknown>) => h.resource().create(properties).then(succeeded);
+  const create = (properties: Record<string, unknown>) => h.resource().create(properties).then(succeeds);
   const figures = [
     await peak(h, '1,000 objects', () => checked(h, 1000, (ns) => create({ Manifest: configMaps(1000, ns) }))),
   ];

@@ -1,4 +1,3 @@
-import type { Answer } from '../support/cloudformation.ts';
 import type { Harness } from '../support/harness.ts';
 
 export interface Figure {
@@ -16,11 +15,6 @@ export function median(samples: number[]): number {
 
 export function milliseconds(ms: number): string {
   return `${Math.round(ms).toLocaleString('en-US')} ms`;
-}
-
-export function succeeded(answer: Answer): Answer {
-  if (answer.Status !== 'SUCCESS') throw new Error(`A measured request failed: ${answer.Reason}`);
-  return answer;
 }
 
 export function configMaps(count: number, namespace: string): object[] {

@@ -1,15 +1,14 @@
+import { succeeds } from '../support/answers.ts';
 import type { Harness } from '../support/harness.ts';
-import { checked, configMaps, type Figure, median, milliseconds, succeeded } from './measure.ts';
+import { checked, configMaps, type Figure, median, milliseconds } from './measure.ts';
 
 const ROUNDS = 5;
 const MAX_GROWTH = 12;
 
 export async function scale(h: Harness): Promise<Figure[]> {
   const create = async (count: number, access = {}) =>
-    succeeded(
-      await checked(h, count, (namespace) =>
-        h.resource().create({ ...access, Manifest: configMaps(count, namespace) }),
-      ),
+    await succeeds(
+      checked(h, count, (namespace) => h.resource().create({ ...access, Manifest: configMaps(count, namespace) })),
     );
   // Calls are counted in runs of their own, since the proxy that counts them takes time.
   const countCalls = async (count: number) => {

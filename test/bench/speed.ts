@@ -1,6 +1,7 @@
+import { succeeds } from '../support/answers.ts';
 import type { Harness } from '../support/harness.ts';
 import { serveChart } from '../support/small-chart.ts';
-import { checked, configMaps, type Figure, median, milliseconds, succeeded } from './measure.ts';
+import { checked, configMaps, type Figure, median, milliseconds } from './measure.ts';
 import { installPeer } from './peer.ts';
 
 const ROUNDS = 7;
@@ -20,7 +21,7 @@ export async function speed(h: Harness): Promise<Figure[]> {
   const peer = await installPeer(h);
   const repository = await serveChart(h);
   const ours = async (type: string, properties: Record<string, unknown>) =>
-    succeeded(await h.resource(type).create(properties)).ms;
+    (await succeeds(h.resource(type).create(properties))).ms;
   const manifest = (count: number): Omit<Race, 'what' | 'target'> => ({
     configMapCount: count,
     ours: (namespace) => ours('Custom::KubeManifest', { Manifest: configMaps(count, namespace) }),

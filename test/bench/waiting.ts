@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SIMULATE } from '../../cli/sandbox/simulator/behaviour.ts';
+import { succeeds } from '../support/answers.ts';
 import type { Harness } from '../support/harness.ts';
-import { type Figure, milliseconds, succeeded } from './measure.ts';
+import { type Figure, milliseconds } from './measure.ts';
 
 const COUNT = 100;
 const WINDOW_MS = 3000;
@@ -35,7 +36,7 @@ export async function waiting(h: Harness): Promise<Figure[]> {
 
   for (const name of names) await makeReady(name);
   const readyAt = performance.now();
-  succeeded(await answer);
+  await succeeds(answer);
   const noticedMs = performance.now() - readyAt;
   return [
     { what: 'From ready to the answer', ours: milliseconds(noticedMs), target: 'within 2 s', met: noticedMs <= 2000 },

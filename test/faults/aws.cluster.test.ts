@@ -1,8 +1,8 @@
 import { CreateSecretCommand, SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
 import { expect, test } from '@jest/globals';
 import { listen, respondWith } from '../../cli/sandbox/http.ts';
-import { first, startFaultProxy, startHarness, unique } from '../support/index.ts';
-import { awsError, configMap, expectSuccess, expectTimelyFailure, HURRIED, scenario } from './scenario.ts';
+import { first, startFaultProxy, startHarness, succeeds, unique } from '../support/index.ts';
+import { awsError, configMap, expectTimelyFailure, HURRIED, scenario } from './scenario.ts';
 
 const admin = await startHarness();
 const kubeconfig = await admin.storeKubeconfig();
@@ -30,7 +30,7 @@ test.concurrent.each([
   await h.proxyAws((call) => (call.service === service ? 'blackhole' : undefined));
   const answer = await resource.create({ ...declaring('a'), ...NEEDS[service], ...HURRIED });
   expectTimelyFailure(answer, name, /timed out/, /VPC endpoint/);
-  expectSuccess(await resource.delete());
+  await succeeds(resource.delete());
   expect(h.answers).toHaveLength(2);
 });
 
@@ -45,8 +45,8 @@ test.concurrent.each([
     first(service === 's3' ? 4 : 1, fault, (call) => call.service === service),
   );
   const aws = await h.proxyAws((call) => hooks.map((hook) => hook(call)).find(Boolean));
-  expectSuccess(await h.resource().create({ Namespace, Manifest, ...kubeconfig }));
-  expectSuccess(await h.resource().create({ Namespace, Manifest: configMap('b'), ...NEEDS.sts }));
+  await succeeds(h.resource().create({ Namespace, Manifest, ...kubeconfig }));
+  await succeeds(h.resource().create({ Namespace, Manifest: configMap('b'), ...NEEDS.sts }));
   expect(await stored()).toEqual(['a', 'b']);
   expect(new Set(aws.requests.map(({ service }) => service))).toEqual(new Set(['lambda', ...Object.keys(NEEDS)]));
 });
@@ -58,7 +58,7 @@ test.concurrent.each([
 ])('%s from EKS is no proof that the cluster is gone', async (_name, fault) => {
   const { h, resource, declaring } = await scenario();
   const aws = await h.proxyAws();
-  expectSuccess(await resource.create(declaring('a')));
+  await succeeds(resource.create(declaring('a')));
   aws.hook = ({ service }) => (service === 'eks' ? fault : undefined);
   expectTimelyFailure(await resource.delete({ ResourceProperties: { ...resource.properties, ...HURRIED } }), /EKS/);
 });
@@ -66,10 +66,10 @@ test.concurrent.each([
 test.concurrent('Delete succeeds, and calls no cluster, when EKS says that there is none', async () => {
   const { h, resource, declaring } = await scenario();
   const api = await h.proxyApi();
-  expectSuccess(await resource.create({ ...api.access, ...declaring('a') }));
+  await succeeds(resource.create({ ...api.access, ...declaring('a') }));
   h.aws.goneClusters.add(api.access.ClusterName);
   api.requests.length = 0;
-  expectSuccess(await resource.delete());
+  await succeeds(resource.delete());
   expect(api.requests).toEqual([]);
 });
 
@@ -80,7 +80,7 @@ test.concurrent('a download is tried again, and a server that never answers is n
   const site = await startFaultProxy(origin.url, () => faults.shift());
   const Url = `${site.url}/app.yaml`;
   try {
-    expectSuccess(await resource.create({ Namespace, Url }));
+    await succeeds(resource.create({ Namespace, Url }));
     expect(await stored()).toEqual(['a']);
     site.hook = () => 'blackhole';
     expectTimelyFailure(await h.resource().create({ Namespace, Url, ...HURRIED }), Url, /timed out/);

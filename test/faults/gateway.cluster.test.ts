@@ -1,16 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { SIMULATE } from '../../cli/sandbox/simulator/behaviour.ts';
-import { first } from '../support/index.ts';
-import {
-  awsError,
-  configMap,
-  expectSuccess,
-  expectTimelyFailure,
-  HURRIED,
-  isWorkerCall,
-  kubeError,
-  scenario,
-} from './scenario.ts';
+import { first, succeeds } from '../support/index.ts';
+import { awsError, configMap, expectTimelyFailure, HURRIED, isWorkerCall, kubeError, scenario } from './scenario.ts';
 
 function loadBalancer(behaviour) {
   const metadata = { name: 'web', annotations: { [SIMULATE]: behaviour } };
@@ -19,7 +10,7 @@ function loadBalancer(behaviour) {
 
 test.concurrent('a wait longer than the functions live is handed over, and no worker sees the ResponseURL', async () => {
   const { h, resource, Namespace } = await scenario({ timeoutSeconds: 20 });
-  expectSuccess(await resource.create({ Namespace, Manifest: loadBalancer('slow-22'), Wait: true }));
+  await succeeds(resource.create({ Namespace, Manifest: loadBalancer('slow-22'), Wait: true }));
   const runsOf = (name) => h.lambda.invocations.filter(({ functionName }) => functionName === name);
   expect(runsOf('gateway').length).toBeGreaterThan(1);
   expect(h.lambda.invocations.filter(({ result }) => result?.functionError)).toEqual([]);
@@ -34,7 +25,7 @@ test.concurrent('a gateway that cannot hand over answers before it dies', async 
   );
   const answer = await resource.create({ Namespace, Manifest: loadBalancer('pending'), Wait: true });
   expectTimelyFailure(answer, /gateway could not invoke itself/);
-  expectSuccess(await resource.delete());
+  await succeeds(resource.delete());
   expect(await h.get(`/api/v1/namespaces/${Namespace}/services/web`)).toBeUndefined();
 });
 
@@ -51,7 +42,7 @@ test.concurrent('ServiceTimeout wins over a longer TimeoutMinutes, counted from 
 test.concurrent('a gateway that dies once is run again by Lambda', async () => {
   const { h, resource, declaring, stored } = await scenario();
   await h.proxyAws(first(1, { loseReply: () => h.lambda.kill('gateway') }, isWorkerCall));
-  expectSuccess(await resource.create(declaring('a')));
+  await succeeds(resource.create(declaring('a')));
   expect(await stored()).toEqual(['a']);
 });
 
@@ -63,7 +54,7 @@ test.concurrent('a gateway that dies for good is answered for, and the rollback 
   expectTimelyFailure(await resource.create(declaring('a')), /gateway.*killed/);
   expect(await stored()).toEqual(['a']);
   aws.hook = undefined;
-  expectSuccess(await resource.delete());
+  await succeeds(resource.delete());
   expect(await stored()).toEqual([]);
 });
 
@@ -75,7 +66,7 @@ test.concurrent.each([
 ])('a response that meets %s is sent again, without doing the work again', async (_name, times, fault) => {
   const { h, resource, declaring } = await scenario();
   h.responses.hook = first(times, fault);
-  expectSuccess(await resource.create(declaring('a')));
+  await succeeds(resource.create(declaring('a')));
   expect(h.responses.requests).toHaveLength(times + 1);
   expect(h.lambda.invocations.filter(({ functionName }) => functionName === 'manifest')).toHaveLength(1);
 });
@@ -104,7 +95,7 @@ test.concurrent('an event near the size limit survives a hand-over', async () =>
   const { h, resource, Namespace, stored } = await scenario();
   const aws = await h.proxyAws(first(2, awsError(429, 'TooManyRequestsException'), isWorkerCall));
   const Manifest = ['a', 'b'].map((name) => ({ ...configMap(name), data: { text: 'lorem ipsum '.repeat(43_600) } }));
-  expectSuccess(await resource.create({ Namespace, Manifest }));
+  await succeeds(resource.create({ Namespace, Manifest }));
   expect(aws.requests.some((call) => call.operation === 'Invoke' && !isWorkerCall(call))).toBe(true);
   expect(await stored()).toEqual(['a', 'b']);
 });

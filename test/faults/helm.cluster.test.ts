@@ -1,7 +1,7 @@
 import { afterAll, expect, test } from '@jest/globals';
-import { first, startFaultProxy, startHarness } from '../support/index.ts';
+import { first, startFaultProxy, startHarness, succeeds } from '../support/index.ts';
 import { serveChart } from '../support/small-chart.ts';
-import { expectSuccess, expectTimelyFailure, FORBIDDEN, HURRIED, kubeError, scenario } from './scenario.ts';
+import { expectTimelyFailure, FORBIDDEN, HURRIED, kubeError, scenario } from './scenario.ts';
 
 const TEMPLATE = `{{- range until (int (.Values.count | default 1)) }}
 ---
@@ -26,7 +26,7 @@ const isFromHelm = ({ headers }) => /helm/i.test(headers['user-agent'] ?? '');
 test.concurrent('the attributes of a release of 200 objects fit into the response, low indexes first', async () => {
   const { resource, chart, stored } = await release();
   const answer = await resource.create({ ...chart, Values: { count: 200 } });
-  expectSuccess(answer);
+  await succeeds(answer);
   expect(answer.bytes).toBeLessThanOrEqual(4096);
   expect(answer.Data).toMatchObject({ Name: 'web', Truncated: 'true', ConfigMap0: 'a-rather-long-name-0' });
   expect(await stored()).toHaveLength(200);
@@ -44,14 +44,14 @@ test.concurrent.each([
     api.hook = first(1, fault, (call) => isFromHelm(call) && call.isWrite && call.path.includes('/configmaps'));
   };
   faultOnce();
-  expectSuccess(await resource.create({ ...chart, ...api.access }));
+  await succeeds(resource.create({ ...chart, ...api.access }));
   expect(api.requests.some(isFromHelm)).toBe(true);
   faultOnce();
-  expectSuccess(await resource.update({ ...chart, ...api.access, Values: { count: 2 } }));
+  await succeeds(resource.update({ ...chart, ...api.access, Values: { count: 2 } }));
   expect(await stored()).toHaveLength(2);
   expect(await statuses()).toEqual(['deployed']);
   faultOnce();
-  expectSuccess(await resource.delete());
+  await succeeds(resource.delete());
   expect([await stored(), await statuses()]).toEqual([[], []]);
 });
 
@@ -60,21 +60,21 @@ test.concurrent('a Helm that hangs on the API is stopped in time, and the rollba
   const api = await h.proxyApi((call) => (call.isWrite && call.path.includes('/a-rather') ? 'blackhole' : undefined));
   expectTimelyFailure(await resource.create({ ...chart, ...api.access, ...HURRIED }), /web/);
   api.hook = undefined;
-  expectSuccess(await resource.delete({ ResourceProperties: { ...resource.properties, TimeoutMinutes: '1' } }));
+  await succeeds(resource.delete({ ResourceProperties: { ...resource.properties, TimeoutMinutes: '1' } }));
   expect([await stored(), await statuses()]).toEqual([[], []]);
 });
 
 test.concurrent('uninstall needs proof: not a timeout or a 403, but EKS saying that the cluster is gone', async () => {
   const { h, resource, chart, statuses } = await release();
   const api = await h.proxyApi();
-  expectSuccess(await resource.create({ ...chart, ...api.access }));
+  await succeeds(resource.create({ ...chart, ...api.access }));
   const hurried = { ResourceProperties: { ...resource.properties, ...HURRIED, TimeoutMinutes: '0.05' } };
   for (const fault of ['blackhole', FORBIDDEN]) {
     api.hook = () => fault;
     expectTimelyFailure(await resource.delete(hurried), /retain/i);
   }
   h.aws.goneClusters.add(api.access.ClusterName);
-  expectSuccess(await resource.delete());
+  await succeeds(resource.delete());
   expect(await statuses()).toEqual(['deployed']);
 });
 
@@ -83,12 +83,12 @@ test.concurrent('a flaky repository is tried again, and a silent one is named', 
   const faults = ['reset', { status: 503 }, undefined, { status: 429 }];
   const site = await startFaultProxy(repository.url, () => faults.shift());
   try {
-    expectSuccess(await resource.create({ ...chart, RepoUrl: site.url }));
+    await succeeds(resource.create({ ...chart, RepoUrl: site.url }));
     site.hook = () => 'blackhole';
     const other = h.resource('Custom::HelmRelease');
     const answer = await other.create({ ...chart, Name: 'other', RepoUrl: site.url, ...HURRIED });
     expectTimelyFailure(answer, new URL(site.url).host, /timed out/);
-    expectSuccess(await other.delete());
+    await succeeds(other.delete());
   } finally {
     await site.close();
   }

@@ -2,8 +2,8 @@ import { once } from 'node:events';
 import net from 'node:net';
 import { expect, test } from '@jest/globals';
 import { freePort } from '../../cli/sandbox/http.ts';
-import { eventually, first, unique } from '../support/index.ts';
-import { expectSuccess, expectTimelyFailure, FORBIDDEN, HURRIED, kubeError, scenario } from './scenario.ts';
+import { eventually, first, succeeds, unique } from '../support/index.ts';
+import { expectTimelyFailure, FORBIDDEN, HURRIED, kubeError, scenario } from './scenario.ts';
 
 const HTML = { 'content-type': 'text/html' };
 
@@ -18,11 +18,11 @@ test.concurrent.each([
   const { h, resource, declaring, stored } = await scenario();
   const seen = new Set();
   const api = await h.proxyApi(({ method, path }) => (seen.size < seen.add(method + path).size ? fault : undefined));
-  expectSuccess(await resource.create({ ...api.access, ...declaring('a', 'b') }));
+  await succeeds(resource.create({ ...api.access, ...declaring('a', 'b') }));
   expect(await stored()).toEqual(['a', 'b']);
-  expectSuccess(await resource.update({ ...api.access, ...declaring('b', 'c') }));
+  await succeeds(resource.update({ ...api.access, ...declaring('b', 'c') }));
   expect(await stored()).toEqual(['b', 'c']);
-  expectSuccess(await resource.delete());
+  await succeeds(resource.delete());
   expect(await stored()).toEqual([]);
 });
 
@@ -38,12 +38,12 @@ test.concurrent.each([
 ])('an API that only %s is no proof of deletion', async (_name, fault, reason) => {
   const { h, resource, declaring, stored } = await scenario();
   const api = await h.proxyApi();
-  expectSuccess(await resource.create({ ...api.access, ...declaring('a') }));
+  await succeeds(resource.create({ ...api.access, ...declaring('a') }));
   api.hook = () => fault;
   const answer = await resource.delete({ ResourceProperties: { ...resource.properties, ...HURRIED } });
   expectTimelyFailure(answer, reason, /retain/i);
   api.hook = undefined;
-  expectSuccess(await resource.delete());
+  await succeeds(resource.delete());
   expect(await stored()).toEqual([]);
 });
 
@@ -53,7 +53,7 @@ test.concurrent('an API that refuses connections is named, and the rollback does
   h.aws.clusterOverrides.set(ClusterName, { endpoint: `https://${address}` });
   const answer = await resource.create({ ClusterName, ...declaring('a'), ...HURRIED });
   expectTimelyFailure(answer, `Kubernetes API at ${address}`, /security group/);
-  expectSuccess(await resource.delete());
+  await succeeds(resource.delete());
 });
 
 test.concurrent('a connection that never comes up meets the connect timeout', async () => {
@@ -78,7 +78,7 @@ test.concurrent('a connection that never comes up meets the connect timeout', as
 test.concurrent('a write that is never answered is made again', async () => {
   const { h, resource, declaring, stored } = await scenario({ timeoutSeconds: 20 });
   const api = await h.proxyApi(first(1, 'blackhole', ({ isWrite }) => isWrite));
-  expectSuccess(await resource.create({ ...api.access, ...declaring('a') }));
+  await succeeds(resource.create({ ...api.access, ...declaring('a') }));
   expect(await stored()).toEqual(['a']);
   expect(h.lambda.invocations.filter(({ result }) => result?.functionError)).toEqual([]);
 });
@@ -86,7 +86,7 @@ test.concurrent('a write that is never answered is made again', async () => {
 test.concurrent.each([429, 503])('Retry-After on a %d is honoured', async (status) => {
   const { h, resource, declaring } = await scenario();
   const api = await h.proxyApi(first(1, kubeError(status, 'Busy', 'busy', { 'retry-after': '3' }), (r) => r.isWrite));
-  expectSuccess(await resource.create({ ...api.access, ...declaring('a') }));
+  await succeeds(resource.create({ ...api.access, ...declaring('a') }));
   const [refused, again] = api.requests.filter(({ isWrite }) => isWrite);
   expect(again.at - refused.at).toBeGreaterThanOrEqual(2990);
 });
@@ -98,7 +98,7 @@ test.concurrent('a token that expires in mid-request is signed anew', async () =
     if (isWrite) expired ??= headers.authorization;
     return headers.authorization === expired ? kubeError(401, 'Unauthorized') : undefined;
   });
-  expectSuccess(await resource.create({ ...api.access, ...declaring('a') }));
+  await succeeds(resource.create({ ...api.access, ...declaring('a') }));
   expect(api.requests.map(({ status }) => status)).toContain(401);
   expect(await stored()).toEqual(['a']);
 });
@@ -114,5 +114,5 @@ test.concurrent('a grant that is not yet in force is waited for', async () => {
     roleRef: { kind: 'ClusterRole', name: 'cluster-admin' },
     subjects: [{ kind: 'User', name: RoleArn }],
   });
-  expectSuccess(await answer);
+  await succeeds(answer);
 });

@@ -1,8 +1,8 @@
 // These faults would reach other tests, so they get a second cluster.
 import { afterAll, expect, test } from '@jest/globals';
 import { startSandbox } from '../../cli/sandbox/index.ts';
-import { afterWrite, createHarness, eventually, unique } from '../support/index.ts';
-import { configMap, expectSuccess, scenario } from './scenario.ts';
+import { afterWrite, createHarness, eventually, succeeds, unique } from '../support/index.ts';
+import { configMap, scenario } from './scenario.ts';
 
 const sandbox = await startSandbox();
 const own = await createHarness(sandbox);
@@ -14,7 +14,7 @@ test.each([
 ])('Delete touches nothing in a new cluster that has the old name and %s', async (_name, isRestored) => {
   const { h, resource, declaring, Namespace } = await scenario();
   const properties = { ClusterName: unique('reborn'), StateNamespace: Namespace, ...declaring('a') };
-  expectSuccess(await resource.create(properties));
+  await succeeds(resource.create(properties));
 
   const path = `/api/v1/namespaces/${Namespace}/configmaps`;
   const backup = (await h.get(`${path}?fieldSelector=metadata.name!=kube-root-ca.crt`)).items;
@@ -26,7 +26,7 @@ test.each([
   sandbox.addClusterName(properties.ClusterName);
   h.aws.clusterOverrides.set(properties.ClusterName, { endpoint: api.url, ca: sandbox.description.ca });
 
-  expectSuccess(await resource.delete());
+  await succeeds(resource.delete());
   expect(await own.get(`${path}/a`)).toBeDefined();
   expect(api.requests.length).toBeGreaterThan(0);
   // An Event that records the Delete changes nothing, and expires.
@@ -44,7 +44,7 @@ test('a request outlasts a restart of the API server', async () => {
     }),
   );
   const Manifest = Array.from({ length: 40 }, (_, index) => configMap(`map-${index}`));
-  expectSuccess(await own.resource().create({ ...api.access, Namespace, Manifest }));
+  await succeeds(own.resource().create({ ...api.access, Namespace, Manifest }));
   expect(restart).toBeDefined();
   await restart;
   expect((await own.get(`/api/v1/namespaces/${Namespace}/configmaps?labelSelector=test`)).items).toHaveLength(40);
@@ -60,10 +60,10 @@ test('a broken aggregated API fails only what needs it', async () => {
   await eventually(async () => (await own.kube.request('GET', `/apis/${group}/${version}`)).status === 503);
 
   const resource = own.resource();
-  expectSuccess(await resource.create({ Namespace, Manifest: configMap('a') }));
+  await succeeds(resource.create({ Namespace, Manifest: configMap('a') }));
   const read = await own.resource('Custom::KubeGet').create({ Namespace, Name: 'cm/a', JsonPath: '{.data.name}' });
   expect(read).toMatchObject({ Status: 'SUCCESS', PhysicalResourceId: 'a' });
-  expectSuccess(await resource.delete());
+  await succeeds(resource.delete());
   expect(await own.get(`/api/v1/namespaces/${Namespace}/configmaps/a`)).toBeUndefined();
 
   const Manifest = { apiVersion: `${group}/${version}`, kind: 'Widget', metadata: { name: 'w' } };

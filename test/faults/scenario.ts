@@ -45,10 +45,6 @@ export function isWorkerCall({ operation, headers }: ProxiedRequest): boolean {
   return operation === 'Invoke' && headers['x-amz-invocation-type'] !== 'Event';
 }
 
-export function expectSuccess(answer: Answer): void {
-  expect(answer.Reason ?? answer.Status).toBe('SUCCESS');
-}
-
 /** A FAILED that CloudFormation would still accept, given `HURRIED`. */
 export function expectTimelyFailure(answer: Answer, ...reasons: (RegExp | string)[]): void {
   expect(answer.Status).toBe('FAILED');

@@ -1,7 +1,7 @@
 import { fileURLToPath } from 'node:url';
 import { expect, test } from '@jest/globals';
-import { afterWrite, first } from '../support/index.ts';
-import { awsError, expectSuccess, expectTimelyFailure, HURRIED, isWorkerCall, scenario } from './scenario.ts';
+import { afterWrite, first, succeeds } from '../support/index.ts';
+import { awsError, expectTimelyFailure, HURRIED, isWorkerCall, scenario } from './scenario.ts';
 
 const codeFolder = fileURLToPath(new URL('fixtures/broken-worker', import.meta.url));
 const SECRET = 'hunter2-in-an-error';
@@ -29,13 +29,13 @@ test.concurrent.each([
 test.concurrent('a worker that does not exist is named', async () => {
   const { resource, declaring } = await scenario({ env: { MANIFEST_FUNCTION: 'mistyped' } });
   expectTimelyFailure(await resource.create(declaring('a')), /mistyped.*not found/i);
-  expectSuccess(await resource.delete());
+  await succeeds(resource.delete());
 });
 
 test.concurrent('a worker that is killed after a write is run again', async () => {
   const { h, resource, declaring, stored } = await scenario();
   const api = await h.proxyApi(afterWrite(2, () => h.lambda.kill('manifest')));
-  expectSuccess(await resource.create({ ...api.access, ...declaring('a', 'b', 'c') }));
+  await succeeds(resource.create({ ...api.access, ...declaring('a', 'b', 'c') }));
   expect(h.lambda.invocations.filter(({ result }) => result?.functionError)).toHaveLength(1);
   expect(await stored()).toEqual(['a', 'b', 'c']);
 });
@@ -49,14 +49,14 @@ test.concurrent('what a worker wrote before it died for good goes with the rollb
   expect((await resource.create({ ...api.access, ...declaring('doomed') })).Reason).toMatch(/crashed/);
   expect(await stored()).toEqual(['doomed']);
   api.hook = undefined;
-  expectSuccess(await resource.delete());
+  await succeeds(resource.delete());
   expect(await stored()).toEqual([]);
 });
 
 test.concurrent('an Inactive worker is woken and waited for', async () => {
   const { h, resource, declaring, stored } = await scenario();
   h.lambda.deactivate('manifest', 2000);
-  expectSuccess(await resource.create(declaring('a')));
+  await succeeds(resource.create(declaring('a')));
   expect(await stored()).toEqual(['a']);
 });
 
@@ -64,7 +64,7 @@ test.concurrent('a worker that never wakes is reported, and the rollback does no
   const { h, resource, declaring } = await scenario();
   h.lambda.deactivate('manifest', 3_600_000);
   expectTimelyFailure(await resource.create({ ...declaring('a'), ...HURRIED }), /manifest.*Inactive/);
-  expectSuccess(await resource.delete());
+  await succeeds(resource.delete());
 });
 
 test.concurrent.each([
@@ -75,7 +75,7 @@ test.concurrent.each([
 ])('a call to the worker that meets %s is made again', async (_name, fault) => {
   const { h, resource, declaring, stored } = await scenario();
   await h.proxyAws(first(3, fault, isWorkerCall));
-  expectSuccess(await resource.create(declaring('a')));
+  await succeeds(resource.create(declaring('a')));
   expect(await stored()).toEqual(['a']);
 });
 

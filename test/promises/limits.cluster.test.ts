@@ -2,8 +2,7 @@ import { gzipSync } from 'node:zlib';
 import { afterAll, afterEach, expect, test } from '@jest/globals';
 import { listen, respondWith } from '../../cli/sandbox/http.ts';
 import { MIB } from '../../lambdas/contract/limits.ts';
-import { reasonOf, succeeds } from '../lambdas/resources/outcomes.ts';
-import { startHarness, unique } from '../support/index.ts';
+import { reasonOf, startHarness, succeeds, unique } from '../support/index.ts';
 
 // A quarter of what the workers are deployed with.
 const MEMORY_MB = 256;

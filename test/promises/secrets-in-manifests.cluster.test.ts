@@ -2,8 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, afterEach, expect, test } from '@jest/globals';
 import { listen, respondWith } from '../../cli/sandbox/http.ts';
-import { reasonOf, succeeds } from '../lambdas/resources/outcomes.ts';
-import { afterWrite, stringified, unique } from '../support/index.ts';
+import { afterWrite, reasonOf, stringified, succeeds, unique } from '../support/index.ts';
 import { startCanaryWatch } from './canary.ts';
 
 const { harness, Namespace, common, canary, secretReference, parameterReference, leaks } = await startCanaryWatch();

@@ -1,6 +1,5 @@
 import { afterAll, afterEach, expect, test } from '@jest/globals';
-import { reasonOf, succeeds } from '../lambdas/resources/outcomes.ts';
-import { startFaultProxy, unique } from '../support/index.ts';
+import { reasonOf, startFaultProxy, succeeds, unique } from '../support/index.ts';
 import { serveChart } from '../support/small-chart.ts';
 import { startCanaryWatch } from './canary.ts';
 

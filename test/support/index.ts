@@ -4,6 +4,7 @@ import { afterAll } from '@jest/globals';
 import { attachSandbox, type Sandbox } from '../../cli/sandbox/index.ts';
 import { createHarness, type Harness, type HarnessOptions } from './harness.ts';
 
+export { fails, reasonOf, succeeds } from './answers.ts';
 export { type Answer, newStackId, nextSecond, type Resource, stringified, unique } from './cloudformation.ts';
 export {
   afterWrite,

@@ -5,8 +5,8 @@ import https from 'node:https';
 import net from 'node:net';
 import tls from 'node:tls';
 import { expect, test } from '@jest/globals';
-import { startHarness, unique } from '../../support/index.ts';
-import { configMap, fails, succeeds } from '../resources/kube-manifest/objects.ts';
+import { fails, startHarness, succeeds, unique } from '../../support/index.ts';
+import { configMap } from '../resources/kube-manifest/objects.ts';
 
 const h = await startHarness();
 const Namespace = await h.namespace();

@@ -8,7 +8,7 @@ import { startSandbox } from '../../../cli/sandbox/index.ts';
 import { labelOf, refOf } from '../../../lambdas/kube/object.ts';
 import { objectsOfText } from '../../../lambdas/kube/parsing/documents.ts';
 import { convert, fixture, propertiesIn } from '../../cli/convert/run-convert.ts';
-import { createHarness, eventually } from '../../support/index.ts';
+import { createHarness, eventually, succeeds } from '../../support/index.ts';
 
 const CORPUS = resolve('../shared/corpus');
 const SMALL = ['ingress-nginx-aws.yaml', 'online-boutique.yaml'].map((name) => resolve(CORPUS, name));
@@ -84,8 +84,7 @@ async function expectStoredAsKubectlWould(text) {
 
 async function created(properties) {
   const resource = h.resource();
-  const { Status, Reason } = await resource.create({ ...properties, Wait: false });
-  expect(Status === 'SUCCESS' || Reason).toBe(true);
+  await succeeds(resource.create({ ...properties, Wait: false }));
   return resource;
 }
 

@@ -1,7 +1,6 @@
 import { describe, expect, test } from '@jest/globals';
 import { KindNotServed, restorePatchTypes, restoreTypes } from '../../../lambdas/kube/schema/restore-types.ts';
-import { eventually, startHarness, stringified, unique } from '../../support/index.ts';
-import { succeeds } from '../resources/outcomes.ts';
+import { eventually, startHarness, stringified, succeeds, unique } from '../../support/index.ts';
 
 const h = await startHarness();
 

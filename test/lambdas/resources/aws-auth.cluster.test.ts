@@ -1,7 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { parse, stringify } from 'yaml';
-import { eventually, startHarness, unique } from '../../support/index.ts';
-import { succeeds } from './outcomes.ts';
+import { eventually, startHarness, succeeds, unique } from '../../support/index.ts';
 
 // A cluster has one aws-auth, so each test looks only at ARNs of its own.
 const AWS_AUTH = '/api/v1/namespaces/kube-system/configmaps/aws-auth';

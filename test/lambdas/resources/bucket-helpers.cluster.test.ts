@@ -1,8 +1,7 @@
 import { CreateKeyCommand, KMSClient } from '@aws-sdk/client-kms';
 import { S3 } from '@aws-sdk/client-s3';
 import { describe, expect, test } from '@jest/globals';
-import { newStackId, startHarness, unique } from '../../support/index.ts';
-import { reasonOf, succeeds } from './outcomes.ts';
+import { newStackId, reasonOf, startHarness, succeeds, unique } from '../../support/index.ts';
 import { serveStacks } from './stack-status.ts';
 
 const harness = await startHarness();

@@ -1,7 +1,6 @@
 import { hash } from 'node:crypto';
 import { expect, test } from '@jest/globals';
-import { eventually, startHarness, unique } from '../../support/index.ts';
-import { reasonOf, succeeds } from './outcomes.ts';
+import { eventually, reasonOf, startHarness, succeeds, unique } from '../../support/index.ts';
 
 const harness = await startHarness();
 const { kube, resource } = harness;

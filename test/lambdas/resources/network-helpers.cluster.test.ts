@@ -1,8 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { createRequire } from 'node:module';
 import { describe, expect, test } from '@jest/globals';
-import { eventually, newStackId, startHarness, unique } from '../../support/index.ts';
-import { reasonOf, succeeds } from './outcomes.ts';
+import { eventually, newStackId, reasonOf, startHarness, succeeds, unique } from '../../support/index.ts';
 import { serveStacks } from './stack-status.ts';
 
 // As ES modules, these large clients take Jest several seconds to scan.

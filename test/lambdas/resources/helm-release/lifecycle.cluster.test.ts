@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { CreateSecretCommand, SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
 import { toolchainBin } from '../../../../scripts/toolchain.mjs';
-import { unique } from '../../../support/index.ts';
+import { fails, succeeds, unique } from '../../../support/index.ts';
 import { serveRepository } from '../../helm/support/charts.ts';
-import { crd, deployment, failed, SERVICE, startHelmHarness, succeeded, VALUES_MAP } from './support.ts';
+import { crd, deployment, SERVICE, startHelmHarness, VALUES_MAP } from './support.ts';
 
 const h = await startHelmHarness();
 
@@ -12,7 +12,7 @@ test.concurrent('a release is installed, upgraded and uninstalled, and stays an 
   const Chart = h.chart([deployment(), SERVICE], {}, { appVersion: '7.1' });
   const Attributes = { Ip: { Object: 'Service/app-web', JsonPath: '{.spec.clusterIP}' } };
   const properties = { Chart, Name: 'app', Namespace: namespace, Attributes };
-  const created = succeeded(await resource.create(properties));
+  const created = await succeeds(resource.create(properties));
   expect(created.PhysicalResourceId).toBe('app');
   expect(created.Data).toEqual({
     Name: 'app',
@@ -26,29 +26,31 @@ test.concurrent('a release is installed, upgraded and uninstalled, and stays an 
     Deployment0: 'app-web',
     Ip: expect.stringMatching(/^\d+\./),
   });
-  expect(succeeded(await h.send(resource.lastEvent)).Data).toEqual(created.Data);
-  expect(succeeded(await resource.update({ ...properties, Values: { a: 1 } })).Data.Revision).toBe('2');
+  expect((await succeeds(h.send(resource.lastEvent))).Data).toEqual(created.Data);
+  expect((await succeeds(resource.update({ ...properties, Values: { a: 1 } }))).Data.Revision).toBe('2');
   expect(JSON.parse(await helm('get', 'values', 'app', '--output=json'))).toEqual({ a: 1 });
-  succeeded(await resource.delete());
+  await succeeds(resource.delete());
   expect(await contents()).toEqual([]);
 });
 
 test.concurrent('with no Name it gets a stable one, and a namespace that it made goes with it', async () => {
   const Namespace = unique('made');
   const resource = h.resource('Custom::Helm', { logicalId: `Release${'X'.repeat(100)}` });
-  const { PhysicalResourceId } = succeeded(await resource.create({ Chart: h.chart(), Namespace }));
+  const { PhysicalResourceId } = await succeeds(resource.create({ Chart: h.chart(), Namespace }));
   expect(PhysicalResourceId).toMatch(/^[a-z][a-z0-9-]{0,51}[a-z0-9]$/);
-  expect(succeeded(await resource.update({ Chart: h.chart(), Namespace })).PhysicalResourceId).toBe(PhysicalResourceId);
-  succeeded(await resource.delete());
+  expect((await succeeds(resource.update({ Chart: h.chart(), Namespace }))).PhysicalResourceId).toBe(
+    PhysicalResourceId,
+  );
+  await succeeds(resource.delete());
   expect(await h.get(`/api/v1/namespaces/${Namespace}`)).toBeUndefined();
 });
 
 test.concurrent('a namespace that it made stays when others have put something there', async () => {
   const Namespace = unique('made');
   const resource = h.resource('Custom::HelmRelease');
-  succeeded(await resource.create({ Chart: h.chart(), Namespace }));
+  await succeeds(resource.create({ Chart: h.chart(), Namespace }));
   await h.kubectl(['create', 'configmap', 'theirs', '--namespace', Namespace]);
-  succeeded(await resource.delete());
+  await succeeds(resource.delete());
   expect((await h.get(`/api/v1/namespaces/${Namespace}`)).status.phase).toBe('Active');
 });
 
@@ -60,10 +62,10 @@ test.concurrent('two releases make one namespace at once, and it goes with the l
     first.create({ Chart: h.chart([own]), Namespace }),
     second.create({ Chart: h.chart(), Namespace }),
   ];
-  for (const answer of await Promise.all(creations)) succeeded(answer);
-  succeeded(await first.delete());
+  for (const answer of await Promise.all(creations)) await succeeds(answer);
+  await succeeds(first.delete());
   expect((await h.get(`/api/v1/namespaces/${Namespace}`)).status.phase).toBe('Active');
-  succeeded(await second.delete());
+  await succeeds(second.delete());
   expect(await h.get(`/api/v1/namespaces/${Namespace}`)).toBeUndefined();
 });
 
@@ -76,14 +78,14 @@ test.concurrent('values arrive as written, and the defaults come back when all a
     tag: '1.10',
     '--post-renderer': '--set=x=1',
   };
-  succeeded(await resource.create({ ...place, Chart, Values }));
+  await succeeds(resource.create({ ...place, Chart, Values }));
   expect(await values()).toEqual({
     cidrs: '10.0.0.0/8,10.1.0.0/16',
     serviceAccount: { annotations: { 'eks.amazonaws.com/role-arn': 'arn:aws:iam::123456789012:role/x' } },
     tag: '1.10',
     '--post-renderer': '--set=x=1',
   });
-  succeeded(await resource.update({ ...place, Chart }));
+  await succeeds(resource.update({ ...place, Chart }));
   expect(await values()).toEqual({ tag: 'v1' });
 });
 
@@ -93,10 +95,10 @@ test.concurrent('a secret reaches the cluster, and neither a failure nor a log',
   const pem = `-----BEGIN KEY-----\n${canary}: "x"\n-----END KEY-----\n`;
   await new SecretsManagerClient({ ...h.aws.clientConfig }).send(new CreateSecretCommand({ Name, SecretString: pem }));
   const given = { ValueYaml: `pem: {{resolve:secretsmanager:${Name}}}`, Values: { plain: `${canary}-plain` } };
-  succeeded(await resource.create({ ...place, ...given, Chart: h.chart() }));
+  await succeeds(resource.create({ ...place, ...given, Chart: h.chart() }));
   expect((await values()).pem).toBe(pem);
   const answer = await resource.update({ ...place, ...given, Chart: h.chart(['{{ fail (toJson .Values) }}']) });
-  expect(failed(answer, /execution error/).raw + h.logs()).not.toContain(canary);
+  expect((await fails(answer, /execution error/)).raw + h.logs()).not.toContain(canary);
 });
 
 test.concurrent.each([
@@ -111,8 +113,8 @@ test.concurrent.each([
   ],
 ])('%s fails, and the Delete leaves nothing', async (_name, properties, reason) => {
   const { resource, place, contents } = await h.release();
-  failed(await resource.create({ ...place, ...properties() }), reason);
-  succeeded(await resource.delete());
+  await fails(resource.create({ ...place, ...properties() }), reason);
+  await succeeds(resource.delete());
   expect(await contents()).toEqual([]);
 });
 
@@ -123,38 +125,38 @@ test.concurrent('a rollback brings the previous revision back, though the chart 
   const live = async () => (await h.get(at('configmaps', 'app-values'))).data;
   const first = { ...place, Chart: 'alias/app', RepoUrl: repository.url, Values: { a: 1 } };
   publish('1.0.0');
-  succeeded(await resource.create(first));
+  await succeeds(resource.create(first));
   const original = await live();
 
   publish('2.0.0');
-  expect(succeeded(await resource.update({ ...first, Values: { a: 2 } })).Data.ChartVersion).toBe('2.0.0');
-  expect(succeeded(await resource.rollback()).Data.ChartVersion).toBe('1.0.0');
+  expect((await succeeds(resource.update({ ...first, Values: { a: 2 } }))).Data.ChartVersion).toBe('2.0.0');
+  expect((await succeeds(resource.rollback())).Data.ChartVersion).toBe('1.0.0');
   expect(await live()).toEqual(original);
 
   publish('3.0.0', { 'templates/b.yaml': { ...SERVICE, spec: { ports: [{ port: 99999 }] } } });
-  failed(await resource.update({ ...first, Values: { a: 3 } }), /99999/);
+  await fails(resource.update({ ...first, Values: { a: 3 } }), /99999/);
   repository.close();
-  succeeded(await resource.rollback());
+  await succeeds(resource.rollback());
   expect(await live()).toEqual(original);
 });
 
 test.concurrent('a rollback of an update that changed nothing runs nothing', async () => {
   const { resource, place } = await h.release();
   const Chart = h.chart();
-  succeeded(await resource.create({ ...place, Chart }));
+  await succeeds(resource.create({ ...place, Chart }));
   h.repository.files.delete(new URL(Chart).pathname);
-  failed(await resource.update({ ...place, Chart, Values: { a: 1 } }), /404/);
-  expect(succeeded(await resource.rollback()).Data.Revision).toBe('1');
+  await fails(resource.update({ ...place, Chart, Values: { a: 1 } }), /404/);
+  expect((await succeeds(resource.rollback())).Data.Revision).toBe('1');
 });
 
 test.concurrent('a Deployment changes from the default strategy to Recreate, and back', async () => {
   const { resource, place, at } = await h.release();
   const strategy = async () => (await h.get(at('deployments', 'app-web', '/apis/apps/v1'))).spec.strategy;
   const recreating = { ...deployment(), spec: { ...deployment().spec, strategy: { type: 'Recreate' } } };
-  succeeded(await resource.create({ ...place, Chart: h.chart([deployment()]) }));
-  succeeded(await resource.update({ ...place, Chart: h.chart([recreating]) }));
+  await succeeds(resource.create({ ...place, Chart: h.chart([deployment()]) }));
+  await succeeds(resource.update({ ...place, Chart: h.chart([recreating]) }));
   expect(await strategy()).toEqual({ type: 'Recreate' });
-  succeeded(await resource.rollback());
+  await succeeds(resource.rollback());
   expect((await strategy()).type).toBe('RollingUpdate');
 });
 
@@ -167,20 +169,20 @@ test.concurrent('crds/ follows Crds, and is never deleted', async () => {
   };
   const widget = { apiVersion: `${group}/v1`, kind: 'Widget', metadata: { name: 'w' }, size: 'L' };
   const second = h.chart([widget], { 'crds/w.yaml': crd(group, ['colour', 'size']) });
-  succeeded(await resource.create({ ...place, Chart: h.chart([], { 'crds/w.yaml': crd(group) }), Crds: 'Skip' }));
+  await succeeds(resource.create({ ...place, Chart: h.chart([], { 'crds/w.yaml': crd(group) }), Crds: 'Skip' }));
   expect(await fields()).toBeUndefined();
-  succeeded(await resource.update({ ...place, Chart: h.chart([widget], { 'crds/w.yaml': crd(group) }) }));
-  succeeded(await resource.update({ ...place, Chart: second }));
+  await succeeds(resource.update({ ...place, Chart: h.chart([widget], { 'crds/w.yaml': crd(group) }) }));
+  await succeeds(resource.update({ ...place, Chart: second }));
   expect(await fields()).toEqual(['size']);
-  succeeded(await resource.update({ ...place, Chart: second, Crds: 'Upgrade', OnDelete: 'Delete' }));
-  succeeded(await resource.delete());
+  await succeeds(resource.update({ ...place, Chart: second, Crds: 'Upgrade', OnDelete: 'Delete' }));
+  await succeeds(resource.delete());
   expect(await fields()).toEqual(['colour', 'size']);
 });
 
 test.concurrent('a release of 200 objects fits into the response, low indexes first', async () => {
   const { resource, place } = await h.release();
   const many = `{{ range until 200 }}\n---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: a-rather-long-name-{{ . }} }}\n{{ end }}`;
-  const { Data, bytes } = succeeded(await resource.create({ ...place, Chart: h.chart([many, SERVICE]), Wait: false }));
+  const { Data, bytes } = await succeeds(resource.create({ ...place, Chart: h.chart([many, SERVICE]), Wait: false }));
   expect(bytes).toBeLessThanOrEqual(4096);
   expect([Data.Truncated, Data.Service0, Data.ConfigMap1, Data.ConfigMap200]).toEqual([
     'true',
@@ -193,8 +195,8 @@ test.concurrent('a release of 200 objects fits into the response, low indexes fi
 test('a role for one namespace is enough', async () => {
   const { resource, namespace, contents } = await h.release();
   const access = await h.scopedAccess(namespace);
-  expect(succeeded(await resource.create({ ...access, Chart: h.chart([SERVICE]) })).Data.Namespace).toBe(namespace);
-  succeeded(await resource.delete());
+  expect((await succeeds(resource.create({ ...access, Chart: h.chart([SERVICE]) }))).Data.Namespace).toBe(namespace);
+  await succeeds(resource.delete());
   expect((await contents()).filter((name) => !name.includes('inventory'))).toEqual([]);
 });
 
@@ -202,12 +204,12 @@ test('it works with Helm 3 as the binary, and says so when there is none', async
   const old = await startHelmHarness();
   old.redefine('helm', { env: { HELM_BIN: join(toolchainBin('checks'), 'helm') } });
   const { resource, place, values, contents } = await old.release();
-  succeeded(await resource.create({ ...place, Chart: old.chart(), Values: { a: 1 } }));
-  succeeded(await resource.update({ ...place, Chart: old.chart(), Values: { a: 2 } }));
-  succeeded(await resource.rollback());
+  await succeeds(resource.create({ ...place, Chart: old.chart(), Values: { a: 1 } }));
+  await succeeds(resource.update({ ...place, Chart: old.chart(), Values: { a: 2 } }));
+  await succeeds(resource.rollback());
   expect(await values()).toEqual({ a: 1 });
   old.redefine('helm', { env: { HELM_BIN: join(old.sandbox.makeFolder(), 'helm') } });
-  failed(await resource.update({ ...place, Chart: old.chart() }), /Cannot start Helm at .*HELM_BIN/);
-  succeeded(await resource.delete());
+  await fails(resource.update({ ...place, Chart: old.chart() }), /Cannot start Helm at .*HELM_BIN/);
+  await succeeds(resource.delete());
   expect(await contents()).toEqual([]);
 });

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { toolchainBin } from '../../../../scripts/toolchain.mjs';
-import { newStackId, unique } from '../../../support/index.ts';
-import { claim, crd, failed, hook, SERVICE, startHelmHarness, succeeded } from './support.ts';
+import { fails, newStackId, succeeds, unique } from '../../../support/index.ts';
+import { claim, crd, hook, SERVICE, startHelmHarness } from './support.ts';
 
 const h = await startHelmHarness();
 const another = (ids) => h.resource('Custom::HelmRelease', ids);
@@ -13,21 +13,21 @@ test.concurrent.each([
   const { resource: original, place, at, values, contents } = await h.release();
   const resources = { original, renamed: another() };
   const Chart = h.chart([SERVICE]);
-  succeeded(await original.create({ ...place, Chart, Values: { by: 'original' } }));
+  await succeeds(original.create({ ...place, Chart, Values: { by: 'original' } }));
   const { uid } = (await h.get(at('services', 'app-web'))).metadata;
-  succeeded(await resources.renamed.create({ ...place, Chart, Values: { by: 'renamed' } }));
-  succeeded(await resources[survivor === 'original' ? 'renamed' : 'original'].delete());
+  await succeeds(resources.renamed.create({ ...place, Chart, Values: { by: 'renamed' } }));
+  await succeeds(resources[survivor === 'original' ? 'renamed' : 'original'].delete());
   expect([(await h.get(at('services', 'app-web'))).metadata.uid, await values()]).toEqual([uid, { by: survivor }]);
-  succeeded(await resources[survivor].delete());
+  await succeeds(resources[survivor].delete());
   expect(await contents()).toEqual([]);
 });
 
 test.concurrent('a new Name replaces the release', async () => {
   const { resource, place, contents } = await h.release();
   const Chart = h.chart();
-  succeeded(await resource.create({ ...place, Chart }));
-  expect(succeeded(await resource.update({ ...place, Chart, Name: 'next' })).PhysicalResourceId).toBe('next');
-  succeeded(await resource.deleteReplaced('app'));
+  await succeeds(resource.create({ ...place, Chart }));
+  expect((await succeeds(resource.update({ ...place, Chart, Name: 'next' }))).PhysicalResourceId).toBe('next');
+  await succeeds(resource.deleteReplaced('app'));
   expect((await contents()).filter((name) => !name.includes('next'))).toEqual([]);
 });
 
@@ -37,14 +37,14 @@ test.concurrent.each(['commits', 'is reversed', 'is only deleted'])(
     const [from, to] = [await h.release(), await h.release()];
     const { resource } = from;
     const Chart = h.chart();
-    succeeded(await resource.create({ ...from.place, Chart }));
-    const moved = succeeded(await resource.update({ ...to.place, Chart })).PhysicalResourceId;
+    await succeeds(resource.create({ ...from.place, Chart }));
+    const moved = (await succeeds(resource.update({ ...to.place, Chart }))).PhysicalResourceId;
     expect(moved).toMatch(/^app.+/);
-    if (ending === 'commits') succeeded(await resource.deleteReplaced('app'));
-    else if (ending === 'is only deleted') succeeded(await resource.delete());
+    if (ending === 'commits') await succeeds(resource.deleteReplaced('app'));
+    else if (ending === 'is only deleted') await succeeds(resource.delete());
     else {
-      expect(succeeded(await resource.rollback()).PhysicalResourceId).toBe('app');
-      succeeded(await resource.deleteReplaced(moved));
+      expect((await succeeds(resource.rollback())).PhysicalResourceId).toBe('app');
+      await succeeds(resource.deleteReplaced(moved));
     }
     const [kept, gone] = ending === 'commits' ? [to, from] : [from, to];
     expect([await kept.statuses(), await gone.contents()]).toEqual([['deployed'], []]);
@@ -54,11 +54,11 @@ test.concurrent.each(['commits', 'is reversed', 'is only deleted'])(
 test.concurrent('a new StateNamespace takes the inventory along', async () => {
   const [{ resource, place, contents }, from, to] = [await h.release(), await h.release(), await h.release()];
   const Chart = h.chart();
-  succeeded(await resource.create({ ...place, Chart, StateNamespace: from.namespace }));
-  expect(succeeded(await resource.update({ ...place, Chart, StateNamespace: to.namespace })).PhysicalResourceId).toBe(
+  await succeeds(resource.create({ ...place, Chart, StateNamespace: from.namespace }));
+  expect((await succeeds(resource.update({ ...place, Chart, StateNamespace: to.namespace }))).PhysicalResourceId).toBe(
     'app',
   );
-  succeeded(await resource.delete());
+  await succeeds(resource.delete());
   expect([await contents(), await from.contents(), await to.contents()]).toEqual([[], [], []]);
 });
 
@@ -67,12 +67,12 @@ test.concurrent('a move that a ClusterRole would block fails before any change',
   const name = unique('role');
   const Chart = h.chart([{ apiVersion: 'rbac.authorization.k8s.io/v1', kind: 'ClusterRole', metadata: { name } }]);
   const Namespace = unique('never');
-  succeeded(await resource.create({ ...place, Chart }));
+  await succeeds(resource.create({ ...place, Chart }));
   const reason = new RegExp(`ClusterRole/${name} .*release ${place.Namespace}/app`);
-  expect(failed(await resource.update({ ...place, Chart, Namespace }), reason).PhysicalResourceId).toBe('app');
-  succeeded(await resource.rollback());
+  expect((await fails(resource.update({ ...place, Chart, Namespace }), reason)).PhysicalResourceId).toBe('app');
+  await succeeds(resource.rollback());
   expect([await statuses(), await h.get(`/api/v1/namespaces/${Namespace}`)]).toEqual([['deployed'], undefined]);
-  succeeded(await resource.delete());
+  await succeeds(resource.delete());
 });
 
 test.concurrent('a release installed by hand is refused, and the rollback leaves it', async () => {
@@ -80,33 +80,33 @@ test.concurrent('a release installed by hand is refused, and the rollback leaves
   const Chart = h.chart();
   await helm('install', 'app', Chart);
   const before = await contents();
-  failed(await resource.create({ ...place, Chart }), /app.*Adopt/);
-  succeeded(await resource.delete());
-  succeeded(await resource.delete({ PhysicalResourceId: 'app' }));
+  await fails(resource.create({ ...place, Chart }), /app.*Adopt/);
+  await succeeds(resource.delete());
+  await succeeds(resource.delete({ PhysicalResourceId: 'app' }));
   expect(await contents()).toEqual(before);
 });
 
 test.concurrent('a release that was installed anew by hand is no longer ours', async () => {
   const { resource, place, helm, statuses } = await h.release();
   const Chart = h.chart();
-  succeeded(await resource.create({ ...place, Chart }));
+  await succeeds(resource.create({ ...place, Chart }));
   await helm('uninstall', 'app');
   await helm('install', 'app', Chart);
-  failed(await resource.update({ ...place, Chart, Values: { a: 1 } }), /Adopt/);
-  succeeded(await resource.delete());
+  await fails(resource.update({ ...place, Chart, Values: { a: 1 } }), /Adopt/);
+  await succeeds(resource.delete());
   expect(await statuses()).toEqual(['deployed']);
 });
 
 test.concurrent("another stack's release is refused by name, and moves with Adopt", async () => {
   const { resource, place, statuses, contents } = await h.release({ stackId: newStackId('first'), logicalId: 'App' });
   const [Chart, second] = [h.chart(), another({ stackId: newStackId() })];
-  succeeded(await resource.create({ ...place, Chart }));
-  failed(await second.create({ ...place, Chart }), /first.*Adopt/);
-  succeeded(await second.delete());
-  succeeded(await second.create({ ...place, Chart, Adopt: true }));
-  succeeded(await resource.delete());
+  await succeeds(resource.create({ ...place, Chart }));
+  await fails(second.create({ ...place, Chart }), /first.*Adopt/);
+  await succeeds(second.delete());
+  await succeeds(second.create({ ...place, Chart, Adopt: true }));
+  await succeeds(resource.delete());
   expect(await statuses()).toEqual(['superseded', 'deployed']);
-  succeeded(await second.delete());
+  await succeeds(second.delete());
   expect(await contents()).toEqual([]);
 });
 
@@ -118,10 +118,10 @@ test.concurrent.each([
   const Chart = h.chart([SERVICE]);
   await h.run(join(toolchainBin('checks'), 'helm'), ['install', 'app', Chart, '--set=old=1', '--namespace', namespace]);
   expect(
-    succeeded(await resource.create({ ...place, Chart, Values: { a: 1 }, Adopt: true, OnDelete })).Data.Revision,
+    (await succeeds(resource.create({ ...place, Chart, Values: { a: 1 }, Adopt: true, OnDelete }))).Data.Revision,
   ).toBe('2');
   expect(await values()).toEqual({ a: 1 });
-  succeeded(await resource.delete());
+  await succeeds(resource.delete());
   expect(await statuses()).toEqual(left);
 });
 
@@ -129,30 +129,30 @@ test.concurrent('an adoption that fails gives the release back as it was', async
   const { resource, place, helm, values, statuses } = await h.release();
   await helm('install', 'app', h.chart(), '--set=by=hand');
   const Chart = h.chart([{ ...SERVICE, spec: { ports: [{ port: 99999 }] } }]);
-  failed(await resource.create({ ...place, Chart, Adopt: true, OnDelete: 'Delete' }), /99999/);
-  succeeded(await resource.delete());
+  await fails(resource.create({ ...place, Chart, Adopt: true, OnDelete: 'Delete' }), /99999/);
+  await succeeds(resource.delete());
   expect([await values(), (await statuses()).at(-1)]).toEqual([{ by: 'hand' }, 'deployed']);
 });
 
 test.concurrent('an object that was made by hand needs Adopt, and outlives the release', async () => {
   const { resource, place, namespace, contents } = await h.release();
   await h.kubectl(['create', 'configmap', 'app-values', '--from-literal=chart=none', '--namespace', namespace]);
-  failed(await resource.create({ ...place, Chart: h.chart() }), /ConfigMap\/.*\/app-values.*Adopt/);
-  succeeded(await resource.delete());
-  succeeded(await resource.create({ ...place, Chart: h.chart([SERVICE]), Adopt: true }));
-  succeeded(await resource.delete());
+  await fails(resource.create({ ...place, Chart: h.chart() }), /ConfigMap\/.*\/app-values.*Adopt/);
+  await succeeds(resource.delete());
+  await succeeds(resource.create({ ...place, Chart: h.chart([SERVICE]), Adopt: true }));
+  await succeeds(resource.delete());
   expect(await contents()).toEqual(['configmap/app-values']);
 });
 
 test.concurrent('Retain leaves the release, and the same stack name and logical id take it back', async () => {
   const name = unique('stack');
   const { resource, place, statuses, contents } = await h.release({ stackId: newStackId(name), logicalId: 'App' });
-  succeeded(await resource.create({ ...place, Chart: h.chart(), OnDelete: 'Retain' }));
-  succeeded(await resource.delete());
+  await succeeds(resource.create({ ...place, Chart: h.chart(), OnDelete: 'Retain' }));
+  await succeeds(resource.delete());
   expect(await statuses()).toEqual(['deployed']);
   const again = another({ stackId: newStackId(name), logicalId: 'App' });
-  succeeded(await again.create({ ...place, Chart: h.chart() }));
-  succeeded(await again.delete());
+  await succeeds(again.create({ ...place, Chart: h.chart() }));
+  await succeeds(again.delete());
   expect(await contents()).toEqual([]);
 });
 
@@ -162,15 +162,15 @@ test.concurrent.each([
 ])('with %s, a volume claim outlives the release, and a new install takes it back', async (_name, hooks) => {
   const { resource, place, at, contents } = await h.release();
   const Chart = h.chart([claim(), ...hooks]);
-  succeeded(await resource.create({ ...place, Chart }));
+  await succeeds(resource.create({ ...place, Chart }));
   const { uid } = (await h.get(at('persistentvolumeclaims', 'app-data'))).metadata;
-  succeeded(await resource.delete());
+  await succeeds(resource.delete());
   expect(await contents()).toEqual(['persistentvolumeclaim/app-data']);
   const { items } = await h.get(at('events', `?fieldSelector=involvedObject.uid%3D${uid}`));
   expect(items.map(({ reason }) => reason)).toContain('Kept');
-  succeeded(await resource.create({ ...place, Chart, OnDelete: 'Delete' }));
+  await succeeds(resource.create({ ...place, Chart, OnDelete: 'Delete' }));
   expect((await h.get(at('persistentvolumeclaims', 'app-data'))).metadata.uid).toBe(uid);
-  succeeded(await resource.delete());
+  await succeeds(resource.delete());
   expect(await contents()).toEqual([]);
 });
 
@@ -179,16 +179,16 @@ test.concurrent('an upgrade that drops a volume claim and CRDs keeps only what i
   const [used, unused] = [`${unique('g')}.example.com`, `${unique('g')}.example.com`];
   const exists = async (group) =>
     !!(await h.get(`/apis/apiextensions.k8s.io/v1/customresourcedefinitions/widgets.${group}`));
-  succeeded(await resource.create({ ...place, Chart: h.chart([claim(), crd(used), crd(unused), SERVICE]) }));
+  await succeeds(resource.create({ ...place, Chart: h.chart([claim(), crd(used), crd(unused), SERVICE]) }));
   const widget = { apiVersion: `${used}/v1`, kind: 'Widget', metadata: { name: 'theirs' } };
   await h.kube.call('POST', `/apis/${used}/v1/namespaces/${namespace}/widgets`, widget);
-  succeeded(await resource.update({ ...place, Chart: h.chart() }));
+  await succeeds(resource.update({ ...place, Chart: h.chart() }));
   expect([await exists(used), await exists(unused), await h.get(at('services', 'app-web'))]).toEqual([
     true,
     false,
     undefined,
   ]);
-  succeeded(await resource.delete());
+  await succeeds(resource.delete());
   expect((await h.get(at('persistentvolumeclaims', 'app-data'))).metadata.deletionTimestamp).toBeUndefined();
 });
 
@@ -202,11 +202,11 @@ test.concurrent('annotations decide for single objects, and what another release
     map('taken'),
     hook('pre-delete'),
   ];
-  succeeded(await resource.create({ ...place, Chart: h.chart(templates) }));
+  await succeeds(resource.create({ ...place, Chart: h.chart(templates) }));
   await h.kube.call('PATCH', at('configmaps', 'taken'), {
     metadata: { annotations: { 'meta.helm.sh/release-name': 'x' } },
   });
-  succeeded(await resource.delete());
+  await succeeds(resource.delete());
   expect(await contents()).toEqual(['configmap/kept', 'configmap/retained', 'configmap/taken']);
 });
 
@@ -217,51 +217,51 @@ test.concurrent.each([
   const { resource, place, namespace, contents } = await h.release();
   const theirs = { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'theirs' } };
   await h.kubectl(['create', 'configmap', 'theirs', '--namespace', namespace]);
-  succeeded(await resource.create({ ...place, Chart: h.chart([claim()]) }));
-  succeeded(await resource.update({ ...place, Chart: h.chart() }));
-  succeeded(await resource.update({ ...place, Chart: h.chart(), OnDelete: 'Delete' }));
+  await succeeds(resource.create({ ...place, Chart: h.chart([claim()]) }));
+  await succeeds(resource.update({ ...place, Chart: h.chart() }));
+  await succeeds(resource.update({ ...place, Chart: h.chart(), OnDelete: 'Delete' }));
   const greedy = { ...place, Chart: h.chart([claim(), theirs, ...more]), OnDelete: 'Delete', Adopt: true };
   expect((await resource.update(greedy)).Status).toBe(more.length > 0 ? 'FAILED' : 'SUCCESS');
-  succeeded(await resource.rollback());
-  succeeded(await resource.delete());
+  await succeeds(resource.rollback());
+  await succeeds(resource.delete());
   expect(await contents()).toEqual(['configmap/theirs', 'persistentvolumeclaim/app-data']);
 });
 
 test.concurrent('an Update after a Create that wrote nothing gets a real id', async () => {
   const { resource, place, contents } = await h.release();
-  failed(await resource.create({ ...place, Chart: `${h.repository.url}/gone.tgz` }), /404/);
-  expect(succeeded(await resource.update({ ...place, Chart: h.chart() })).PhysicalResourceId).toBe('app');
-  succeeded(await resource.delete());
+  await fails(resource.create({ ...place, Chart: `${h.repository.url}/gone.tgz` }), /404/);
+  expect((await succeeds(resource.update({ ...place, Chart: h.chart() }))).PhysicalResourceId).toBe('app');
+  await succeeds(resource.delete());
   expect(await contents()).toEqual([]);
 });
 
 test.concurrent('what a failed Create made is removed whole', async () => {
   const { resource, place, contents } = await h.release();
   const Chart = h.chart([claim(), { ...SERVICE, spec: { ports: [{ port: 99999 }] } }]);
-  failed(await resource.create({ ...place, Chart }), /99999/);
-  succeeded(await resource.delete());
+  await fails(resource.create({ ...place, Chart }), /99999/);
+  await succeeds(resource.delete());
   expect(await contents()).toEqual([]);
 });
 
 test.concurrent('a Delete names a finalizer that holds it up, and can be tried again', async () => {
   const { resource, place, at, contents } = await h.release();
-  succeeded(await resource.create({ ...place, Chart: h.chart() }));
+  await succeeds(resource.create({ ...place, Chart: h.chart() }));
   const setFinalizers = (finalizers) =>
     h.kube.call('PATCH', at('configmaps', 'app-values'), { metadata: { finalizers } });
   await setFinalizers(['example.com/hold']);
   const ResourceProperties = { ...resource.properties, TimeoutMinutes: '0.05' };
-  failed(await resource.delete({ ResourceProperties }), /app-values.*example\.com\/hold/);
+  await fails(resource.delete({ ResourceProperties }), /app-values.*example\.com\/hold/);
   await setFinalizers([]);
-  succeeded(await resource.delete());
+  await succeeds(resource.delete());
   expect(await contents()).toEqual([]);
 });
 
 test.concurrent('a Delete with a made-up id removes the release, and a late Create does not bring it back', async () => {
   const { resource, place, contents } = await h.release();
-  succeeded(await resource.create({ ...place, Chart: h.chart() }));
+  await succeeds(resource.create({ ...place, Chart: h.chart() }));
   const create = resource.lastEvent;
   const requestedAt = new Date(Date.now() - 5000);
-  succeeded(await resource.delete({ PhysicalResourceId: 'stack-Release-1A2B3C4D5E6F' }));
+  await succeeds(resource.delete({ PhysicalResourceId: 'stack-Release-1A2B3C4D5E6F' }));
   await h.send(create, { requestedAt });
   expect(await contents()).toEqual([]);
 });

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { CreateSecretCommand, PutSecretValueCommand, SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
 import { UNKNOWN_VALUE } from '../../../../lambdas/contract/plan.ts';
-import { stringified, unique } from '../../../support/index.ts';
-import { claim, crd, deployment, SERVICE, startHelmHarness, succeeded } from './support.ts';
+import { stringified, succeeds, unique } from '../../../support/index.ts';
+import { claim, crd, deployment, SERVICE, startHelmHarness } from './support.ts';
 
 const h = await startHelmHarness();
 const RANDOM =
@@ -52,7 +52,7 @@ test.concurrent('a Create is planned, with the CRDs and a kind that is not serve
 
 test.concurrent('an upgrade, a replacement and a Delete are planned as they then happen', async () => {
   const { resource, place, plan, contents } = await planned();
-  succeeded(await resource.create({ ...place, Chart: h.chart([deployment('web:1'), SERVICE, claim()]) }));
+  await succeeds(resource.create({ ...place, Chart: h.chart([deployment('web:1'), SERVICE, claim()]) }));
   const removals = ['delete ConfigMap/app-values', 'delete Deployment/app-web', 'delete Service/app-web'];
   const kept = 'keep PersistentVolumeClaim/app-data';
   expect(actions(await plan('Delete'))).toEqual([...removals, kept]);
@@ -65,7 +65,7 @@ test.concurrent('an upgrade, a replacement and a Delete are planned as they then
   expect(upgrade.changes[0].fields).toEqual([
     { path: 'spec.template.spec.containers[name=web].image', before: '"web:1"', after: '"web:2"' },
   ]);
-  expect(succeeded(await resource.update(next)).Data).toMatchObject(upgrade.attributes);
+  expect((await succeeds(resource.update(next))).Data).toMatchObject(upgrade.attributes);
   expect((await contents()).filter((name) => /^(service|persistent)/.test(name))).toEqual([
     'persistentvolumeclaim/app-data',
   ]);
@@ -74,7 +74,7 @@ test.concurrent('an upgrade, a replacement and a Delete are planned as they then
 test.concurrent('an unchanged release has neither diff nor drift, until someone edits it', async () => {
   const { resource, place, plan, namespace, helm } = await planned();
   const Chart = h.chart([deployment(), SERVICE, RANDOM]);
-  succeeded(await resource.create({ ...place, Chart }));
+  await succeeds(resource.create({ ...place, Chart }));
   const drift = () => plan('Update', undefined, 'drift');
   expect([actions(await plan('Update')), actions(await drift())]).toEqual([[], []]);
 
@@ -93,7 +93,7 @@ test.concurrent('secrets are masked, the one that was rotated away too', async (
   const secrets = new SecretsManagerClient({ ...h.aws.clientConfig });
   await secrets.send(new CreateSecretCommand({ Name, SecretString: before }));
   const properties = { ...place, Chart: h.chart([RANDOM]), Values: { word: `{{resolve:secretsmanager:${Name}}}` } };
-  succeeded(await resource.create(properties));
+  await succeeds(resource.create(properties));
   await secrets.send(new PutSecretValueCommand({ SecretId: Name, SecretString: after }));
   const { changes } = await plan('Update', { ...properties, Nonce: 2 });
   expect(changes.flatMap(({ fields }) => fields)).toEqual([
@@ -105,7 +105,7 @@ test.concurrent('secrets are masked, the one that was rotated away too', async (
 test.concurrent('what is not known yet says so, and a foreign release is refused', async () => {
   const { resource, place, plan, helm } = await planned();
   const Chart = h.chart();
-  succeeded(await resource.create({ ...place, Chart }));
+  await succeeds(resource.create({ ...place, Chart }));
   const { changes } = await plan('Update', { ...place, Chart, Values: { arn: UNKNOWN_VALUE } });
   expect(changes[0].fields).toMatchObject([{ path: 'data.values', after: '(not known yet)' }]);
   for (const unknown of [{ Chart: `s3://${UNKNOWN_VALUE}/a.tgz` }, { Namespace: UNKNOWN_VALUE }]) {

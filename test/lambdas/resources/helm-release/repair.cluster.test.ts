@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { eventually, holdOnce, nextSecond, unique } from '../../../support/index.ts';
-import { claim, deployment, failed, hook, SERVICE, startHelmHarness, succeeded } from './support.ts';
+import { eventually, fails, holdOnce, nextSecond, succeeds, unique } from '../../../support/index.ts';
+import { claim, deployment, hook, SERVICE, startHelmHarness } from './support.ts';
 
 const h = await startHelmHarness();
 const BATCH = '/apis/batch/v1';
@@ -35,11 +35,11 @@ test.concurrent.each([
     [() => resource.rollback(), 1],
   ]) {
     killer.arm();
-    succeeded(await send());
+    await succeeds(send());
     expect(await values()).toEqual({ a });
   }
   expect([killer.kills, (await statuses()).filter((status) => status.startsWith('pending'))]).toEqual([3, []]);
-  succeeded(await resource.delete());
+  await succeeds(resource.delete());
   expect(await contents()).toEqual([]);
 });
 
@@ -47,9 +47,9 @@ test.concurrent('killed during an uninstall, it does not run the pre-delete hook
   const own = await startHelmHarness();
   const { resource, place, contents } = await own.release();
   const killer = await killerOn(own, '/services');
-  succeeded(await resource.create({ ...killer.access, ...place, Chart: own.chart([SERVICE, hook('pre-delete')]) }));
+  await succeeds(resource.create({ ...killer.access, ...place, Chart: own.chart([SERVICE, hook('pre-delete')]) }));
   killer.arm();
-  succeeded(await resource.delete());
+  await succeeds(resource.delete());
   const { items } = await h.get(`/api/v1/namespaces/${place.Namespace}/events?fieldSelector=reason%3DSuccessfulCreate`);
   expect([killer.kills, items.length, await contents()]).toEqual([1, 1, []]);
 });
@@ -64,28 +64,25 @@ test.concurrent('when Helm alone is killed again and again, the Update fails and
   writeFileSync(HELM_BIN, script, { mode: 0o755 });
   own.redefine('helm', { env: { HELM_BIN } });
   const Chart = own.chart([hook('pre-upgrade')]);
-  succeeded(await resource.create({ ...api.access, ...place, Chart, Values: { a: 1 } }));
+  await succeeds(resource.create({ ...api.access, ...place, Chart, Values: { a: 1 } }));
   const killHelm = () => {
     process.kill(Number(readFileSync(pidFile, 'utf8')), 'SIGKILL');
   };
   api.hook = ({ method, path }) => (method === 'PATCH' && path.includes('/jobs') ? { loseReply: killHelm } : undefined);
-  failed(
-    await resource.update({ ...api.access, ...place, Chart, Values: { a: 2 } }),
-    /killed again and again.*SIGKILL/,
-  );
-  succeeded(await resource.rollback());
+  await fails(resource.update({ ...api.access, ...place, Chart, Values: { a: 2 } }), /killed again and again.*SIGKILL/);
+  await succeeds(resource.rollback());
   expect(await values()).toEqual({ a: 1 });
 });
 
 test.concurrent("someone else's Helm run is waited for, and never unlocked", async () => {
   const { resource, place, helm, statuses, values } = await h.release();
   const Chart = h.chart();
-  succeeded(await resource.create({ ...place, Chart }));
+  await succeeds(resource.create({ ...place, Chart }));
   const theirs = helm('upgrade', 'app', h.chart([hook('pre-upgrade', 'job:sandbox-slow-15')]));
   await eventually(async () => (await statuses()).includes('pending-upgrade'));
   const impatient = await resource.update({ ...place, Chart, Values: { a: 1 }, TimeoutMinutes: 0.03 });
-  failed(impatient, /revision 2 is pending-upgrade/);
-  succeeded(await resource.update({ ...place, Chart, Values: { a: 2 } }));
+  await fails(impatient, /revision 2 is pending-upgrade/);
+  await succeeds(resource.update({ ...place, Chart, Values: { a: 2 } }));
   await theirs;
   expect([await statuses(), await values()]).toEqual([['superseded', 'superseded', 'deployed'], { a: 2 }]);
 });
@@ -93,7 +90,7 @@ test.concurrent("someone else's Helm run is waited for, and never unlocked", asy
 test.concurrent('a post-install hook starts only once the workloads are ready', async () => {
   const { resource, place, at } = await h.release();
   const Chart = h.chart([deployment('web:sandbox-slow-3'), hook('post-install')]);
-  succeeded(await resource.create({ ...place, Chart }));
+  await succeeds(resource.create({ ...place, Chart }));
   const { conditions } = (await h.get(at('deployments', 'app-web', '/apis/apps/v1'))).status;
   const available = Date.parse(conditions.find(({ type }) => type === 'Available').lastTransitionTime);
   const job = await h.get(at('jobs', 'app-post-install', BATCH));
@@ -110,8 +107,8 @@ test.concurrent.each([
 ])('a failed hook that %s is reported with its Job and cause', async (_name, annotations, reason) => {
   const { resource, place, contents } = await h.release();
   const Chart = h.chart([hook('pre-install', 'job:sandbox-fail', annotations)]);
-  failed(await resource.create({ ...place, Chart }), reason);
-  succeeded(await resource.delete());
+  await fails(resource.create({ ...place, Chart }), reason);
+  await succeeds(resource.delete());
   expect(await contents()).toEqual([]);
 });
 
@@ -121,7 +118,7 @@ test.concurrent.each([
 ])('with %s, a bad image is the diagnosis at the timeout', async (_name, hooks) => {
   const { resource, place } = await h.release();
   const Chart = h.chart([deployment('web:sandbox-missing'), ...hooks]);
-  failed(await resource.create({ ...place, Chart, TimeoutMinutes: 0.4 }), /Deployment\/.*app-web.*ImagePullBackOff/);
+  await fails(resource.create({ ...place, Chart, TimeoutMinutes: 0.4 }), /Deployment\/.*app-web.*ImagePullBackOff/);
 });
 
 test.concurrent('a volume claim that only the post-install hook will use does not hold it up', async () => {
@@ -134,14 +131,14 @@ test.concurrent('a volume claim that only the post-install hook will use does no
   };
   await h.kube.call('POST', '/apis/storage.k8s.io/v1/storageclasses', storageClass);
   const lazy = { ...claim(), spec: { ...claim().spec, storageClassName: name } };
-  succeeded(await resource.create({ ...place, Chart: h.chart([lazy, hook('post-install')]), TimeoutMinutes: 1 }));
+  await succeeds(resource.create({ ...place, Chart: h.chart([lazy, hook('post-install')]), TimeoutMinutes: 1 }));
   expect((await h.get(at('jobs', 'app-post-install', BATCH))).status.succeeded).toBe(1);
 });
 
 test.concurrent('a failed pre-delete hook fails the Delete, names the way out, and leaves the release whole', async () => {
   const { resource, place, statuses, at } = await h.release();
-  succeeded(await resource.create({ ...place, Chart: h.chart([SERVICE, hook('pre-delete', 'job:sandbox-fail')]) }));
-  failed(await resource.delete(), /pre-delete hook Job\/.*exited with code 1.*--no-hooks/s);
+  await succeeds(resource.create({ ...place, Chart: h.chart([SERVICE, hook('pre-delete', 'job:sandbox-fail')]) }));
+  await fails(resource.delete(), /pre-delete hook Job\/.*exited with code 1.*--no-hooks/s);
   expect([await statuses(), (await h.get(at('services', 'app-web'))).kind]).toEqual([['deployed'], 'Service']);
 });
 
@@ -152,8 +149,8 @@ test.concurrent('a Delete that overtakes its Create stops Helm, and leaves nothi
     Chart: h.chart([SERVICE, hook('post-install', 'job:sandbox-slow-600')]),
   });
   await eventually(async () => (await statuses()).includes('pending-install'));
-  succeeded(await resource.delete({ PhysicalResourceId: 'stack-Release-1A2B3C4D5E6F' }));
-  failed(await creating, /newer request/);
+  await succeeds(resource.delete({ PhysicalResourceId: 'stack-Release-1A2B3C4D5E6F' }));
+  await fails(creating, /newer request/);
   expect(await contents()).toEqual([]);
 });
 
@@ -174,7 +171,7 @@ describe('with invocations of 20 s', () => {
       Date.now() - signedAt(headers) > TOKEN_LIFE_MS ? { status: 401 } : undefined,
     );
     const Chart = own.chart([deployment('web:sandbox-slow-24'), ...hooks]);
-    succeeded(await resource.create({ ...api.access, ...place, Chart }));
+    await succeeds(resource.create({ ...api.access, ...place, Chart }));
     expect((await statuses()).at(-1)).toBe('deployed');
     expect((await own.get(at('jobs', 'app-post-install', BATCH)))?.status.succeeded).toBe(hooks.length || undefined);
   });
@@ -183,7 +180,7 @@ describe('with invocations of 20 s', () => {
     const own = await startHelmHarness({ timeoutSeconds: 20 });
     const { resource, place, statuses } = await own.release();
     const Chart = own.chart([hook('pre-install', 'job:sandbox-slow-600')]);
-    failed(await resource.create({ ...place, Chart }), /hook Job\/.*app-pre-install .*one invocation/);
+    await fails(resource.create({ ...place, Chart }), /hook Job\/.*app-pre-install .*one invocation/);
     expect(await statuses()).toEqual(['failed']);
   });
 });
@@ -192,7 +189,7 @@ test.concurrent('a rollback undoes a cancelled Update that ran after the rollbac
   const { resource, place, values } = await h.release();
   const api = await h.proxyApi();
   const before = { ...api.access, ...place, Chart: h.chart(), Values: { v: 'old' } };
-  succeeded(await resource.create(before));
+  await succeeds(resource.create(before));
   const requestedAt = new Date();
   const cancelled = {
     ...resource.lastEvent,
@@ -208,7 +205,7 @@ test.concurrent('a rollback undoes a cancelled Update that ran after the rollbac
     ({ isWrite }) => isWrite,
     () => h.send(cancelled, { requestedAt }),
   );
-  succeeded(await resource.update(before, { OldResourceProperties: cancelled.ResourceProperties }));
-  succeeded(await held);
+  await succeeds(resource.update(before, { OldResourceProperties: cancelled.ResourceProperties }));
+  await succeeds(held);
   expect(await values()).toEqual({ v: 'old' });
 });

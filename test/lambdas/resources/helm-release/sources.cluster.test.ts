@@ -1,10 +1,10 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll } from '@jest/globals';
-import { unique } from '../../../support/index.ts';
+import { fails, succeeds, unique } from '../../../support/index.ts';
 import { packChart } from '../../helm/support/charts.ts';
 import { startRegistry } from '../../helm/support/registry.ts';
-import { failed, startHelmHarness, succeeded, VALUES_MAP } from './support.ts';
+import { startHelmHarness, VALUES_MAP } from './support.ts';
 
 const NEAR = '123456789012.dkr.ecr.us-east-1.amazonaws.com';
 const FAR = '210987654321.dkr.ecr.eu-west-1.amazonaws.com';
@@ -34,7 +34,7 @@ async function install(properties) {
   const { resource, place } = await h.release();
   return resource.create({ ...place, ...properties });
 }
-const versionFrom = async (properties) => succeeded(await install(properties)).Data.ChartVersion;
+const versionFrom = async (properties) => (await succeeds(install(properties))).Data.ChartVersion;
 
 test.each([
   [NEAR, 'us-east-1'],
@@ -63,15 +63,15 @@ test.each([
 test('basic auth and a private CA work, and neither survives for the next request', async () => {
   const chart = { Chart: 'web', RepoUrl: `oci://${registry.tlsHost}/team/charts`, Version: '^1' };
   expect(await versionFrom({ ...chart, ...loggedIn })).toBe('1.2.0+build.1');
-  failed(await install({ ...chart, ...trusting }), /HTTP 401\. Check RepoCredentials/);
-  failed(await install(chart), /TLS with the registry/);
+  await fails(install({ ...chart, ...trusting }), /HTTP 401\. Check RepoCredentials/);
+  await fails(install(chart), /TLS with the registry/);
   expect(h.logs()).not.toContain(PASSWORD);
 });
 
 test('a registry that hands out tokens works, and a missing version is named', async () => {
   const Chart = 'oci://tokens.example.test/team/charts/web';
   expect(await versionFrom({ Chart, Version: '1.2.0+build.1', ...loggedIn })).toBe('1.2.0+build.1');
-  failed(await install({ Chart, Version: '9.0.0', ...loggedIn }), /version 9\.0\.0 of the chart .*not found/);
+  await fails(install({ Chart, Version: '9.0.0', ...loggedIn }), /version 9\.0\.0 of the chart .*not found/);
 });
 
 test('a registry on loopback needs no TLS', async () => {
@@ -87,9 +87,9 @@ test('S3 serves as a repository, and holds archives and values', async () => {
   );
   await h.sandbox.putObject(`s3://${bucket}/values.yaml`, 'from: s3');
   const { resource, place, values } = await h.release();
-  succeeded(await resource.create({ ...place, Chart: 'web', RepoUrl: `s3://${bucket}/repo/` }));
-  succeeded(await resource.update({ ...place, ChartBucket: bucket, ChartKey: 'repo/web-1.0.0.tgz' }));
+  await succeeds(resource.create({ ...place, Chart: 'web', RepoUrl: `s3://${bucket}/repo/` }));
+  await succeeds(resource.update({ ...place, ChartBucket: bucket, ChartKey: 'repo/web-1.0.0.tgz' }));
   const CustomValueYaml = `s3://${bucket}/values.yaml`;
-  succeeded(await resource.update({ ...place, Chart: `s3://${bucket}/repo/web-1.0.0.tgz`, CustomValueYaml }));
+  await succeeds(resource.update({ ...place, Chart: `s3://${bucket}/repo/web-1.0.0.tgz`, CustomValueYaml }));
   expect(await values()).toEqual({ from: 's3' });
 });

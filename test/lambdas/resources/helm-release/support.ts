@@ -68,16 +68,6 @@ export const crd = (group, fields = ['size']) => ({
   },
 });
 
-export const succeeded = (answer) => {
-  expect(answer.Status === 'SUCCESS' ? 'SUCCESS' : answer.Reason).toBe('SUCCESS');
-  return answer;
-};
-
-export const failed = (answer, reason) => {
-  expect([answer.Status, answer.Reason]).toEqual(['FAILED', expect.stringMatching(reason)]);
-  return answer;
-};
-
 export async function startHelmHarness(options?: HarnessOptions) {
   const h = await startHarness(options);
   const repository = await serveRepository();

@@ -1,8 +1,8 @@
 import { hash } from 'node:crypto';
 import { gzipSync } from 'node:zlib';
 import { expect, test } from '@jest/globals';
-import { newStackId, startHarness, unique } from '../../../support/index.ts';
-import { configMap, corePath, deployment, fails, job, namespace, succeeds, volumeClaim, widgets } from './objects.ts';
+import { fails, newStackId, startHarness, succeeds, unique } from '../../../support/index.ts';
+import { configMap, corePath, deployment, job, namespace, volumeClaim, widgets } from './objects.ts';
 
 const h = await startHarness();
 const ns = await h.namespace();

@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
-import { newStackId, startHarness, unique } from '../../../support/index.ts';
-import { configMap, corePath, fails, job, namespace, succeeds, volumeClaim, widgets } from './objects.ts';
+import { fails, newStackId, startHarness, succeeds, unique } from '../../../support/index.ts';
+import { configMap, corePath, job, namespace, volumeClaim, widgets } from './objects.ts';
 
 const h = await startHarness();
 const isAlive = async (path) => {

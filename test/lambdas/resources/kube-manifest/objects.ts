@@ -1,5 +1,4 @@
 // Small objects for the tests of this folder.
-import { expect } from '@jest/globals';
 import { unique } from '../../../support/index.ts';
 
 export const configMap = (name, data = { key: 'value' }, metadata = {}) => ({
@@ -76,17 +75,3 @@ export function widgets(properties = { size: { type: 'integer' }, code: { type: 
 }
 
 export const corePath = (ns, plural, name) => `/api/v1/namespaces/${ns}/${plural}/${name}`;
-
-/** Shows the Reason when the answer is not the expected one. */
-export async function succeeds(answering) {
-  const answer = await answering;
-  expect(answer.Reason ?? answer.Status).toBe('SUCCESS');
-  return answer;
-}
-
-export async function fails(answering, reason) {
-  const answer = await answering;
-  expect(answer.Status).toBe('FAILED');
-  expect(answer.Reason).toMatch(reason);
-  return answer;
-}

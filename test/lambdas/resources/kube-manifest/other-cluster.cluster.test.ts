@@ -1,7 +1,7 @@
 import { afterAll, expect, test } from '@jest/globals';
 import { startSandbox } from '../../../../cli/sandbox/index.ts';
-import { createHarness, startHarness, unique } from '../../../support/index.ts';
-import { configMap, corePath, succeeds } from './objects.ts';
+import { createHarness, startHarness, succeeds, unique } from '../../../support/index.ts';
+import { configMap, corePath } from './objects.ts';
 
 const h = await startHarness();
 const sandbox = await startSandbox();

@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
-import { newStackId, startHarness, unique } from '../../../support/index.ts';
-import { configMap, corePath, deployment, fails, namespace, succeeds } from './objects.ts';
+import { fails, newStackId, startHarness, succeeds, unique } from '../../../support/index.ts';
+import { configMap, corePath, deployment, namespace } from './objects.ts';
 
 const h = await startHarness();
 const ns = await h.namespace();

@@ -1,8 +1,8 @@
 // Requests that race each other, with the order of their calls forced.
 import { expect, test } from '@jest/globals';
 import { DEFAULT_CLUSTER_NAME } from '../../../../cli/sandbox/index.ts';
-import { holdOnce, nextSecond, startHarness, unique } from '../../../support/index.ts';
-import { configMap, corePath, fails, succeeds } from './objects.ts';
+import { fails, holdOnce, nextSecond, startHarness, succeeds, unique } from '../../../support/index.ts';
+import { configMap, corePath } from './objects.ts';
 
 const h = await startHarness();
 const ns = await h.namespace();

@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
-import { startHarness, unique } from '../../../support/index.ts';
-import { configMap, corePath, deployment, fails, job, namespace, succeeds } from './objects.ts';
+import { fails, startHarness, succeeds, unique } from '../../../support/index.ts';
+import { configMap, corePath, deployment, job, namespace } from './objects.ts';
 
 const h = await startHarness();
 const ns = await h.namespace();

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from '@jest/globals';
 import { listen, respondWith } from '../../../../cli/sandbox/http.ts';
-import { eventually, startHarness, unique } from '../../../support/index.ts';
-import { configMap, deployment, fails, job, succeeds, widgets } from './objects.ts';
+import { eventually, fails, startHarness, succeeds, unique } from '../../../support/index.ts';
+import { configMap, deployment, job, widgets } from './objects.ts';
 
 // The shortest function timeout that we support, so that every long wait crosses steps and hand-overs.
 const h = await startHarness({ timeoutSeconds: 20 });

@@ -1,6 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { afterWrite, startHarness } from '../../../support/index.ts';
-import { reasonOf, succeeds } from '../outcomes.ts';
+import { afterWrite, reasonOf, startHarness, succeeds } from '../../../support/index.ts';
 import { patchTargets } from './targets.ts';
 
 const harness = await startHarness();

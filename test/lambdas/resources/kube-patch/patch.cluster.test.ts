@@ -1,6 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { eventually, startHarness, unique } from '../../../support/index.ts';
-import { reasonOf, succeeds } from '../outcomes.ts';
+import { eventually, reasonOf, startHarness, succeeds, unique } from '../../../support/index.ts';
 import { patchTargets, podPatch, webPatch } from './targets.ts';
 
 const harness = await startHarness();
