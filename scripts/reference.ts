@@ -28,8 +28,14 @@ The function reads them on Create and Update, with its own role. It never resolv
 
 | Reference | Optional parts | The role needs |
 |---|---|---|
-| \`{{resolve:secretsmanager:secret-id:SecretString:json-key:version-stage:version-id}}\` | All after \`secret-id\`, which is a name or an ARN | \`secretsmanager:GetSecretValue\` |
-| \`{{resolve:ssm-secure:parameter-name:version}}\` | \`version\` | \`ssm:GetParameter\` |
+| \`{{cfn-kube:secretsmanager:secret-id:SecretString:json-key:version-stage:version-id}}\` | All after \`secret-id\`, which is a name or an ARN | \`secretsmanager:GetSecretValue\` |
+| \`{{cfn-kube:ssm-secure:parameter-name:version}}\` | \`version\` | \`ssm:GetParameter\` |
+
+CloudFormation ignores these. Its own \`{{resolve:secretsmanager:...}}\` works too, and counts towards its limit of 60
+references in a template. It refuses a template that has \`{{resolve:ssm-secure:...}}\` in a custom resource.
+
+A value that is the base64 of text with a reference, as \`Fn::Base64\` makes it for a Secret's \`data\`, becomes the base64 of
+that text with the secret.
 
 CloudFormation sends no Update when a secret is rotated. Change any property, such as the version id, to roll it out.`;
 

@@ -1,19 +1,20 @@
 import pMap from 'p-map';
 import { isJsonObject, type Json, mapStrings, parseJson, stringifyJson, stringsIn } from '../contract/json.ts';
 import { UNKNOWN_VALUE } from '../contract/plan.ts';
-import { Failure } from '../runtime/errors.ts';
-import type { Redactor } from '../runtime/redactor.ts';
-import type { Scope } from '../runtime/resource.ts';
-import { callAws, regionOfArn } from './sdk.ts';
 import {
+  ANY_REFERENCE,
   parseReference,
   referencesIn,
   replaceReferences,
   type SecretReference,
   type SecretSource,
-} from './secret-reference.ts';
+} from '../contract/secret-reference.ts';
+import { Failure } from '../runtime/errors.ts';
+import type { Redactor } from '../runtime/redactor.ts';
+import type { Scope } from '../runtime/resource.ts';
+import { callAws, regionOfArn } from './sdk.ts';
 
-export { hasSecretReference } from './secret-reference.ts';
+export { hasSecretReference } from '../contract/secret-reference.ts';
 
 // Keyed by the redactor, which lives exactly as long as a request's step: no other request can see these.
 const fetched = new WeakMap<Redactor, Map<string, Promise<string>>>();
@@ -24,7 +25,11 @@ export async function resolveSecrets<T extends Json>(scope: Scope, value: T): Pr
   for (const text of stringsIn(value)) for (const reference of referencesIn(text)) found.add(reference);
   if (found.size === 0) return value;
 
-  const parsed = [...found].map((text) => ({ text, reference: parseReference(text) }));
+  const parsed = [...found].map((text) => {
+    const reference = parseReference(text);
+    if ('problem' in reference) throw new Failure(reference.problem);
+    return { text, reference };
+  });
   const values = new Map(
     await pMap(
       parsed,
@@ -34,7 +39,14 @@ export async function resolveSecrets<T extends Json>(scope: Scope, value: T): Pr
       { concurrency: 5 },
     ),
   );
-  return mapStrings(value, (text) => replaceReferences(text, (reference) => values.get(reference) ?? reference)) as T;
+  return mapStrings(value, (text) => {
+    const resolved = replaceReferences(text, (reference) => values.get(reference) ?? reference);
+    if (resolved === text || ANY_REFERENCE.test(text)) return resolved;
+    // The references were in base64, in which neither a secret nor the mark of an unknown value can be recognised.
+    if (referencesIn(text).some((reference) => reference.includes(UNKNOWN_VALUE))) return UNKNOWN_VALUE;
+    scope.redactor.add(resolved);
+    return resolved;
+  }) as T;
 }
 
 async function resolve(scope: Scope, { source, jsonKey }: SecretReference): Promise<string> {

@@ -2,6 +2,7 @@
 import * as z from 'zod/mini';
 import { isJsonObject, type JsonObject } from './json.ts';
 import type { TypeName } from './routing.ts';
+import { ANY_REFERENCE } from './secret-reference.ts';
 
 export type Shape = Record<string, z.ZodMiniType>;
 export type PropertiesOf<C extends { properties: Shape }> = z.output<z.ZodMiniObject<C['properties']>>;
@@ -77,6 +78,13 @@ export const namespaceName = matching(
   /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/,
   'a namespace name: at most 63 lower-case letters, digits and dashes',
 );
+
+/** A URL with one of `schemes`, or a reference that stands for one. */
+export function urlOrReference(schemes: string, what: string): z.ZodMiniString<string> {
+  return matching(new RegExp(`^((${schemes}):\\/\\/.|${ANY_REFERENCE.source})`), what);
+}
+
+export const fileUrl = urlOrReference('s3|https?', 'an s3://, https:// or http:// URL');
 
 export const s3Url = matching(/^s3:\/\/[^/]+\/./, 'an s3://bucket/key URL');
 

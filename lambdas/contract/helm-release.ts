@@ -3,6 +3,7 @@ import { accessProperties, namesACluster, ownershipProperties, timeoutProperties
 import {
   anyMap,
   defineContract,
+  fileUrl,
   flag,
   matching,
   namespaceName,
@@ -10,6 +11,7 @@ import {
   optional,
   type PropertiesOf,
   text,
+  urlOrReference,
   withDefault,
 } from './fields.ts';
 
@@ -27,7 +29,7 @@ export const helmRelease = defineContract({
       '`name` or `alias/name` with `RepoUrl`; an archive at `https://`, `http://` or `s3://`; or `oci://host/path[:tag]`.',
     ),
     RepoUrl: optional(
-      matching(/^((s3|https?|oci):\/\/.|\{\{resolve:)/, 'an https://, http://, s3:// or oci:// URL'),
+      urlOrReference('s3|https?|oci', 'an https://, http://, s3:// or oci:// URL'),
       'An HTTP(S), `s3://` or `oci://` repository.',
     ),
     Version: optional(text, 'A version or a range. Default: the latest.'),
@@ -43,10 +45,7 @@ export const helmRelease = defineContract({
     Name: optional(releaseName, 'Default: a stable name made from the stack and the logical id.'),
     Namespace: optional(namespaceName, "Created if missing. Default: the context's, else `default`."),
     ValueYaml: optional(text, 'Values as YAML or JSON text.'),
-    CustomValueYaml: optional(
-      matching(/^((s3|https?):\/\/.|\{\{resolve:)/, 'an s3://, https:// or http:// URL'),
-      'The URL of a values file. It wins over `ValueYaml`.',
-    ),
+    CustomValueYaml: optional(fileUrl, 'The URL of a values file. It wins over `ValueYaml`.'),
     Values: optional(anyMap, 'A map whose top-level keys are `--set` paths. It wins over the other two.'),
     Wait: withDefault(flag, true, 'Wait until every object of the release is ready.'),
     ...waitProperties,

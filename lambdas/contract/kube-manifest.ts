@@ -3,6 +3,7 @@ import { accessProperties, namesACluster, ownershipProperties, timeoutProperties
 import {
   anyMap,
   defineContract,
+  fileUrl,
   flag,
   listOf,
   matching,
@@ -31,10 +32,7 @@ export const kubeManifest = defineContract({
       z.union([text, anyMap, z.array(anyMap)], 'must be a map, a list of maps, or YAML or JSON text'),
       'A map, a list of maps, or YAML or JSON text with any number of documents. `kind: List` is flattened.',
     ),
-    Url: optional(
-      matching(/^((s3|https?):\/\/.|\{\{resolve:)/, 'an s3://, https:// or http:// URL'),
-      'The same from `s3://`, `https://` or `http://`. It may be gzipped.',
-    ),
+    Url: optional(fileUrl, 'The same from `s3://`, `https://` or `http://`. It may be gzipped.'),
     Sha256: optional(matching(/^[0-9a-fA-F]{64}$/, '64 hexadecimal digits'), 'The SHA-256 of the file at `Url`.'),
     Namespace: optional(namespaceName, "For objects that name none. Default: the context's, else `default`."),
     Wait: optional(flag, '`true` waits until every object is ready; `false` waits for no Job. Default: Jobs and CRDs.'),

@@ -1,12 +1,13 @@
 import { expect, test } from '@jest/globals';
 import * as fc from 'fast-check';
 import {
+  hasRefusedReference,
   hasSecretReference,
   parseReference,
   referencesIn,
   replaceReferences,
-} from '../../lambdas/aws/secret-reference.ts';
-import { Failure } from '../../lambdas/runtime/errors.ts';
+  withAcceptedReferences,
+} from '../../lambdas/contract/secret-reference.ts';
 
 const SEEDED = { seed: 11, numRuns: 3000 };
 const ARN = 'arn:aws:secretsmanager:eu-west-1:123456789012:secret:db-a1b2c3';
@@ -15,6 +16,8 @@ test('any text gives references that parse, or a failure that shows the right fo
   const pieces = [
     '{{resolve:secretsmanager:',
     '{{resolve:ssm-secure:',
+    '{{cfn-kube:',
+    '{{cfn-kube:ssm-secure:',
     '}}',
     '{{',
     '}',
@@ -36,13 +39,9 @@ test('any text gives references that parse, or a failure that shows the right fo
       expect(referencesIn(text).length > 0).toBe(hasSecretReference(text));
       expect(replaceReferences(text, (reference) => reference)).toBe(text);
       for (const reference of referencesIn(text)) {
-        try {
-          outcomes.add(parseReference(reference).source.service);
-        } catch (error) {
-          expect(error).toBeInstanceOf(Failure);
-          expect(error.message).toContain('The form is {{resolve:');
-          outcomes.add('refused');
-        }
+        const { source, problem } = parseReference(reference);
+        if (!source) expect(problem).toMatch(/The form is \{\{(resolve|cfn-kube):/);
+        outcomes.add(source?.service ?? 'refused');
       }
     }),
     SEEDED,
@@ -74,13 +73,39 @@ test.each([
   ['{{resolve:secretsmanager:db:password}}', 'must say SecretString'],
   ['{{resolve:secretsmanager:db:SecretString:key:AWSCURRENT:1}}', 'not both'],
   ['{{resolve:ssm-secure:name:1:2}}', 'too many parts'],
+  ['{{cfn-kube:ssm-secure:name', 'is not closed'],
+  ['{{cfn-kube:secretmanager:db}}', 'names neither secretsmanager nor ssm-secure'],
 ])('%s is refused', (text, problem) => {
-  expect(() => referencesIn(text).map(parseReference)).toThrow(problem);
+  expect(referencesIn(text).map(parseReference)).toEqual([{ problem: expect.stringContaining(problem) }]);
 });
 
 test('megabytes of unclosed references end in one short failure', () => {
   const text = '{{resolve:secretsmanager:'.repeat(100_000) + 'a:'.repeat(1_000_000);
   const references = referencesIn(text);
   expect(references).toHaveLength(100_000);
-  expect(() => parseReference(references.at(-1))).toThrow(/^.{1,400}$/);
+  expect(parseReference(references.at(-1)).problem).toMatch(/^.{1,400}$/);
+});
+
+test.each(['secretsmanager:db:SecretString:key', `secretsmanager:${ARN}`, 'ssm-secure:/app/token:3'])(
+  '%s means the same in both syntaxes',
+  (rest) => {
+    const own = parseReference(referencesIn(`a {{cfn-kube:${rest}}} b`)[0]);
+    expect(own).toHaveProperty('source.id');
+    expect(own).toEqual(parseReference(`{{resolve:${rest}}}`));
+  },
+);
+
+test('only the references that CloudFormation refuses are rewritten', () => {
+  const text = '{{resolve:ssm-secure:a}} {{resolve:ssm:b}} {{resolve:secretsmanager:c}}';
+  const accepted = withAcceptedReferences(text);
+  expect(accepted).toBe('{{cfn-kube:ssm-secure:a}} {{resolve:ssm:b}} {{resolve:secretsmanager:c}}');
+  expect([text, accepted].map(hasRefusedReference)).toEqual([true, false]);
+});
+
+test('a reference in base64 is replaced there, and the bytes around it stay', () => {
+  const around = (text) => Buffer.concat([Buffer.of(0xff, 0), Buffer.from(text), Buffer.of(0xc3)]).toString('base64');
+  const encoded = around('{{resolve:secretsmanager:db}}');
+  expect(referencesIn(encoded)).toEqual(['{{resolve:secretsmanager:db}}']);
+  expect(replaceReferences(encoded, () => 'pä$&word')).toBe(around('pä$&word'));
+  expect(hasSecretReference(around('{{ .Values.db }}'))).toBe(false);
 });

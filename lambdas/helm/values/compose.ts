@@ -1,10 +1,10 @@
 // ValueYaml, CustomValueYaml and Values become one tree, in which later ones win.
 import { download, gunzipIfNeeded } from '../../aws/download.ts';
-import { replaceReferences } from '../../aws/secret-reference.ts';
 import { resolveSecrets } from '../../aws/secrets.ts';
 import type { HelmReleaseProperties } from '../../contract/helm-release.ts';
 import { isJsonObject, type Json, type JsonObject, mapStrings, stringsIn } from '../../contract/json.ts';
 import { LIMITS } from '../../contract/limits.ts';
+import { replaceReferences } from '../../contract/secret-reference.ts';
 import { decodeText } from '../../kube/parsing/text.ts';
 import { readYaml } from '../../kube/parsing/yaml/read.ts';
 import { digest } from '../../runtime/digest.ts';
