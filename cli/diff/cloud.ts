@@ -9,9 +9,9 @@ import { InvokeCommand, LambdaClient } from '@aws-sdk/client-lambda';
 import type { Plan, PlanCall, PlanResult } from '../../lambdas/contract/plan.ts';
 import { stackName } from '../../lambdas/contract/request.ts';
 import { Failure, messageOf } from '../../lambdas/runtime/errors.ts';
-import { NO_ECHO } from '../runner/account.ts';
 import { ParameterStore } from '../runner/parameter-store.ts';
 import type { Aws } from '../sandbox/types.ts';
+import { NO_ECHO } from '../template/parameters.ts';
 import { parseTemplate } from '../template/read.ts';
 import type { Cloud, DeployedStack } from './types.ts';
 

@@ -1,7 +1,7 @@
 import { NOT_KNOWN_YET, type ObjectChange } from '../../lambdas/contract/plan.ts';
-import { isKubernetesType } from '../runner/account.ts';
 import { NESTED_STACK } from '../template/nested.ts';
 import { referencesIn } from '../template/references.ts';
+import { isKubernetesType } from '../template/resource-types.ts';
 import type { Template } from '../template/template.ts';
 import { asGetTemplateGivesIt, Deployed } from './deployed.ts';
 import { Findings } from './findings.ts';

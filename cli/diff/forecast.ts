@@ -2,14 +2,12 @@
 import { canonicalJson, type Json, type JsonObject } from '../../lambdas/contract/json.ts';
 import type { ObjectChange, Plan } from '../../lambdas/contract/plan.ts';
 import { Failure } from '../../lambdas/runtime/errors.ts';
-import { isKubernetesType } from '../runner/account.ts';
-import { policyOf } from '../runner/deployment.ts';
-import { nestedParameters } from '../runner/providers/nested.ts';
 import { writtenName } from '../runner/providers/skipped.ts';
-import { SSM_PARAMETER } from '../runner/providers/ssm-parameter.ts';
-import { DEEPEST_NESTED_STACK, findNestedTemplate, NESTED_STACK } from '../template/nested.ts';
+import { DEEPEST_NESTED_STACK, findNestedTemplate, NESTED_STACK, nestedParameters } from '../template/nested.ts';
 import { resolveParameters, valuesOf } from '../template/parameters.ts';
 import { readTemplate } from '../template/read.ts';
+import { policyOf } from '../template/resource-settings.ts';
+import { isKubernetesType, SSM_PARAMETER } from '../template/resource-types.ts';
 import { holdsUnknown, unknownValue } from '../template/stand-ins.ts';
 import type { ResourceDefinition, Template } from '../template/template.ts';
 import { asGetTemplateGivesIt, type Deployed, isInterpreted, remembered } from './deployed.ts';

@@ -1,26 +1,20 @@
 // What the stacks of one run share: providers, exports, SSM parameters and the values to mask.
-import { routeOf } from '../../lambdas/contract/routing.ts';
 import { Failure } from '../../lambdas/runtime/errors.ts';
 import type { Aws } from '../sandbox/types.ts';
 import { NESTED_STACK } from '../template/nested.ts';
+import { NO_ECHO } from '../template/parameters.ts';
+import { isCustom, isKubernetesType, SSM_PARAMETER } from '../template/resource-types.ts';
 import { placeholder } from '../template/stand-ins.ts';
 import { ParameterStore } from './parameter-store.ts';
-import { customProvider, isCustom } from './providers/custom.ts';
+import { customProvider } from './providers/custom.ts';
 import { nestedProvider } from './providers/nested.ts';
 import { skippedProvider } from './providers/skipped.ts';
-import { SSM_PARAMETER, ssmParameterProvider } from './providers/ssm-parameter.ts';
+import { ssmParameterProvider } from './providers/ssm-parameter.ts';
 import type { ResponseBucket } from './responses.ts';
-import { Stack } from './stack.ts';
-import type { Provider, RunnerOptions, Wanted } from './types.ts';
+import { type Nesting, Stack } from './stack.ts';
+import type { AccountContext, DesiredResource, Provider, RunnerOptions } from './types.ts';
 
-export const NO_ECHO = '****';
-
-export function isKubernetesType(type: string): boolean {
-  const runsIn = routeOf(type)?.runsIn;
-  return runsIn === 'manifest' || runsIn === 'helm';
-}
-
-export class Account {
+export class Account implements AccountContext {
   readonly options: RunnerOptions;
   readonly ssm: ParameterStore;
   readonly stacks: Stack[] = [];
@@ -37,8 +31,8 @@ export class Account {
   }
 
   /** A new stack, still empty. */
-  stack(name: string, path = name): Stack {
-    const stack = new Stack(this, name, path);
+  stack(name: string, nesting?: Nesting): Stack {
+    const stack = new Stack(this, name, this.#aws.stacks, nesting);
     this.stacks.push(stack);
     return stack;
   }
@@ -54,7 +48,7 @@ export class Account {
     return stack;
   }
 
-  providerOf({ definition: { type }, properties }: Pick<Wanted, 'definition' | 'properties'>): Provider {
+  providerOf({ definition: { type }, properties }: Pick<DesiredResource, 'definition' | 'properties'>): Provider {
     if (type === NESTED_STACK) return nestedProvider(this);
     if (type === SSM_PARAMETER) return ssmParameterProvider(this.ssm);
     if (!isCustom(type)) return skippedProvider;
@@ -65,6 +59,10 @@ export class Account {
 
   exporterOf(name: string): Stack | undefined {
     return this.stacks.find(({ deployment }) => deployment?.exports.has(name));
+  }
+
+  importerOf(name: string): Stack | undefined {
+    return this.stacks.find(({ deployment }) => deployment?.imports.has(name));
   }
 
   /** An export, or `Stack.Output` for `Fn::GetStackOutput`. */

@@ -2,26 +2,25 @@
 import { setMaxListeners } from 'node:events';
 import { canonicalJson } from '../../lambdas/contract/json.ts';
 import { Failure, messageOf } from '../../lambdas/runtime/errors.ts';
+import { isCustom } from '../template/resource-types.ts';
 import type { ResourceDefinition } from '../template/template.ts';
 import type { Deployment } from './deployment.ts';
 import { discard, operate } from './operations.ts';
-import { isCustom } from './providers/custom.ts';
 import { inDependencyOrder, reversed } from './schedule.ts';
-import type { Stack } from './stack.ts';
-import type { Resource, Wanted } from './types.ts';
+import type { DesiredResource, Resource, StackContext } from './types.ts';
 
 const CANCEL_AFTER_MS = 10_000;
 const NEVER = new AbortController().signal;
 
 export class Change {
-  readonly #stack: Stack;
+  readonly #stack: StackContext;
   readonly #deployment: Deployment;
   readonly #before: Map<string, Resource>;
   /** What each Create or Update left, failed ones included. */
   readonly #touched = new Map<string, Resource>();
   #isRolledBack = false;
 
-  constructor(stack: Stack, deployment: Deployment) {
+  constructor(stack: StackContext, deployment: Deployment) {
     this.#stack = stack;
     this.#deployment = deployment;
     this.#before = new Map(stack.resources);
@@ -99,10 +98,10 @@ export class Change {
     const stack = this.#stack;
     const { logicalId } = definition;
     const before = this.#before.get(logicalId);
-    let wanted: Wanted;
+    let desired: DesiredResource;
     try {
-      wanted = await this.#deployment.wanted(definition);
-      if (before && isCustom(definition.type) && before.properties.ServiceToken !== wanted.properties.ServiceToken) {
+      desired = await this.#deployment.desired(definition);
+      if (before && isCustom(definition.type) && before.properties.ServiceToken !== desired.properties.ServiceToken) {
         throw new Failure('Modifying service token is not allowed');
       }
     } catch (error) {
@@ -110,16 +109,16 @@ export class Change {
       return `${logicalId}: ${messageOf(error)}`;
     }
     // A nested template can change behind an unchanged URL.
-    const isNested = stack.account.providerOf(wanted).nested !== undefined;
-    if (before && !isNested && canonicalJson(before.properties) === canonicalJson(wanted.properties)) {
-      stack.resources.set(logicalId, { ...before, ...wanted });
+    const isNested = stack.account.providerOf(desired).nested !== undefined;
+    if (before && !isNested && canonicalJson(before.properties) === canonicalJson(desired.properties)) {
+      stack.resources.set(logicalId, { ...before, ...desired });
       return undefined;
     }
     const { resource, failure } = await operate(
       stack,
       before ? 'UPDATE' : 'CREATE',
-      { ...before, ...wanted },
-      (provider) => (before ? provider.update(wanted, before, signal) : provider.create(wanted, signal)),
+      { ...before, ...desired },
+      (provider) => (before ? provider.update(desired, before, signal) : provider.create(desired, signal)),
     );
     if (resource) {
       this.#touched.set(logicalId, resource);

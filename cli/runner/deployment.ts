@@ -5,26 +5,11 @@ import { Failure } from '../../lambdas/runtime/errors.ts';
 import { resolveSsmReferences } from '../template/dynamic-references.ts';
 import { Evaluator } from '../template/evaluate.ts';
 import { type Parameter, valuesOf } from '../template/parameters.ts';
+import { policyOf } from '../template/resource-settings.ts';
 import { didYouMean } from '../template/suggest.ts';
 import type { ResourceDefinition, Template } from '../template/template.ts';
 import { skippedProvider, skippedValue } from './providers/skipped.ts';
-import type { Stack } from './stack.ts';
-import type { Wanted } from './types.ts';
-
-const POLICIES = {
-  DeletionPolicy: ['Delete', 'Retain', 'RetainExceptOnCreate', 'Snapshot'],
-  UpdateReplacePolicy: ['Delete', 'Retain', 'Snapshot'],
-};
-
-export function policyOf(
-  evaluator: Evaluator,
-  { logicalId, body }: ResourceDefinition,
-  key: keyof typeof POLICIES,
-): string {
-  const policy = evaluator.text(body, key) || 'Delete';
-  if (POLICIES[key].includes(policy)) return policy;
-  throw evaluator.template.source.failure(`${logicalId}: ${key} must be one of ${POLICIES[key].join(', ')}`, body, key);
-}
+import type { DesiredResource, StackContext } from './types.ts';
 
 export class Deployment {
   readonly template: Template;
@@ -33,10 +18,10 @@ export class Deployment {
   readonly exports = new Map<string, string>();
   readonly imports = new Set<string>();
   readonly outputs: Record<string, string> = {};
-  readonly #stack: Stack;
+  readonly #stack: StackContext;
   readonly #evaluator: Evaluator;
 
-  constructor(stack: Stack, template: Template, parameters: Map<string, Parameter>) {
+  constructor(stack: StackContext, template: Template, parameters: Map<string, Parameter>) {
     this.template = template;
     this.parameters = parameters;
     this.#stack = stack;
@@ -52,7 +37,7 @@ export class Deployment {
     this.graph = this.#evaluator.graph();
   }
 
-  async wanted(definition: ResourceDefinition): Promise<Wanted> {
+  async desired(definition: ResourceDefinition): Promise<DesiredResource> {
     const { account, id: stackId } = this.#stack;
     const evaluated = this.#evaluator.properties(definition);
     const adapted = (await account.options.adapt?.(definition, evaluated)) ?? evaluated;
@@ -76,8 +61,8 @@ export class Deployment {
       this.outputs[name] = value;
       if (!isJsonObject(output.Export)) continue;
       const exportName = this.#evaluator.text(output.Export, 'Name');
-      const exporter = account.exporterOf(exportName) ?? this.#stack;
-      if (exporter !== this.#stack)
+      const exporter = account.exporterOf(exportName);
+      if (exporter && exporter.id !== this.#stack.id)
         throw new Failure(`${exportName} is already exported by the stack ${exporter.name}`);
       this.exports.set(exportName, value);
     }

@@ -12,6 +12,6 @@ export type { Account };
 /** From now on the endpoint also answers the CloudFormation calls that read these stacks. */
 export async function startRunner(aws: Aws, options: RunnerOptions = {}): Promise<Account> {
   const account = new Account(aws, await startResponseBucket(), options);
-  aws.serve('cloudformation', serveReads(account));
+  aws.serve('cloudformation', serveReads(account, aws));
   return account;
 }

@@ -1,8 +1,7 @@
 // One operation on one resource, with its events.
 import { messageOf } from '../../lambdas/runtime/errors.ts';
 import { skippedProvider } from './providers/skipped.ts';
-import type { Stack } from './stack.ts';
-import type { Outcome, Provider, Resource, Wanted } from './types.ts';
+import type { DesiredResource, Provider, ProviderResult, Resource, StackContext } from './types.ts';
 
 const CLEAN_UP_TRIES = 3;
 
@@ -14,22 +13,22 @@ export interface Operated {
 }
 
 export async function operate(
-  stack: Stack,
+  stack: StackContext,
   verb: 'CREATE' | 'UPDATE' | 'DELETE',
-  subject: Wanted & Partial<Resource>,
-  work: (provider: Provider) => Promise<Outcome>,
+  subject: DesiredResource & Partial<Resource>,
+  work: (provider: Provider) => Promise<ProviderResult>,
 ): Promise<Operated> {
   const { definition } = subject;
   const provider = stack.account.providerOf(subject);
   const isSkipped = provider === skippedProvider;
   if (!isSkipped) stack.announce(definition, `${verb}_IN_PROGRESS`, undefined, subject.physicalId);
-  const outcome = await (async () => work(provider))().catch((error): Outcome => ({ failure: messageOf(error) }));
+  const result = await (async () => work(provider))().catch((error): ProviderResult => ({ failure: messageOf(error) }));
   const {
     failure,
     physicalId = subject.physicalId,
     attributes = subject.attributes ?? {},
     noEcho = subject.noEcho,
-  } = outcome;
+  } = result;
   const status = `${verb}_${failure ? 'FAILED' : 'COMPLETE'}`;
   if (isSkipped)
     stack.announce(definition, `${verb}_SKIPPED`, verb === 'CREATE' ? 'Not made in the sandbox' : undefined);
@@ -42,13 +41,13 @@ export async function operate(
 
 /** Gives the failure, if there is one. */
 export async function remove(
-  stack: Stack,
+  stack: StackContext,
   resource: Resource,
   policy: string,
   isCreateRollback: boolean,
 ): Promise<string | undefined> {
   if (policy === 'Retain' || (policy === 'RetainExceptOnCreate' && !isCreateRollback)) {
-    stack.retained.push(...withContents(stack, resource));
+    stack.retained.push(...(stack.account.providerOf(resource).nested?.contents(resource) ?? [resource]));
     stack.announce(resource.definition, 'DELETE_SKIPPED', 'Retained by its policy', resource.physicalId);
     return undefined;
   }
@@ -58,7 +57,7 @@ export async function remove(
 
 /** In the clean-up phase a resource that cannot be deleted is dropped, and the stack still succeeds. */
 export async function discard(
-  stack: Stack,
+  stack: StackContext,
   resource: Resource,
   policy: string,
   isCreateRollback: boolean,
@@ -69,9 +68,4 @@ export async function discard(
   stack.account.options.onWarning?.(
     `${resource.definition.logicalId} could not be deleted, and is no longer in the stack`,
   );
-}
-
-function withContents(stack: Stack, resource: Resource): Resource[] {
-  const child = stack.account.providerOf(resource).nested && stack.account.find(resource.physicalId);
-  return child ? [...child.resources.values()].flatMap((inner) => withContents(child, inner)) : [resource];
 }

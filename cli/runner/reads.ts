@@ -1,48 +1,20 @@
-// The CloudFormation calls that `diff` and `drift` make, in the service's own XML.
-import { isJsonObject, type Json, type JsonObject } from '../../lambdas/contract/json.ts';
-import type { AwsHandler, HttpReply } from '../sandbox/types.ts';
-import { type Account, NO_ECHO } from './account.ts';
-import type { Stack } from './stack.ts';
+// The CloudFormation calls that `diff` and `drift` make, beyond those that the sandbox answers from its `stacks`.
+import type { JsonObject } from '../../lambdas/contract/json.ts';
+import { queryRefusal, queryResult, stackAskedFor, stackNameIn } from '../sandbox/aws/cloudformation.ts';
+import type { Aws, AwsHandler } from '../sandbox/types.ts';
+import type { Account } from './account.ts';
 
-const STACK_READS: Record<string, (stack: Stack) => JsonObject> = {
-  DescribeStacks: (stack) => ({ Stacks: [describe(stack)] }),
-  GetTemplate: ({ deployment }) => ({ TemplateBody: deployment?.template.text }),
-  ListStackResources: ({ resources }) => ({
-    StackResourceSummaries: [...resources.values()].map(({ definition, physicalId, status }) => ({
-      LogicalResourceId: definition.logicalId,
-      PhysicalResourceId: physicalId,
-      ResourceType: definition.type,
-      ResourceStatus: status,
-    })),
-  }),
-};
+const READS = ['ListExports', 'DescribeStacks', 'GetTemplate', 'ListStackResources'];
 
-export function serveReads(account: Account): AwsHandler {
-  return ({ body }) => {
-    const query = new URLSearchParams(body.toString());
-    const [action, name] = [query.get('Action') ?? '', query.get('StackName') ?? ''];
-    const result = (content: JsonObject): HttpReply =>
-      reply(200, { [`${action}Response`]: { [`${action}Result`]: content } });
-    if (action === 'ListExports') return result({ Exports: exportsOf(account) });
-    const read = Object.hasOwn(STACK_READS, action) ? STACK_READS[action] : undefined;
-    if (!read)
-      return refusal('InvalidAction', `The sandbox serves only ListExports, ${Object.keys(STACK_READS).join(', ')}`);
-    const stack = account.find(name);
-    return stack ? result(read(stack)) : refusal('ValidationError', `Stack with id ${name} does not exist`);
-  };
-}
-
-function describe(stack: Stack): JsonObject {
-  return {
-    StackId: stack.id,
-    StackName: stack.name,
-    StackStatus: stack.status,
-    Parameters: [...(stack.deployment?.parameters ?? [])].map(([ParameterKey, { given, resolved, noEcho }]) => ({
-      ParameterKey,
-      ParameterValue: noEcho ? NO_ECHO : given,
-      ResolvedValue: noEcho ? undefined : resolved,
-    })),
-    Outputs: Object.entries(stack.shownOutputs).map(([OutputKey, OutputValue]) => ({ OutputKey, OutputValue })),
+export function serveReads(account: Account, { stacks }: Aws): AwsHandler {
+  return (call) => {
+    const { operation } = call;
+    if (!READS.includes(operation)) return queryRefusal('InvalidAction', `The sandbox serves only ${READS.join(', ')}`);
+    if (operation === 'ListExports') return queryResult(call, { Exports: exportsOf(account) });
+    const [id] = stackAskedFor(stacks, call) ?? [];
+    if (!id) return queryRefusal('ValidationError', `Stack with id ${stackNameIn(call)} does not exist`);
+    if (operation !== 'GetTemplate') return undefined;
+    return queryResult(call, { TemplateBody: account.find(id)?.shownDeployment?.template.text });
   };
 }
 
@@ -56,20 +28,4 @@ function exportsOf(account: Account): JsonObject[] {
     Name,
     Value: account.importValue(Name),
   }));
-}
-
-function refusal(Code: string, Message: string): HttpReply {
-  return reply(400, { ErrorResponse: { Error: { Type: 'Sender', Code, Message } } });
-}
-
-function reply(status: number, content: JsonObject): HttpReply {
-  return { status, headers: { 'content-type': 'text/xml' }, body: xml(content) };
-}
-
-function xml(value: Json): string {
-  if (Array.isArray(value)) return value.map((member) => xml({ member })).join('');
-  if (!isJsonObject(value)) return String(value).replace(/[<>&\r]/g, (char) => `&#${char.charCodeAt(0)};`);
-  return Object.entries(value)
-    .map(([tag, item]) => (item === undefined ? '' : `<${tag}>${xml(item)}</${tag}>`))
-    .join('');
 }

@@ -3,10 +3,10 @@ import { randomBytes } from 'node:crypto';
 import { isJsonObject, type Json } from '../../lambdas/contract/json.ts';
 import type { ResourceRequest } from '../../lambdas/contract/request.ts';
 import { listen, respondWith } from '../sandbox/http.ts';
-import type { Outcome } from './types.ts';
+import type { ProviderResult } from './types.ts';
 
 export interface ResponseBucket {
-  expect(request: ResourceRequest): { url: string; outcome: Promise<Outcome> };
+  expect(request: ResourceRequest): { url: string; result: Promise<ProviderResult> };
   close(): Promise<void>;
 }
 
@@ -26,7 +26,7 @@ export async function startResponseBucket(): Promise<ResponseBucket> {
     expect(request) {
       const path = presignedPath(request);
       const body = new Promise<Buffer>((resolve) => waiting.set(path, resolve));
-      return { url: server.url + path, outcome: body.then((bytes) => outcomeOf(bytes, request)) };
+      return { url: server.url + path, result: body.then((bytes) => resultOf(bytes, request)) };
     },
   };
 }
@@ -41,7 +41,7 @@ function presignedPath({ StackId, LogicalResourceId, RequestId }: ResourceReques
   return `/${encodeURIComponent(`${StackId}|${LogicalResourceId}|${RequestId}`).replaceAll('%2F', '/')}?${query}`;
 }
 
-function outcomeOf(bytes: Buffer, request: ResourceRequest): Outcome {
+function resultOf(bytes: Buffer, request: ResourceRequest): ProviderResult {
   if (bytes.length > 4096) return { failure: 'Response object is too long' };
   const answer = parsed(bytes);
   if (!isJsonObject(answer)) return { failure: 'The response is not a JSON object' };

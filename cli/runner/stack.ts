@@ -1,35 +1,52 @@
 // A stack's life, phase by phase. A nested stack goes through the same phases when its parent does.
 import { randomUUID } from 'node:crypto';
 import { Failure, messageOf } from '../../lambdas/runtime/errors.ts';
-import { ACCOUNT_ID, REGION } from '../sandbox/types.ts';
+import { ACCOUNT_ID, REGION, type ResourceSummary, type StackDescription } from '../sandbox/types.ts';
 import { NESTED_STACK } from '../template/nested.ts';
-import { resolveParameters } from '../template/parameters.ts';
+import { NO_ECHO, resolveParameters } from '../template/parameters.ts';
 import type { ResourceDefinition, Template } from '../template/template.ts';
-import type { Account } from './account.ts';
 import { Change, graphOf } from './change.ts';
 import { Deployment } from './deployment.ts';
 import { remove } from './operations.ts';
 import { inDependencyOrder, reversed } from './schedule.ts';
-import type { Resource, StackResult } from './types.ts';
+import type { AccountContext, Resource, StackContext, StackResult } from './types.ts';
 
-export class Stack {
-  readonly account: Account;
+export interface Nesting {
+  parent: Stack;
+  logicalId: string;
+}
+
+export class Stack implements StackContext {
+  readonly account: AccountContext;
   readonly name: string;
   readonly path: string;
   readonly id: string;
   readonly resources = new Map<string, Resource>();
-  /** What DeletionPolicy, UpdateReplacePolicy or OnDelete said to retain. */
   readonly retained: Resource[] = [];
   status = 'REVIEW_IN_PROGRESS';
   /** The template that was last deployed in full. */
   deployment: Deployment | undefined;
   #update: { change: Change; previous: Deployment } | undefined;
+  #firstAttempt: Deployment | undefined;
+  /** The last event of each resource. */
+  readonly #summaries = new Map<string, ResourceSummary>();
+  readonly #descriptions: Map<string, StackDescription>;
+  /** From the parent up to the root. */
+  readonly #ancestorIds: string[];
 
-  constructor(account: Account, name: string, path: string) {
+  /** The stack keeps its entry in `descriptions` true. */
+  constructor(account: AccountContext, name: string, descriptions: Map<string, StackDescription>, nesting?: Nesting) {
     this.account = account;
     this.name = name;
-    this.path = path;
+    this.path = nesting ? `${nesting.parent.path}/${nesting.logicalId}` : name;
+    this.#ancestorIds = nesting ? [nesting.parent.id, ...nesting.parent.#ancestorIds] : [];
+    this.#descriptions = descriptions;
     this.id = `arn:aws:cloudformation:${REGION}:${ACCOUNT_ID}:stack/${name}/${randomUUID()}`;
+  }
+
+  /** CloudFormation shows a template and parameters from the moment that a create starts. */
+  get shownDeployment(): Deployment | undefined {
+    return this.deployment ?? this.#firstAttempt;
   }
 
   get shownOutputs(): Record<string, string> {
@@ -88,8 +105,11 @@ export class Stack {
   async advance(deployment: Deployment, cancelled?: AbortSignal): Promise<string | undefined> {
     const [previous, change] = [this.deployment, new Change(this, deployment)];
     this.#update = previous && { change, previous };
+    this.#firstAttempt ??= deployment;
     this.#enter(previous ? 'UPDATE_IN_PROGRESS' : 'CREATE_IN_PROGRESS');
     const failure = (await change.apply(cancelled)) ?? this.#finish(deployment);
+    // A nested stack does not roll itself back: it waits for its parent to delete it.
+    if (failure && !previous && this.#ancestorIds.length > 0) this.#enter('CREATE_FAILED');
     if (failure) return failure;
     this.deployment = deployment;
     if (!previous) this.#enter('CREATE_COMPLETE');
@@ -131,13 +151,44 @@ export class Stack {
   ): void {
     const { account, path: stack } = this;
     const details = { reason: reason && account.mask(reason), physicalId: physicalId && account.mask(physicalId) };
-    account.options.onEvent?.({ time: new Date().toISOString(), stack, logicalId, type, status, ...details });
+    const event = { time: new Date().toISOString(), stack, logicalId, type, status, ...details };
+    if (logicalId !== this.name || type !== NESTED_STACK) this.#summaries.set(logicalId, { ...event, physicalId });
+    this.#describe();
+    account.options.onEvent?.(event);
   }
 
   #enter(status: string, reason?: string): void {
     this.status = status;
+    this.#describe();
     // A nested stack shows as its parent's resource.
     if (this.path === this.name) this.announce({ logicalId: this.name, type: NESTED_STACK }, status, reason, this.id);
+  }
+
+  #describe(): void {
+    if (this.status === 'REVIEW_IN_PROGRESS') return;
+    const listResources = (): ResourceSummary[] => this.#listResources();
+    this.#descriptions.set(this.id, {
+      status: this.status,
+      parentId: this.#ancestorIds[0],
+      rootId: this.#ancestorIds.at(-1),
+      parameters: [...(this.shownDeployment?.parameters ?? [])].map(([name, { given, resolved, noEcho }]) =>
+        noEcho ? { name, value: NO_ECHO } : { name, value: given, resolved },
+      ),
+      outputs: this.shownOutputs,
+      get resources() {
+        return listResources();
+      },
+    });
+  }
+
+  /** Those that exist, and those on their way. The last event may be the Delete of a replaced one. */
+  #listResources(): ResourceSummary[] {
+    return [...this.#summaries.values()].flatMap((summary) => {
+      const resource = this.resources.get(summary.logicalId);
+      if (!resource) return summary.status.startsWith('CREATE') ? [summary] : [];
+      const { physicalId, status } = resource;
+      return [summary.physicalId === physicalId ? summary : { ...summary, physicalId, status, reason: undefined }];
+    });
   }
 
   #finish(deployment: Deployment): string | undefined {
@@ -151,7 +202,7 @@ export class Stack {
 
   #exportInUse(next: Map<string, string>): string | undefined {
     for (const [name, value] of this.deployment?.exports ?? []) {
-      const importer = this.account.stacks.find(({ deployment }) => deployment?.imports.has(name));
+      const importer = this.account.importerOf(name);
       if (importer && next.get(name) !== value)
         return `The export ${name} cannot change or go while ${importer.name} imports it`;
     }

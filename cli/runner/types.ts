@@ -1,8 +1,9 @@
 import type { JsonObject } from '../../lambdas/contract/json.ts';
 import type { ResourceDefinition, Template } from '../template/template.ts';
+import type { ParameterStore } from './parameter-store.ts';
 
 /** A resource as a template wants it. */
-export interface Wanted {
+export interface DesiredResource {
   stackId: string;
   template: Template;
   definition: ResourceDefinition;
@@ -12,14 +13,14 @@ export interface Wanted {
   updateReplacePolicy: string;
 }
 
-export interface Resource extends Wanted {
+export interface Resource extends DesiredResource {
   physicalId: string;
   attributes: JsonObject;
   noEcho?: boolean;
   status: string;
 }
 
-export interface Outcome {
+export interface ProviderResult {
   failure?: string;
   /** After a failed Create, no id means that there is nothing to delete. */
   physicalId?: string;
@@ -29,13 +30,14 @@ export interface Outcome {
 
 /** Carries out one kind of resource. Aborting the signal cancels the wait, not the work. */
 export interface Provider {
-  create(wanted: Wanted, signal: AbortSignal): Promise<Outcome>;
-  update(wanted: Wanted, current: Resource, signal: AbortSignal): Promise<Outcome>;
-  delete(current: Resource, isCreateRollback: boolean): Promise<Outcome>;
+  create(desired: DesiredResource, signal: AbortSignal): Promise<ProviderResult>;
+  update(desired: DesiredResource, current: Resource, signal: AbortSignal): Promise<ProviderResult>;
+  delete(current: Resource, isCreateRollback: boolean): Promise<ProviderResult>;
   /** Only for a resource with resources of its own, which follow their parent's phases. */
   nested?: {
-    rollBack(current: Resource): Promise<Outcome>;
+    rollBack(current: Resource): Promise<ProviderResult>;
     cleanUp(current: Resource): Promise<void>;
+    contents(current: Resource): Resource[];
   };
 }
 
@@ -78,4 +80,31 @@ export interface RunnerOptions {
   reversesReplacements?: boolean;
   onEvent?(event: StackEvent): void;
   onWarning?(message: string): void;
+}
+
+/** What a stack needs of the account that it is in. */
+export interface AccountContext {
+  readonly options: RunnerOptions;
+  readonly ssm: ParameterStore;
+  providerOf(resource: Pick<DesiredResource, 'definition' | 'properties'>): Provider;
+  exporterOf(name: string): { id: string; name: string } | undefined;
+  importerOf(name: string): { name: string } | undefined;
+  importValue(name: string): string;
+  hide(value: string): void;
+  mask(text: string): string;
+}
+
+/** What the work on a resource needs of the stack that it is in. */
+export interface StackContext {
+  readonly account: AccountContext;
+  readonly id: string;
+  readonly resources: Map<string, Resource>;
+  /** What DeletionPolicy, UpdateReplacePolicy or OnDelete said to retain. */
+  readonly retained: Resource[];
+  announce(
+    subject: Pick<ResourceDefinition, 'logicalId' | 'type'>,
+    status: string,
+    reason?: string,
+    physicalId?: string,
+  ): void;
 }

@@ -99,11 +99,34 @@ export interface Aws {
   goneClusters: Set<string>;
   /** DescribeCluster gives these for a name, in place of the sandbox's own. */
   clusterOverrides: Map<string, { endpoint?: string; ca?: string; status?: string }>;
+  /** DescribeStacks and ListStackResources answer from this, by stack id. */
+  stacks: Map<string, StackDescription>;
   /** Serves calls signed for `service`, such as `cloudformation`. What the handler leaves undefined goes on as before. */
   serve(service: string, handler: AwsHandler): void;
   /** Sees each call before it is served. Returns the way to stop. */
   observe(observer: (call: AwsCall) => void): () => void;
   stop(): Promise<void>;
+}
+
+export interface StackDescription {
+  status: string;
+  /** Only a nested stack has these two. */
+  rootId?: string;
+  parentId?: string;
+  /** Text is a physical id. */
+  resources?: (string | ResourceSummary)[];
+  parameters?: { name: string; value: string; resolved?: string }[];
+  outputs?: Record<string, string>;
+}
+
+export interface ResourceSummary {
+  logicalId: string;
+  type: string;
+  status: string;
+  /** When it got that status. */
+  time?: string;
+  reason?: string;
+  physicalId?: string;
 }
 
 export interface AwsCall {

@@ -1,7 +1,8 @@
 // Finds the local file that a nested stack's TemplateURL stands for.
 import { statSync } from 'node:fs';
 import { dirname, isAbsolute, join } from 'node:path';
-import { isJsonObject } from '../../lambdas/contract/json.ts';
+import { isJsonObject, type JsonObject } from '../../lambdas/contract/json.ts';
+import { Failure } from '../../lambdas/runtime/errors.ts';
 import type { ResourceDefinition, Template } from './template.ts';
 
 export const NESTED_STACK = 'AWS::CloudFormation::Stack';
@@ -18,6 +19,13 @@ export function findNestedTemplate(parent: Template, { body }: ResourceDefinitio
     candidates.push(...tails.flatMap((tail) => [join(folder, tail), join(folder, '..', tail)]));
   } else candidates.push(isAbsolute(url) ? url : join(folder, url));
   return candidates.find(isFile);
+}
+
+export function nestedParameters({ Parameters }: JsonObject): Map<string, string> {
+  const entries = Object.entries(isJsonObject(Parameters) ? Parameters : {});
+  const wrong = entries.find(([, value]) => typeof value !== 'string');
+  if (wrong) throw new Failure(`Parameters.${wrong[0]} must be text. Pass a list through Fn::Join`);
+  return new Map(entries as [string, string][]);
 }
 
 export function noNestedTemplate(parent: Template, url: string): string {

@@ -3,6 +3,9 @@ import type { Json, JsonObject } from '../../lambdas/contract/json.ts';
 import { holdsStandIn } from './stand-ins.ts';
 import type { Template } from './template.ts';
 
+/** What CloudFormation shows in place of a NoEcho value. */
+export const NO_ECHO = '****';
+
 export interface Parameter {
   /** As it was given. For an SSM type, that is the name to look up. */
   given: string;

@@ -4,14 +4,19 @@ import type { JsonObject } from '../../lambdas/contract/json.ts';
 import { ROUTES } from '../../lambdas/contract/routing.ts';
 import { validate } from '../../lambdas/contract/validate.ts';
 import { messageOf } from '../../lambdas/runtime/errors.ts';
-import { policyOf } from '../runner/deployment.ts';
-import { isCustom, serviceTimeoutOf } from '../runner/providers/custom.ts';
-import { nestedParameters } from '../runner/providers/nested.ts';
 import { ACCOUNT_ID, REGION } from '../sandbox/types.ts';
 import { Evaluator, UndecidedCondition } from '../template/evaluate.ts';
-import { DEEPEST_NESTED_STACK, findNestedTemplate, NESTED_STACK, noNestedTemplate } from '../template/nested.ts';
+import {
+  DEEPEST_NESTED_STACK,
+  findNestedTemplate,
+  NESTED_STACK,
+  nestedParameters,
+  noNestedTemplate,
+} from '../template/nested.ts';
 import { resolveParameters, valuesOf } from '../template/parameters.ts';
 import { readTemplate } from '../template/read.ts';
+import { policyOf, serviceTimeoutOf } from '../template/resource-settings.ts';
+import { isCustom } from '../template/resource-types.ts';
 import { holdsStandIn, holdsUnknown, unknownValue } from '../template/stand-ins.ts';
 import { didYouMean } from '../template/suggest.ts';
 import type { ResourceDefinition, Template } from '../template/template.ts';

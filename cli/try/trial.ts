@@ -5,9 +5,9 @@ import { diffStack } from '../diff/compare.ts';
 import { sandboxCloud } from '../diff/rehearsal.ts';
 import { renderText } from '../diff/render.ts';
 import type { ResourceDiff } from '../diff/types.ts';
-import { isKubernetesType } from '../runner/account.ts';
 import { type Account, type Stack, type StackResult, startRunner } from '../runner/index.ts';
 import { type Aws, defaultFunctions, type Lambda, type LogLine, type Sandbox } from '../sandbox/index.ts';
+import { isKubernetesType } from '../template/resource-types.ts';
 import type { Template } from '../template/template.ts';
 import { progress, warn } from '../terminal.ts';
 import type { Inputs, StackInput, TryOptions } from './inputs.ts';
@@ -19,7 +19,7 @@ import { impliedParameter, withSandboxAccess } from './wiring.ts';
 
 /** How long a cancelled Create gets to end, and the garbage collector to catch up, before leftovers are counted. */
 const LATE_WORK_MS = 20_000;
-const SETTLE_MS = 2000;
+const COLLECTOR_MS = 2000;
 /** Each invocation is a process, and a template may have 500 resources. */
 const MOST_PROCESSES = 32;
 
@@ -76,7 +76,7 @@ export async function runTrial(
     await Promise.race([aws.lambda.idle(), sleep(LATE_WORK_MS, undefined, { ref: false })]);
     const retained = account.stacks.flatMap((stack) => stack.retained);
     report.finish({
-      leftovers: await settled(() => findLeftovers(sandbox.kube, before, retained)),
+      leftovers: await onceCollected(() => findLeftovers(sandbox.kube, before, retained)),
     });
     return account;
   } catch (error) {
@@ -146,7 +146,7 @@ async function perform(
   report.end({ action, stack: stack.name, template: template?.source.name, ...result });
 }
 
-async function settled(look: () => Promise<Leftover[]>): Promise<Leftover[]> {
+async function onceCollected(look: () => Promise<Leftover[]>): Promise<Leftover[]> {
   const leftovers = await look();
-  return leftovers.every(({ kept }) => kept) ? leftovers : sleep(SETTLE_MS).then(look);
+  return leftovers.every(({ kept }) => kept) ? leftovers : sleep(COLLECTOR_MS).then(look);
 }

@@ -1,10 +1,9 @@
 // Makes whatever cluster and ServiceToken a template names lead to the sandbox.
 import type { JsonObject } from '../../lambdas/contract/json.ts';
-import { isKubernetesType } from '../runner/account.ts';
-import { SSM_PARAMETER } from '../runner/providers/ssm-parameter.ts';
 import { ACCOUNT_ID, DEFAULT_CLUSTER_NAME, REGION } from '../sandbox/types.ts';
 import { NESTED_STACK } from '../template/nested.ts';
 import { referencesIn } from '../template/references.ts';
+import { isKubernetesType, SSM_PARAMETER } from '../template/resource-types.ts';
 import { callOf } from '../template/source.ts';
 import { holdsStandIn, holdsUnknown, placeholder } from '../template/stand-ins.ts';
 import type { ResourceDefinition, Template } from '../template/template.ts';

@@ -1,14 +1,14 @@
 // Resources that the sandbox does not make.
 import { ACCOUNT_ID, REGION } from '../../sandbox/types.ts';
 import { placeholder } from '../../template/stand-ins.ts';
-import type { Outcome, Provider, Wanted } from '../types.ts';
+import type { DesiredResource, Provider, ProviderResult } from '../types.ts';
 
-type Described = Pick<Wanted, 'definition' | 'properties'>;
+type Described = Pick<DesiredResource, 'definition' | 'properties'>;
 
 const KUBECONFIG_TYPES = ['Custom::KubeConfig', 'Custom::ConfigToS3'];
 
-async function pretend(wanted: Wanted): Promise<Outcome> {
-  return { physicalId: skippedValue(wanted) };
+async function pretend(desired: DesiredResource): Promise<ProviderResult> {
+  return { physicalId: skippedValue(desired) };
 }
 
 export const skippedProvider: Provider = { create: pretend, update: pretend, delete: async () => ({}) };

@@ -17,6 +17,7 @@ import {
 } from '../types.ts';
 import type { Workspace } from '../workspace.ts';
 import { readCall } from './call.ts';
+import { describeStacks } from './cloudformation.ts';
 import { describeCluster } from './eks.ts';
 import { assumeRole } from './sts.ts';
 
@@ -57,6 +58,7 @@ export async function startAws(sandbox: SandboxDescription, workspace: Workspace
     lambda,
     goneClusters: new Set(),
     clusterOverrides: new Map(),
+    stacks: new Map(),
     serve: (service, handler) => void handlers.unshift([service, handler]),
     observe(observer) {
       observers.add(observer);
@@ -69,6 +71,7 @@ export async function startAws(sandbox: SandboxDescription, workspace: Workspace
   };
   aws.serve('lambda', lambdaApi(lambda));
   aws.serve('eks', describeCluster(sandbox, aws));
+  aws.serve('cloudformation', describeStacks(aws.stacks));
   aws.serve('sts', assumeRole);
   for (const definition of options.functions ?? defaultFunctions()) lambda.define(definition);
   return aws;

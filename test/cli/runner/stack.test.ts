@@ -8,12 +8,14 @@ afterEach(() => Promise.all(accounts.splice(0).map((account) => account.stop()))
 
 /** `Id` is the physical id, `Fail` and `Hang` name a request type, and `Answer` is laid over the response. */
 async function start(options = {}) {
-  const [sent, requests, events] = [[], [], []];
+  const [sent, requests, events, statuses] = [[], [], [], []];
   const invokeAsync = (_name, event) => {
     const { RequestType, LogicalResourceId, PhysicalResourceId, StackId, RequestId } = event;
     const { Id = LogicalResourceId, V = '', Fail, Hang, Answer } = event.ResourceProperties;
     requests.push(event);
     sent.push([RequestType, PhysicalResourceId ?? Id, V].join(' ').trim());
+    const { status, rootId } = aws.stacks.get(StackId);
+    statuses.push([RequestType, LogicalResourceId, status, aws.stacks.get(rootId)?.status].join(' ').trim());
     if (Hang === RequestType) return;
     const body = {
       ...{ StackId, RequestId, LogicalResourceId, Reason: `it broke${V}`, Data: { V } },
@@ -26,12 +28,13 @@ async function start(options = {}) {
   const aws = {
     lambda: { invokeAsync, arnOf: (name) => `arn:${name}` },
     serve() {},
+    stacks: new Map(),
     clientConfig: { region: 'us-east-1' },
   };
   const onEvent = (event) => events.push(event);
   const account = await startRunner(aws, { functionFor: (_type, token) => token, onEvent, ...options });
   accounts.push(account);
-  return { account, stack: account.stack('app'), requests, events, sent: () => sent.splice(0) };
+  return { account, stack: account.stack('app'), requests, events, statuses, aws, sent: () => sent.splice(0) };
 }
 
 const custom = (properties = {}, rest = {}) => ({
@@ -173,6 +176,40 @@ test("a nested stack passes values both ways, and cleans up or rolls back only i
     'Delete i3 p',
     'Delete User i2',
     'Delete i2 p',
+  ]);
+});
+
+test('while a request runs, its stack and its root have the statuses that CloudFormation gives them', async () => {
+  const { account, stack, statuses, aws } = await start({ readNested: async (Id) => template({ In: custom({ Id }) }) });
+  const parent = (TemplateURL, Fail = '') =>
+    template({
+      Child: { Type: 'AWS::CloudFormation::Stack', Properties: { TemplateURL } },
+      Out: custom({ Fail }, after('Child')),
+    });
+  await account.stack('failing').create(parent('a', 'Create'));
+  expect(statuses.splice(0)).toEqual([
+    'Create In CREATE_IN_PROGRESS CREATE_IN_PROGRESS',
+    'Create Out CREATE_IN_PROGRESS',
+    'Delete Out ROLLBACK_IN_PROGRESS',
+    'Delete In DELETE_IN_PROGRESS ROLLBACK_IN_PROGRESS',
+  ]);
+  await stack.create(parent('a'));
+  await stack.update(parent('b'));
+  await stack.update(parent('c', 'Update'));
+  expect(aws.stacks.get(stack.resources.get('Child').physicalId)).toMatchObject({
+    parentId: stack.id,
+    resources: [{ logicalId: 'In', physicalId: 'b' }],
+  });
+  await stack.delete();
+  expect(statuses.slice(2)).toEqual([
+    'Update In UPDATE_IN_PROGRESS UPDATE_IN_PROGRESS',
+    'Delete In UPDATE_COMPLETE_CLEANUP_IN_PROGRESS UPDATE_COMPLETE_CLEANUP_IN_PROGRESS',
+    'Update In UPDATE_IN_PROGRESS UPDATE_IN_PROGRESS',
+    'Update Out UPDATE_IN_PROGRESS',
+    'Update Out UPDATE_ROLLBACK_IN_PROGRESS',
+    'Delete In UPDATE_ROLLBACK_COMPLETE_CLEANUP_IN_PROGRESS UPDATE_ROLLBACK_COMPLETE_CLEANUP_IN_PROGRESS',
+    'Delete Out DELETE_IN_PROGRESS',
+    'Delete In DELETE_IN_PROGRESS DELETE_IN_PROGRESS',
   ]);
 });
 

@@ -2,12 +2,11 @@ import { CreateKeyCommand, KMSClient } from '@aws-sdk/client-kms';
 import { S3 } from '@aws-sdk/client-s3';
 import { describe, expect, test } from '@jest/globals';
 import { newStackId, reasonOf, startHarness, succeeds, unique } from '../../support/index.ts';
-import { serveStacks } from './stack-status.ts';
 
 const harness = await startHarness();
 const { aws, resource, sandbox } = harness;
 const proxy = await harness.proxyAws();
-const stacks = serveStacks(aws);
+const { stacks } = aws;
 const s3 = new S3({ ...aws.clientConfig, forcePathStyle: true, requestChecksumCalculation: 'WHEN_REQUIRED' });
 const MADE_UP_ID = { PhysicalResourceId: 'stack-Resource-1A2B3C4D5E6F' };
 

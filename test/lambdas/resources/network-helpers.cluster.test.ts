@@ -2,7 +2,6 @@ import { randomUUID } from 'node:crypto';
 import { createRequire } from 'node:module';
 import { describe, expect, test } from '@jest/globals';
 import { eventually, newStackId, reasonOf, startHarness, succeeds, unique } from '../../support/index.ts';
-import { serveStacks } from './stack-status.ts';
 
 // As ES modules, these large clients take Jest several seconds to scan.
 const require = createRequire(import.meta.url);
@@ -11,7 +10,7 @@ const { ElasticLoadBalancing } = require('@aws-sdk/client-elastic-load-balancing
 const { ElasticLoadBalancingV2 } = require('@aws-sdk/client-elastic-load-balancing-v2');
 
 const { aws, resource, lambda } = await startHarness({ timeoutSeconds: 20 });
-const stacks = serveStacks(aws);
+const { stacks } = aws;
 const [ec2, classic, elb] = [EC2, ElasticLoadBalancing, ElasticLoadBalancingV2].map(
   (Client) => new Client(aws.clientConfig),
 );
