@@ -1,12 +1,13 @@
 // Objects that stand for cloud resources. kstatus would call them ready before their controller has even seen them.
 import { textAt, valueAt } from '../fields.ts';
 import { groupKind, groupOf, type KubeObject } from '../object.ts';
-import { conditionIs, describeCondition, failed, needsConditions, READY, type Verdict, waiting } from './verdict.ts';
+import { conditionIs, describeCondition, needsConditions } from './conditions.ts';
+import { failed, READY, type Readiness, waiting } from './readiness.ts';
 
 // Crossplane retries every other error, and many pass: a reference that is not ready, a role that is still spreading.
 const CROSSPLANE_GIVES_UP = /cannot determine creation result|refuse to update the external resource/;
 
-export function cloudRuleFor(object: KubeObject): ((object: KubeObject) => Verdict) | undefined {
+export function cloudRuleFor(object: KubeObject): ((object: KubeObject) => Readiness) | undefined {
   const group = groupOf(object.apiVersion);
   if (group.endsWith('.services.k8s.aws') || hasAckCondition(object)) return ack;
   if (group.endsWith('.kubeform.com')) return kubeform;
@@ -22,21 +23,21 @@ function hasAckCondition(object: KubeObject): boolean {
   return Boolean(conditionIs(object, 'ACK.Terminal', 'True') ?? conditionIs(object, 'ACK.ResourceSynced', 'False'));
 }
 
-function ack(object: KubeObject): Verdict {
+function ack(object: KubeObject): Readiness {
   const terminal = conditionIs(object, 'ACK.Terminal', 'True');
   if (terminal) return failed(describeCondition(terminal));
   const recoverable = conditionIs(object, 'ACK.Recoverable', 'True');
   return recoverable ? waiting(describeCondition(recoverable)) : needsConditions(object, ['ACK.ResourceSynced']);
 }
 
-function crossplane(object: KubeObject): Verdict {
+function crossplane(object: KubeObject): Readiness {
   const trouble = conditionIs(object, 'Synced', 'False') ?? conditionIs(object, 'LastAsyncOperation', 'False');
   if (!trouble || trouble.reason === 'ReconcilePaused') return needsConditions(object, ['Ready']);
   return (CROSSPLANE_GIVES_UP.test(trouble.message) ? failed : waiting)(describeCondition(trouble));
 }
 
 /** Its controller gives the reason for a failure in `Stalled`, which the general rule has already looked at. */
-function kubeform(object: KubeObject): Verdict {
+function kubeform(object: KubeObject): Readiness {
   const phase = textAt(object, 'status.phase');
   if (phase === 'Failed') return failed(textAt(object, 'status.message') || 'phase Failed');
   if (phase === 'Current' || phase === 'Running') return READY;

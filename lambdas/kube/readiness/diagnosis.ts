@@ -3,9 +3,9 @@ import { isJsonObject, type JsonObject } from '../../contract/json.ts';
 import { orElse } from '../../runtime/errors.ts';
 import { mapsAt, numberAt, textAt, valueAt } from '../fields.ts';
 import { type ClusterReader, groupKind, groupOf, type KubeObject } from '../object.ts';
+import { conditionIs } from './conditions.ts';
 import { eventsAbout } from './events.ts';
 import { readinessOf } from './rules.ts';
-import { conditionIs } from './verdict.ts';
 
 const PODS_EXAMINED = 200;
 const STARTING = /^(ContainerCreating|PodInitializing)$/;

@@ -2,19 +2,9 @@
 import { mapsAt, numberAt, textAt } from '../fields.ts';
 import { CRD, groupKind, JOB, type KubeObject } from '../object.ts';
 import { cloudRuleFor } from './cloud.ts';
-import {
-  conditionIs,
-  conditionsOf,
-  describeCondition,
-  failed,
-  needsConditions,
-  READY,
-  type Verdict,
-  waiting,
-} from './verdict.ts';
+import { conditionIs, conditionsOf, describeCondition, needsConditions } from './conditions.ts';
+import { failed, READY, type Readiness, waiting } from './readiness.ts';
 import { daemonSet, deployment, job, pod, replicaSet, statefulSet } from './workloads.ts';
-
-export type { Verdict } from './verdict.ts';
 
 /** What the object itself cannot tell. */
 export interface Surroundings {
@@ -22,7 +12,7 @@ export interface Surroundings {
   waitsForConsumer?: boolean;
 }
 
-type Rule = (object: KubeObject, surroundings: Surroundings) => Verdict;
+type Rule = (object: KubeObject, surroundings: Surroundings) => Readiness;
 
 /** Kinds whose controller always reports the generation that it has seen. */
 const OBSERVED_RULES: Record<string, Rule> = {
@@ -43,7 +33,7 @@ const RULES: Record<string, Rule> = {
   [CRD]: crd,
 };
 
-export function readinessOf(object: KubeObject, surroundings: Surroundings = {}): Verdict {
+export function readinessOf(object: KubeObject, surroundings: Surroundings = {}): Readiness {
   const kind = groupKind(object);
   // A Job's outcome stands even while it is being cleaned up.
   if (kind === JOB) return job(object);
@@ -53,27 +43,27 @@ export function readinessOf(object: KubeObject, surroundings: Surroundings = {})
   if (observed < generation && kind !== 'Pod') return waiting('its controller has not seen the latest change');
   const stalled = conditionIs(object, 'Stalled', 'True');
   if (stalled) return failed(describeCondition(stalled));
-  const verdict = (Object.hasOwn(RULES, kind) ? RULES[kind] : cloudRuleFor(object))?.(object, surroundings);
-  if (verdict?.state === 'failed') return verdict;
+  const readiness = (Object.hasOwn(RULES, kind) ? RULES[kind] : cloudRuleFor(object))?.(object, surroundings);
+  if (readiness?.state === 'failed') return readiness;
   const reconciling = conditionIs(object, 'Reconciling', 'True');
-  return reconciling ? waiting(describeCondition(reconciling)) : (verdict ?? anyOther(object));
+  return reconciling ? waiting(describeCondition(reconciling)) : (readiness ?? anyOther(object));
 }
 
-function anyOther(object: KubeObject): Verdict {
+function anyOther(object: KubeObject): Readiness {
   return conditionsOf(object).some(({ type }) => type === 'Ready') ? needsConditions(object, ['Ready']) : READY;
 }
 
-function address(object: KubeObject): Verdict {
+function address(object: KubeObject): Readiness {
   const hasAddress = mapsAt(object, 'status.loadBalancer.ingress').some(({ ip, hostname }) => ip || hostname);
   return hasAddress ? READY : waiting('no load balancer address');
 }
 
-function volumeClaim(object: KubeObject, { waitsForConsumer }: Surroundings): Verdict {
+function volumeClaim(object: KubeObject, { waitsForConsumer }: Surroundings): Readiness {
   const phase = textAt(object, 'status.phase') || 'Pending';
   return phase === 'Bound' || (phase === 'Pending' && waitsForConsumer) ? READY : waiting(phase);
 }
 
-function crd(object: KubeObject): Verdict {
+function crd(object: KubeObject): Readiness {
   const conflict = conditionIs(object, 'NamesAccepted', 'False');
   return conflict ? failed(describeCondition(conflict)) : needsConditions(object, ['Established']);
 }

@@ -1,8 +1,9 @@
 import { numberAt, textAt, valueAt } from '../fields.ts';
 import type { KubeObject } from '../object.ts';
-import { conditionIs, failed, needsConditions, READY, type Verdict, waiting } from './verdict.ts';
+import { conditionIs, needsConditions } from './conditions.ts';
+import { failed, READY, type Readiness, waiting } from './readiness.ts';
 
-export function deployment(object: KubeObject): Verdict {
+export function deployment(object: KubeObject): Readiness {
   const wanted = numberAt(object, 'spec.replicas', 1);
   if (conditionIs(object, 'Progressing', 'False')?.reason === 'ProgressDeadlineExceeded') {
     return failed(`progress deadline exceeded, ${numberAt(object, 'status.availableReplicas')}/${wanted} available`);
@@ -14,7 +15,7 @@ export function deployment(object: KubeObject): Verdict {
   );
 }
 
-export function statefulSet(object: KubeObject): Verdict {
+export function statefulSet(object: KubeObject): Readiness {
   if (textAt(object, 'spec.updateStrategy.type') === 'OnDelete') return READY;
   const wanted = numberAt(object, 'spec.replicas', 1);
   const partition = numberAt(object, 'spec.updateStrategy.rollingUpdate.partition');
@@ -27,7 +28,7 @@ export function statefulSet(object: KubeObject): Verdict {
   );
 }
 
-export function daemonSet(object: KubeObject): Verdict {
+export function daemonSet(object: KubeObject): Readiness {
   const wanted = numberAt(object, 'status.desiredNumberScheduled');
   const rolls = textAt(object, 'spec.updateStrategy.type') !== 'OnDelete';
   return (
@@ -37,7 +38,7 @@ export function daemonSet(object: KubeObject): Verdict {
   );
 }
 
-export function replicaSet(object: KubeObject): Verdict {
+export function replicaSet(object: KubeObject): Readiness {
   const wanted = numberAt(object, 'spec.replicas', 1);
   return (
     shortfall(object, wanted, { availableReplicas: 'available', readyReplicas: 'ready' }) ??
@@ -46,7 +47,7 @@ export function replicaSet(object: KubeObject): Verdict {
   );
 }
 
-export function job(object: KubeObject): Verdict {
+export function job(object: KubeObject): Readiness {
   if (conditionIs(object, 'Complete', 'True')) return READY;
   // FailureTarget comes first, while the pods that explain the failure are still there.
   const failure = conditionIs(object, 'Failed', 'True') ?? conditionIs(object, 'FailureTarget', 'True');
@@ -55,7 +56,7 @@ export function job(object: KubeObject): Verdict {
   return waiting(`${numberAt(object, 'status.succeeded')}/${numberAt(object, 'spec.completions', 1)} completed`);
 }
 
-export function pod(object: KubeObject): Verdict {
+export function pod(object: KubeObject): Readiness {
   const phase = textAt(object, 'status.phase') || 'Pending';
   if (phase === 'Failed') return failed(textAt(object, 'status.reason') || 'phase Failed');
   if (phase === 'Succeeded' || (phase === 'Running' && conditionIs(object, 'Ready', 'True'))) return READY;
@@ -63,7 +64,7 @@ export function pod(object: KubeObject): Verdict {
 }
 
 /** `counters` maps a field of the status to the word for it. */
-function shortfall(object: KubeObject, wanted: number, counters: Record<string, string>): Verdict | undefined {
+function shortfall(object: KubeObject, wanted: number, counters: Record<string, string>): Readiness | undefined {
   for (const [field, word] of Object.entries(counters)) {
     const count = numberAt(object, `status.${field}`);
     if (count < wanted) return waiting(`${count}/${wanted} ${word}`);
@@ -71,7 +72,7 @@ function shortfall(object: KubeObject, wanted: number, counters: Record<string, 
   return undefined;
 }
 
-function surplus(object: KubeObject, wanted: number): Verdict | undefined {
+function surplus(object: KubeObject, wanted: number): Readiness | undefined {
   const extra = numberAt(object, 'status.replicas') - wanted;
   if (extra <= 0) return undefined;
   return waiting(`${numberAt(object, 'status.updatedReplicas', wanted)} updated, ${extra} old still running`);

@@ -35,8 +35,8 @@ export async function awaitObjects(scope: Scope, reader: ClusterReader, input: W
   await scope.clock.until(async () => {
     await observe(reader, pending, known);
     known = new Map();
-    pending = pending.filter(({ verdict }) => verdict.state !== 'ready');
-    const broken = pending.find(({ verdict }) => verdict.state === 'failed');
+    pending = pending.filter(({ readiness }) => readiness.state !== 'ready');
+    const broken = pending.find(({ readiness }) => readiness.state === 'failed');
     if (broken) throw new Failure(`${labelOf(broken.ref)} failed${await explain(reader, broken)}`);
     const [first, ...others] = pending;
     if (!first) return undefined;
@@ -75,8 +75,8 @@ async function observe(reader: ClusterReader, watches: Watch[], known: Map<strin
   );
 }
 
-async function explain(reader: ClusterReader, { verdict, object }: Watch): Promise<string> {
-  const reason = verdict.state === 'ready' ? '' : verdict.reason;
+async function explain(reader: ClusterReader, { readiness, object }: Watch): Promise<string> {
+  const reason = readiness.state === 'ready' ? '' : readiness.reason;
   const finding = object ? await diagnose(reader, object) : '';
   return (reason ? ` (${reason})` : '') + (reason.includes(finding) ? '' : `: ${finding}`);
 }

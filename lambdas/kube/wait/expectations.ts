@@ -2,7 +2,7 @@ import { WAIT_FORMS, type WaitProperties } from '../../contract/common.ts';
 import { Failure } from '../../runtime/errors.ts';
 import { groupKind, type KubeObject, labelOf, type ObjectRef } from '../object.ts';
 import { compileJsonPath, type JsonPath, printValue } from '../parsing/jsonpath/compile.ts';
-import { conditionsOf } from '../readiness/verdict.ts';
+import { conditionsOf } from '../readiness/conditions.ts';
 
 /** One entry of `WaitFor` or `Attributes`. */
 export interface Expectation {

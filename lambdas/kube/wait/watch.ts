@@ -1,8 +1,8 @@
 import { mapsAt, numberAt } from '../fields.ts';
 import { type ClusterReader, groupKind, groupOf, type KubeObject, type ObjectRef } from '../object.ts';
 import { eventsAbout } from '../readiness/events.ts';
+import { failed, READY, type Readiness, waiting } from '../readiness/readiness.ts';
 import { readinessOf, type Surroundings } from '../readiness/rules.ts';
-import { failed, READY, type Verdict, waiting } from '../readiness/verdict.ts';
 import type { Expectation } from './expectations.ts';
 
 /** How long a controller gets to take back a failure that may be about the previous spec. */
@@ -20,7 +20,7 @@ export class Watch {
   /** The latest copy. A Job's is kept after it has deleted itself. */
   object: KubeObject | undefined;
   complaint = 'is not ready';
-  verdict: Verdict = waiting('not read yet');
+  readiness: Readiness = waiting('not read yet');
   #doubtSince: number | undefined;
 
   constructor(ref: ObjectRef) {
@@ -29,23 +29,23 @@ export class Watch {
 
   async observe(reader: ClusterReader, object: KubeObject | undefined, surroundings: Surroundings): Promise<void> {
     if (!object && this.selfDeleting) {
-      this.verdict = await this.#outcomeOfVanishedJob(reader, this.selfDeleting.uid ?? this.object?.metadata.uid);
+      this.readiness = await this.#outcomeOfVanishedJob(reader, this.selfDeleting.uid ?? this.object?.metadata.uid);
       return;
     }
     this.object = object;
-    const readiness = object ? readinessOf(object, surroundings) : waiting('it does not exist');
+    const own = object ? readinessOf(object, surroundings) : waiting('it does not exist');
     const unmet = this.expectations.find(({ isMet }) => !isMet(object));
-    const isUnready = this.mustBeReady && readiness.state !== 'ready';
+    const isUnready = this.mustBeReady && own.state !== 'ready';
     this.complaint = isUnready || !unmet ? 'is not ready' : unmet.complaint;
-    if (!isUnready && !unmet) this.verdict = READY;
-    else if (readiness.state === 'ready') this.verdict = waiting('');
-    else if (readiness.state === 'failed' && object && mayPredateSpec(object) && this.#inDoubt(SECOND_THOUGHTS_MS)) {
-      this.verdict = waiting(readiness.reason);
-    } else this.verdict = readiness;
-    if (readiness.state !== 'failed') this.#doubtSince = undefined;
+    if (!isUnready && !unmet) this.readiness = READY;
+    else if (own.state === 'ready') this.readiness = waiting('');
+    else if (own.state === 'failed' && object && mayPredateSpec(object) && this.#inDoubt(SECOND_THOUGHTS_MS)) {
+      this.readiness = waiting(own.reason);
+    } else this.readiness = own;
+    if (own.state !== 'failed') this.#doubtSince = undefined;
   }
 
-  async #outcomeOfVanishedJob(reader: ClusterReader, uid: string | undefined): Promise<Verdict> {
+  async #outcomeOfVanishedJob(reader: ClusterReader, uid: string | undefined): Promise<Readiness> {
     const events = await eventsAbout(reader, { namespace: this.ref.namespace, uid });
     if (!events?.some(({ reason }) => reason === 'Completed')) {
       const failure = events?.find(

@@ -1,18 +1,6 @@
 import { mapsAt, numberAt, textAt } from '../fields.ts';
 import type { KubeObject } from '../object.ts';
-
-/** `failed` is a state that waiting will not cure. */
-export type Verdict = { state: 'ready' } | { state: 'waiting' | 'failed'; reason: string };
-
-export const READY: Verdict = { state: 'ready' };
-
-export function waiting(reason: string): Verdict {
-  return { state: 'waiting', reason };
-}
-
-export function failed(reason: string): Verdict {
-  return { state: 'failed', reason };
-}
+import { READY, type Readiness, waiting } from './readiness.ts';
 
 export interface Condition {
   type: string;
@@ -45,7 +33,7 @@ export function describeCondition({ type, status, reason, message }: Condition):
 }
 
 /** Ready once each of these conditions is true. */
-export function needsConditions(object: KubeObject, types: string[]): Verdict {
+export function needsConditions(object: KubeObject, types: string[]): Readiness {
   const unmet = types.find((type) => !conditionIs(object, type, 'True'));
   if (!unmet) return READY;
   const condition = conditionsOf(object).find(({ type }) => type === unmet);
