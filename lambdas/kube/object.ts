@@ -74,16 +74,34 @@ export const JOB = 'Job.batch';
 /** The read-only part of the client, which is all that readiness and diagnosis need. */
 export interface ClusterReader {
   /** Undefined only on a definite 404. */
-  get(ref: ObjectRef): Promise<KubeObject | undefined>;
+  get(ref: ObjectRef, options?: ReadOptions): Promise<KubeObject | undefined>;
   /** All pages, or the first `limit` items. Each item has its `apiVersion` and `kind`. */
-  list(type: Omit<ObjectRef, 'name'>, options?: ListOptions): Promise<KubeObject[]>;
+  list(collection: Collection, options?: ListOptions): Promise<KubeObject[]>;
+  /** A look at a collection that reads one object, however many there are. */
+  sample(collection: Collection): Promise<Sample>;
 }
 
-export interface ListOptions {
+/** The objects of one kind in one namespace, or with no namespace in the whole cluster. */
+export type Collection = Omit<ObjectRef, 'name'>;
+
+export interface Sample {
+  /** The metadata of the first object, if there is one. */
+  items: KubeObject[];
+  /** How many objects there are. Infinity when the server does not say. */
+  size: number;
+}
+
+export interface ReadOptions {
+  /** An object may then lack its other fields. */
+  metadataOnly?: boolean;
+}
+
+export interface ListOptions extends ReadOptions {
   labelSelector?: string;
   fieldSelector?: string;
   limit?: number;
-  metadataOnly?: boolean;
+  /** From the API server's memory, which may be a moment behind. */
+  cached?: boolean;
   /** Applied page by page, so that a large list need not fit into memory. */
   keep?: (object: KubeObject) => boolean;
 }

@@ -2,30 +2,43 @@ const MASK = '***';
 // Shorter text would mask parts of ordinary words, and hide the cause of a failure.
 const SHORTEST_SECRET = 4;
 const SHORTEST_FRAGMENT = 12;
+/** The quoted forms of a secret take about ten times its size, so those of a longer one are made only on demand. */
+const LONG_SECRET = 1024;
 
 /** Knows one request's secrets, and masks them in any text that leaves the function. */
 export class Redactor {
   readonly #secrets = new Set<string>();
-  #forms: string[] | undefined;
+  readonly #forms = new Set<string>();
+  /** Each long secret, with the forms of its start. A text that has none of those cannot hold the whole. */
+  readonly #long: { secret: string; starts: string[] }[] = [];
 
   add(secret: string | undefined): void {
-    if (secret === undefined || secret.length < SHORTEST_SECRET) return;
+    if (secret === undefined || secret.length < SHORTEST_SECRET || this.#secrets.has(secret)) return;
     this.#secrets.add(secret);
-    this.#forms = undefined;
+    const lines = secret.split('\n').map((line) => line.trim());
+    for (const line of lines.filter(isTelling)) this.#forms.add(line);
+    if (secret.length <= LONG_SECRET) for (const form of formsOf(secret)) this.#forms.add(form);
+    // Half of a surrogate pair would be quoted differently from the pair.
+    else this.#long.push({ secret, starts: formsOf(secret.slice(0, LONG_SECRET).replace(/[\ud800-\udbff]$/, '')) });
   }
 
   reveals(text: string): boolean {
-    return this.#allForms().some((form) => text.includes(form));
+    return this.#formsIn(text).length > 0;
   }
 
   redact(text: string): string {
-    const masked = this.#allForms().reduce((result, form) => result.replaceAll(form, MASK), text);
+    const masked = this.#formsIn(text).reduce((result, form) => result.replaceAll(form, MASK), text);
     return masked.replace(/\b(?:https?|oci|s3):\/\/[^\s"'<>]+/g, displayUrl);
   }
 
-  #allForms(): string[] {
-    this.#forms ??= [...new Set([...this.#secrets].flatMap(formsOf))].sort((a, b) => b.length - a.length);
-    return this.#forms;
+  /** Longest first, so that no part of a secret is left beside a masked part. */
+  #formsIn(text: string): string[] {
+    const isInText = (form: string): boolean => text.includes(form);
+    const found = this.#long.flatMap(({ secret, starts }) =>
+      starts.some(isInText) ? formsOf(secret).filter(isInText) : [],
+    );
+    for (const form of this.#forms) if (isInText(form)) found.push(form);
+    return found.sort((a, b) => b.length - a.length);
   }
 }
 
@@ -42,7 +55,6 @@ function formsOf(secret: string): string[] {
   const goQueryEncoded = urlEncoded
     .replaceAll('%20', '+')
     .replace(/[!'()*]/g, (char) => `%${char.charCodeAt(0).toString(16).toUpperCase()}`);
-  const fragments = [...secret.split('\n').map((line) => line.trim()), ...embeddedBase64(secret)];
   return [
     secret,
     quoted,
@@ -51,8 +63,12 @@ function formsOf(secret: string): string[] {
     urlEncoded,
     goQueryEncoded,
     Buffer.from(secret).toString('base64'),
-    ...fragments.filter((fragment) => fragment.length >= SHORTEST_FRAGMENT),
+    ...embeddedBase64(secret).filter(isTelling),
   ];
+}
+
+function isTelling(fragment: string): boolean {
+  return fragment.length >= SHORTEST_FRAGMENT;
 }
 
 /** Inside a longer base64 text, a secret reads in one of three ways, depending on its offset. */

@@ -1,6 +1,6 @@
 import { NotYet } from '../../runtime/clock.ts';
 import type { KubeClient } from '../client/client.ts';
-import { readMany } from '../client/read-many.ts';
+import { Poller } from '../client/read-many.ts';
 import { mapsAt } from '../fields.ts';
 import { groupOf, type KubeObject, keyOf, labelOf, refOf } from '../object.ts';
 
@@ -15,9 +15,13 @@ export function deleteObject(client: KubeClient, object: KubeObject): Promise<vo
 /** Waits until none of these objects is left. Finalizers are named at the deadline, and never stripped. */
 export async function awaitGone(client: KubeClient, objects: KubeObject[]): Promise<void> {
   let left = objects;
+  const poller = new Poller(client, { metadataOnly: true });
   await client.scope.clock.until(async () => {
-    const live = await readMany(client, left.map(refOf), { metadataOnly: true });
-    left = left.filter((object) => live.get(keyOf(refOf(object)))?.metadata.uid === object.metadata.uid);
+    const read = await poller.poll(left.map(refOf));
+    left = left.filter((object) => {
+      const key = keyOf(refOf(object));
+      return !read.has(key) || read.get(key)?.metadata.uid === object.metadata.uid;
+    });
     const [first] = left;
     if (!first) return undefined;
     return new NotYet(`${labelOf(refOf(first))} is still being deleted`, async () => {

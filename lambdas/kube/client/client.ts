@@ -1,6 +1,17 @@
 import type { Json } from '../../contract/json.ts';
 import { Failure } from '../../runtime/errors.ts';
-import { type ClusterReader, type KubeObject, type ListOptions, labelOf, type ObjectRef, refOf } from '../object.ts';
+import {
+  type ClusterReader,
+  type Collection,
+  type KubeObject,
+  keyOf,
+  type ListOptions,
+  labelOf,
+  type ObjectRef,
+  type ReadOptions,
+  refOf,
+  type Sample,
+} from '../object.ts';
 import { onStatus } from './api-failure.ts';
 import { type ApiType, collectionPath, Discovery, objectPath } from './discovery.ts';
 import { type Call, Transport } from './transport.ts';
@@ -10,6 +21,9 @@ export const FIELD_MANAGER = 'cfn-kube';
 export const PARALLEL_CALLS = 16;
 
 const PAGE_SIZE = 250;
+/** Above this many objects, a search by label is too dear to ask of etcd. */
+const CROWDED_ABOVE = 32;
+const METADATA = 'application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json';
 const METADATA_LIST = 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json';
 const PATCH_TYPES = {
   strategic: 'application/strategic-merge-patch+json',
@@ -24,50 +38,56 @@ export interface WriteOptions {
 
 interface Page {
   items: KubeObject[] | null;
-  metadata?: { continue?: string };
+  metadata?: { continue?: string; remainingItemCount?: number };
 }
 
 /** The verbs of the Kubernetes API. A refusal is an ApiFailure that starts with `Kind/namespace/name`. */
 export class KubeClient extends Transport implements ClusterReader {
   readonly discovery: Discovery = new Discovery(this);
+  readonly #crowded = new Map<string, Promise<boolean>>();
 
   /** Undefined on 404. */
   getJson(path: string): Promise<Json | undefined> {
     return this.call({ path }).catch(onStatus([404], undefined));
   }
 
-  async get(ref: ObjectRef, { optional }: Pick<Call, 'optional'> = {}): Promise<KubeObject | undefined> {
+  async get(ref: ObjectRef, options: ReadOptions & Pick<Call, 'optional'> = {}): Promise<KubeObject | undefined> {
     const type = await this.discovery.findInAnyVersion(ref);
     if (!type) return undefined;
-    return this.call<KubeObject>({ path: objectPath(type, ref), subject: labelOf(ref), optional }).catch(
-      onStatus([404], undefined),
-    );
+    const object = await this.call<KubeObject>({
+      path: objectPath(type, ref),
+      accept: options.metadataOnly ? METADATA : undefined,
+      subject: labelOf(ref),
+      optional: options.optional,
+    }).catch(onStatus([404], undefined));
+    return object && options.metadataOnly ? typed(object, type) : object;
   }
 
-  async list(ref: Omit<ObjectRef, 'name'>, options: ListOptions = {}): Promise<KubeObject[]> {
-    const type = await this.discovery.findInAnyVersion(ref);
-    if (!type) return [];
-    const { labelSelector, fieldSelector, limit = Infinity, metadataOnly, keep = () => true } = options;
+  async list(collection: Collection, options: ListOptions = {}): Promise<KubeObject[]> {
+    const { limit = Infinity, keep = () => true } = options;
+    const pageSize = options.keep ? PAGE_SIZE : Math.min(limit, PAGE_SIZE);
     const objects: KubeObject[] = [];
     let next: string | undefined;
     do {
-      const page = await this.call<Page>({
-        path: collectionPath(type, ref.namespace),
-        query: {
-          labelSelector,
-          fieldSelector,
-          limit: options.keep ? PAGE_SIZE : Math.min(limit, PAGE_SIZE),
-          continue: next,
-        },
-        accept: metadataOnly ? METADATA_LIST : undefined,
-        subject: `Listing ${type.plural}${ref.namespace ? ` in ${ref.namespace}` : ''}`,
-      }).catch(onStatus([404], undefined));
-      objects.push(
-        ...(page?.items ?? []).map((item) => ({ ...item, apiVersion: type.apiVersion, kind: type.kind })).filter(keep),
-      );
-      next = page?.metadata?.continue || undefined;
+      const page = await this.#page(collection, { ...options, limit: pageSize }, next);
+      objects.push(...page.items.filter(keep));
+      next = page.metadata?.continue || undefined;
     } while (next && objects.length < limit);
     return objects.slice(0, limit);
+  }
+
+  async sample(collection: Collection): Promise<Sample> {
+    const { items, metadata = {} } = await this.#page(collection, { metadataOnly: true, limit: 1 });
+    return { items, size: items.length + (metadata.continue ? (metadata.remainingItemCount ?? Infinity) : 0) };
+  }
+
+  /** To answer a selector, the server reads every body in the collection from etcd, unless the list is `cached`. */
+  isCrowded(collection: Collection): Promise<boolean> {
+    const key = keyOf({ ...collection, name: '' });
+    const answer = this.#crowded.get(key) ?? this.sample(collection).then(({ size }) => size > CROWDED_ABOVE);
+    this.#crowded.set(key, answer);
+    answer.catch(() => this.#crowded.delete(key));
+    return answer;
   }
 
   /** Server-side apply, forced and strict. A `resourceVersion` or `uid` in the object is a precondition. */
@@ -126,6 +146,21 @@ export class KubeClient extends Transport implements ClusterReader {
     );
   }
 
+  async #page(collection: Collection, options: ListOptions, next?: string): Promise<Page & { items: KubeObject[] }> {
+    const type = await this.discovery.findInAnyVersion(collection);
+    if (!type) return { items: [] };
+    const { namespace } = collection;
+    const { labelSelector, fieldSelector, limit, metadataOnly, cached } = options;
+    const resourceVersion = cached && !next ? '0' : undefined;
+    const page = await this.call<Page>({
+      path: collectionPath(type, namespace),
+      query: { labelSelector, fieldSelector, limit, continue: next, resourceVersion },
+      accept: metadataOnly ? METADATA_LIST : undefined,
+      subject: `Listing ${type.plural}${namespace ? ` in ${namespace}` : ''}`,
+    }).catch(onStatus([404], undefined));
+    return { metadata: page?.metadata, items: (page?.items ?? []).map((item) => typed(item, type)) };
+  }
+
   async #write(
     ref: ObjectRef,
     { dryRun, fieldManager = FIELD_MANAGER }: WriteOptions,
@@ -138,4 +173,9 @@ export class KubeClient extends Transport implements ClusterReader {
       subject: labelOf(ref),
     });
   }
+}
+
+/** The items of a list, and bare metadata, come without their type. */
+function typed(object: KubeObject, { apiVersion, kind }: ApiType): KubeObject {
+  return { ...object, apiVersion, kind };
 }

@@ -1,59 +1,102 @@
+// Reads many objects at a cost that follows their number and size, whatever else their namespace holds.
 import pMap from 'p-map';
-import { type ClusterReader, CRD, groupKind, type KubeObject, keyOf, type ObjectRef, refOf } from '../object.ts';
-import { ApiFailure } from './api-failure.ts';
+import { type ClusterReader, type KubeObject, keyOf, type ObjectRef, type ReadOptions, refOf } from '../object.ts';
+import { onStatus } from './api-failure.ts';
+import { PARALLEL_CALLS } from './client.ts';
 
-const PARALLEL_READS = 8;
-/** Forbidden, kind not served, or a kind that cannot be listed. */
-const CANNOT_LIST = [403, 404, 405];
+/** A poll stops at the first this many gets that show nothing new. */
+const GETS_PER_TURN = 8;
+/** Each is left out of a list by its name, and a proxy on the way may refuse a long URL. */
+const MOST_NEIGHBOURS = 24;
+/** A selector that an aggregated API does not take, Forbidden, or a kind that cannot be listed. */
+const CANNOT_LIST = [400, 403, 405];
 
-interface Batch {
-  type: Omit<ObjectRef, 'name'>;
-  refs: ObjectRef[];
-}
+/** By `keyOf`. An object that does not exist has its key, with no value. */
+export type Readings = Map<string, KubeObject | undefined>;
 
-/** Those of `refs` that exist, by `keyOf`. With `metadataOnly`, an object may lack its other fields. */
+/** Those of `refs` that exist, by `keyOf`. */
 export async function readMany(
   reader: ClusterReader,
   refs: ObjectRef[],
-  { metadataOnly }: { metadataOnly?: boolean } = {},
+  options: ReadOptions = {},
 ): Promise<Map<string, KubeObject>> {
-  const found = new Map<string, KubeObject>();
-  const unread = new Map(refs.map((ref) => [keyOf(ref), ref]));
-
-  const list = async (batch: Batch): Promise<void> => {
-    const keys = new Set(batch.refs.map(keyOf));
-    try {
-      const keep = (object: KubeObject): boolean => keys.has(keyOf(refOf(object)));
-      for (const object of await reader.list(batch.type, { metadataOnly, keep }))
-        found.set(keyOf(refOf(object)), object);
-      for (const key of keys) unread.delete(key);
-    } catch (error) {
-      if (!(error instanceof ApiFailure && CANNOT_LIST.includes(error.status))) throw error;
-    }
-  };
-  const get = async ([key, ref]: [string, ObjectRef]): Promise<void> => {
-    const object = await reader.get(ref);
-    if (object) found.set(key, object);
-  };
-
-  const concurrency = PARALLEL_READS;
-  await pMap(largeBatches([...unread.values()], 'one namespace', metadataOnly), list, { concurrency });
-  await pMap(largeBatches([...unread.values()], 'all namespaces', metadataOnly), list, { concurrency });
-  await pMap(unread, get, { concurrency });
-  return found;
+  const readings = await listWhereCheap(reader, refs, options);
+  await getEach(reader, unread(refs, readings), options, readings);
+  return new Map([...readings].filter((reading): reading is [string, KubeObject] => reading[1] !== undefined));
 }
 
-/** A list also carries other people's objects, so it must replace more calls the more of those it may carry. */
-function largeBatches(refs: ObjectRef[], reach: 'one namespace' | 'all namespaces', metadataOnly = false): Batch[] {
-  const isWide = reach === 'all namespaces';
-  const batches = new Map<string, Batch>();
-  for (const ref of refs.filter(({ namespace }) => namespace || !isWide)) {
-    const type = { apiVersion: ref.apiVersion, kind: ref.kind, namespace: isWide ? undefined : ref.namespace };
-    const key = JSON.stringify(type);
-    const batch = batches.get(key) ?? { type, refs: [] };
-    batch.refs.push(ref);
-    batches.set(key, batch);
+/** Reads the same objects round after round, with a few calls a round while none of them changes. */
+export class Poller {
+  readonly #reader: ClusterReader;
+  readonly #options: ReadOptions;
+  readonly #seen = new Map<string, { version: string | undefined; round: number }>();
+  #round = 0;
+
+  constructor(reader: ClusterReader, options: ReadOptions = {}) {
+    this.#reader = reader;
+    this.#options = options;
   }
-  const isHeavy = ({ type }: Batch): boolean => isWide || (groupKind(type) === CRD && !metadataOnly);
-  return [...batches.values()].filter((batch) => batch.refs.length > (isHeavy(batch) ? 50 : PARALLEL_READS));
+
+  /**
+   * Objects that cannot be listed cheaply take turns, so some may be left out of a round, though never of their first.
+   * The turns go on while they find changes, so the round after the last object has changed reads them all.
+   */
+  async poll(refs: ObjectRef[]): Promise<Readings> {
+    const readings = await listWhereCheap(this.#reader, refs, this.#options);
+    const lastRound = (ref: ObjectRef): number => this.#seen.get(keyOf(ref))?.round ?? 0;
+    const hasChanged = (ref: ObjectRef): boolean =>
+      this.#seen.get(keyOf(ref))?.version !== readings.get(keyOf(ref))?.metadata.resourceVersion;
+    const queue = unread(refs, readings).sort((a, b) => lastRound(a) - lastRound(b));
+    let turn = queue.splice(0, Math.max(GETS_PER_TURN, queue.findLastIndex((ref) => lastRound(ref) === 0) + 1));
+    while (turn.length > 0) {
+      await getEach(this.#reader, turn, this.#options, readings);
+      turn = turn.some(hasChanged) ? queue.splice(0, GETS_PER_TURN) : [];
+    }
+    const round = ++this.#round;
+    for (const [key, object] of readings) this.#seen.set(key, { version: object?.metadata.resourceVersion, round });
+    return readings;
+  }
+}
+
+function unread(refs: ObjectRef[], readings: Readings): ObjectRef[] {
+  return refs.filter((ref) => !readings.has(keyOf(ref)));
+}
+
+async function getEach(reader: ClusterReader, refs: ObjectRef[], options: ReadOptions, into: Readings): Promise<void> {
+  await pMap(refs, async (ref) => into.set(keyOf(ref), await reader.get(ref, options)), {
+    concurrency: PARALLEL_CALLS,
+  });
+}
+
+async function listWhereCheap(reader: ClusterReader, refs: ObjectRef[], options: ReadOptions): Promise<Readings> {
+  const collections = Map.groupBy(refs, ({ apiVersion, kind, namespace }) => `${apiVersion} ${kind} ${namespace}`);
+  // Gets that all fit in flight at once are quicker than a look and a list.
+  const large = [...collections.values()].filter(({ length }) => length > PARALLEL_CALLS);
+  const lists = await pMap(large, (batch) => listIfFewOthers(reader, batch, options).catch(onStatus(CANNOT_LIST, [])), {
+    concurrency: 4,
+  });
+  return new Map(lists.flat());
+}
+
+/** `refs` are of one collection. Even for a list of metadata, the server reads each body, so its size comes first. */
+async function listIfFewOthers(
+  reader: ClusterReader,
+  refs: ObjectRef[],
+  { metadataOnly }: ReadOptions,
+): Promise<[string, KubeObject | undefined][]> {
+  const collection = refs[0] as ObjectRef;
+  const { size, items } = await reader.sample(collection);
+  if (size > refs.length + Math.min(refs.length / 2, MOST_NEIGHBOURS)) return [];
+  const all = size === items.length ? items : await reader.list(collection, { metadataOnly: true });
+
+  const names = new Set(refs.map(({ name }) => name));
+  const neighbours = all.map((object) => refOf(object).name).filter((name) => !names.has(name));
+  let objects = all;
+  if (!metadataOnly && neighbours.length < all.length) {
+    if (neighbours.length > MOST_NEIGHBOURS) return [];
+    const fieldSelector = neighbours.map((name) => `metadata.name!=${name.replace(/[\\,=]/g, '\\$&')}`).join();
+    objects = await reader.list(collection, { fieldSelector: fieldSelector || undefined });
+  }
+  const byName = new Map(objects.map((object) => [object.metadata.name, object]));
+  return refs.map((ref) => [keyOf(ref), byName.get(ref.name)]);
 }

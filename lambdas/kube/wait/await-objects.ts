@@ -2,7 +2,7 @@ import pMap from 'p-map';
 import { NotYet } from '../../runtime/clock.ts';
 import { Failure } from '../../runtime/errors.ts';
 import type { Scope } from '../../runtime/resource.ts';
-import { readMany } from '../client/read-many.ts';
+import { Poller } from '../client/read-many.ts';
 import { type ClusterReader, groupKind, type KubeObject, keyOf, labelOf, type ObjectRef, refOf } from '../object.ts';
 import { diagnose } from '../readiness/diagnosis.ts';
 import type { Waits } from './expectations.ts';
@@ -32,8 +32,9 @@ export async function awaitObjects(scope: Scope, reader: ClusterReader, input: W
   const watches = watchesFor(input);
   let pending = watches;
   let known = new Map(input.known?.map((object) => [keyOf(refOf(object)), object]));
+  const poller = new Poller(reader);
   await scope.clock.until(async () => {
-    await observe(reader, pending, known);
+    await observe(reader, poller, pending, known);
     known = new Map();
     pending = pending.filter(({ readiness }) => readiness.state !== 'ready');
     const broken = pending.find(({ readiness }) => readiness.state === 'failed');
@@ -61,12 +62,17 @@ function watchesFor({ ready, waits = [], selfDeleting = [] }: WaitInput): Watch[
   return [...watches.values()];
 }
 
-async function observe(reader: ClusterReader, watches: Watch[], known: Map<string, KubeObject>): Promise<void> {
+async function observe(
+  reader: ClusterReader,
+  poller: Poller,
+  watches: Watch[],
+  known: Map<string, KubeObject>,
+): Promise<void> {
   const unknown = watches.map(({ ref }) => ref).filter((ref) => !known.has(keyOf(ref)));
-  const read = await readMany(reader, unknown);
+  const read = await poller.poll(unknown);
   const binding = new VolumeBinding(reader);
   await pMap(
-    watches,
+    watches.filter(({ ref }) => known.has(keyOf(ref)) || read.has(keyOf(ref))),
     async (watch) => {
       const object = known.get(keyOf(watch.ref)) ?? read.get(keyOf(watch.ref));
       await watch.observe(reader, object, { waitsForConsumer: await binding.waitsForConsumer(object) });

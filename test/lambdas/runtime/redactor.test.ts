@@ -25,3 +25,18 @@ test('a URL loses its login and its query', () => {
     'GET https://example.com/a: 403',
   );
 });
+
+// The emoji stands where the start of a long secret is cut off.
+const long = `"<${'é'.repeat(1021)}😀 and the rest\nits second line`;
+
+test.each([
+  ['plain', long],
+  ['quoted', JSON.stringify(long).slice(1, -1)],
+  ['URL-encoded', encodeURIComponent(long)],
+  ['base64', Buffer.from(long).toString('base64')],
+  ['one of its lines', 'its second line'],
+])('a long secret is masked when it comes back %s', (_, form) => {
+  const knowing = new Redactor();
+  knowing.add(long);
+  expect(knowing.redact(`got ${form}!`)).toBe('got ***!');
+});
