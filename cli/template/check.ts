@@ -81,6 +81,9 @@ function checkCall(template: Template, call: JsonObject): void {
   if (name === 'Fn::Sub' && typeof argument !== 'string' && !(isTextPair && isJsonObject(second))) {
     refuse('takes text, or [text, map of variables]');
   }
+  if (name === 'Fn::GetStackOutput' && !(isJsonObject(argument) && argument.StackName && argument.OutputName)) {
+    refuse('takes a map with StackName and OutputName');
+  }
   if (name === 'Fn::If') checkCondition(template, first, call);
   if (name === 'Fn::FindInMap' && typeof first === 'string' && !template.mappings.has(first)) {
     refuse(`names ${first}, which is not a mapping${didYouMean(first, template.mappings.keys())}`);

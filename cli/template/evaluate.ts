@@ -15,6 +15,16 @@ export interface Bindings {
   /** `Ref` when there is no attribute. */
   resource(logicalId: string, attribute?: string): Json;
   importValue(name: string): Json;
+  /** `Fn::GetStackOutput`. Without this it is imported under the name `Stack.Output`. */
+  stackOutput?(reference: OutputReference): Json;
+}
+
+export interface OutputReference {
+  stackName: string;
+  outputName: string;
+  /** By default the region and the rights of the stack that asks. */
+  region?: string;
+  roleArn?: string;
 }
 
 export class UndecidedCondition extends Failure {}
@@ -119,16 +129,26 @@ export class Evaluator {
         return this.#findInMap(asList(argument));
       case 'Fn::ImportValue':
         return this.#bindings.importValue(asText(this.value(argument)));
-      case 'Fn::GetStackOutput': {
-        const { StackName, OutputName } = isJsonObject(argument) ? argument : {};
-        return this.#bindings.importValue([StackName, OutputName].map((part) => asText(this.value(part))).join('.'));
-      }
+      case 'Fn::GetStackOutput':
+        return this.#stackOutput(isJsonObject(argument) ? argument : {});
       case 'Fn::GetAZs':
         return ['a', 'b', 'c'].map((zone) => `${asText(this.value(argument)) || this.#lookUp('AWS::Region')}${zone}`);
     }
     const pure = PURE_FUNCTIONS[name];
     if (!pure) throw new BadArgument('belongs in the Conditions section');
     return pure(this.value(argument) ?? '');
+  }
+
+  #stackOutput(argument: JsonObject): Json {
+    const text = (key: string): string => asText(this.value(argument[key]));
+    const [stackName, outputName] = [text('StackName'), text('OutputName')];
+    const reference = {
+      stackName,
+      outputName,
+      region: text('Region') || undefined,
+      roleArn: text('RoleArn') || undefined,
+    };
+    return this.#bindings.stackOutput?.(reference) ?? this.#bindings.importValue(`${stackName}.${outputName}`);
   }
 
   #lookUp(variable: string): Json | undefined {

@@ -1,8 +1,9 @@
 // Finds the local file that a nested stack's TemplateURL stands for.
-import { statSync } from 'node:fs';
 import { dirname, isAbsolute, join } from 'node:path';
 import { isJsonObject, type JsonObject } from '../../lambdas/contract/json.ts';
 import { Failure } from '../../lambdas/runtime/errors.ts';
+import { findAsset } from './assets.ts';
+import { isFile } from './files.ts';
 import type { ResourceDefinition, Template } from './template.ts';
 
 export const NESTED_STACK = 'AWS::CloudFormation::Stack';
@@ -13,6 +14,8 @@ export function findNestedTemplate(parent: Template, { body }: ResourceDefinitio
   const folder = dirname(parent.source.name);
   const cdkAsset = isJsonObject(body.Metadata) ? body.Metadata['aws:asset:path'] : undefined;
   const candidates = typeof cdkAsset === 'string' ? [join(folder, cdkAsset)] : [];
+  const asset = findAsset(folder, url);
+  if (asset) candidates.push(asset.path);
   if (/^(https?|s3):\/\//.test(url)) {
     const parts = url.replace(/\?.*/, '').split('/').slice(3).slice(-20);
     const tails = parts.map((_, start) => parts.slice(start).join('/'));
@@ -30,12 +33,4 @@ export function nestedParameters({ Parameters }: JsonObject): Map<string, string
 
 export function noNestedTemplate(parent: Template, url: string): string {
   return `No local file matches TemplateURL ${url}. Put it beside ${parent.source.name}`;
-}
-
-export function isFile(path: string): boolean {
-  try {
-    return statSync(path).isFile();
-  } catch {
-    return false;
-  }
 }

@@ -2,17 +2,16 @@ import { createReadStream } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import { MIB } from '../../lambdas/contract/limits.ts';
 import { decodeText } from '../../lambdas/kube/parsing/text.ts';
-import { Failure, messageOf } from '../../lambdas/runtime/errors.ts';
+import { Failure } from '../../lambdas/runtime/errors.ts';
 import { checkTemplate } from './check.ts';
+import { cannotRead } from './files.ts';
 import { parseText } from './parse.ts';
 import { type Template, templateOf } from './template.ts';
 
-const FILE_PROBLEMS: Record<string, string> = { ENOENT: 'no such file', EISDIR: 'it is a folder' };
-
 export async function readTemplate(path: string): Promise<Template> {
   // UTF-16 takes two bytes a character. Whatever is longer than that is over the limit in any encoding.
-  const bytes = await buffer(createReadStream(path, { end: 2 * MIB + 2 })).catch((error: NodeJS.ErrnoException) => {
-    throw new Failure(`Cannot read ${path}: ${FILE_PROBLEMS[error.code ?? ''] ?? messageOf(error)}`);
+  const bytes = await buffer(createReadStream(path, { end: 2 * MIB + 2 })).catch((error) => {
+    throw cannotRead(path, error);
   });
   if (bytes.length > 2 * MIB + 2) throw tooLarge(path);
   return parseTemplate(decodeText(bytes, path), path);

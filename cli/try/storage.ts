@@ -3,7 +3,7 @@ import { readFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import type { JsonObject } from '../../lambdas/contract/json.ts';
 import type { Sandbox } from '../sandbox/types.ts';
-import { isFile } from '../template/nested.ts';
+import { isFile } from '../template/files.ts';
 import { collectFiles, type FileSource, type LocalFile, repositoryIndex } from './local-files.ts';
 import { isS3Url, SANDBOX_BUCKET } from './wiring.ts';
 
