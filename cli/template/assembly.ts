@@ -51,7 +51,7 @@ export function isAssembly(path: string): boolean {
   return isFile(join(path, MANIFEST));
 }
 
-/** Every stack, those of stages included, in an order to deploy them in. Like the CDK, it leaves out empty ones. */
+/** The app's own stacks and then those of its stages, in an order to deploy them in. Like the CDK, it leaves out empty ones. */
 export function listStacks(folder: string): AssemblyStack[] {
   const stacks = new Map(stacksIn(folder, '', []).map((stack) => [stack.id, stack]));
   const [seen, ordered] = [new Set<string>(), [] as AssemblyStack[]];
@@ -62,6 +62,7 @@ export function listStacks(folder: string): AssemblyStack[] {
     stack.needs.forEach(visit);
     ordered.push(stack);
   };
+  for (const { id, stage } of stacks.values()) if (!stage) visit(id);
   for (const id of stacks.keys()) visit(id);
   const filled = ordered.filter(
     ({ templateFile }) => Object.keys(readJson(templateFile, templateSchema).Resources ?? {}).length > 0,
