@@ -5,7 +5,6 @@ export { KubePatch, type KubePatchProps } from './kubernetes/kube-patch.ts';
 export type { Manifest } from './kubernetes/manifest-source.ts';
 export type { AttributeSource, KubeResourceProps, OwnerProps, WaitCondition } from './kubernetes/props.ts';
 export {
-  type IKubeConfig,
   KubeConfig,
   type KubeConfigAttributes,
   type KubeConfigProps,
@@ -14,6 +13,7 @@ export { KubeProvider } from './provider/kube-provider.ts';
 export type {
   CodeLocation,
   IHelpers,
+  IKubeConfig,
   IKubeProvider,
   KubeCluster,
   KubeProviderAttributes,

@@ -178,6 +178,20 @@ Resources:
               Fn::GetAtt:
                 - HelpersLogs
                 - Arn
+          - Action:
+              - cloudformation:DescribeStacks
+              - cloudformation:ListStackResources
+            Effect: Allow
+            Resource:
+              Fn::Join:
+                - ""
+                - - "arn:"
+                  - Ref: AWS::Partition
+                  - ":cloudformation:"
+                  - Ref: AWS::Region
+                  - ":"
+                  - Ref: AWS::AccountId
+                  - :stack/*
         Version: "2012-10-17"
       PolicyName: HelpersRoleDefaultPolicy
       Roles:
@@ -714,6 +728,18 @@ Resources:
               Fn::GetAtt:
                 - GatewayLogs
                 - Arn
+          - Action: cloudformation:DescribeStacks
+            Effect: Allow
+            Resource:
+              Fn::Join:
+                - ""
+                - - "arn:"
+                  - Ref: AWS::Partition
+                  - ":cloudformation:"
+                  - Ref: AWS::Region
+                  - ":"
+                  - Ref: AWS::AccountId
+                  - :stack/*
         Version: "2012-10-17"
       PolicyName: GatewayRoleDefaultPolicy
       Roles:

@@ -35,7 +35,7 @@ Parameters:
     AllowedValues:
       - "true"
       - "false"
-    Description: Whether to create the eks endpoint. Say false if the VPC has one.
+    Description: Whether to create the eks endpoint. Say false if the VPC has one. The eks endpoint makes oidc.eks.<region>.amazonaws.com unresolvable in the whole VPC, so nothing in it can set up an OIDC provider or check a token against one.
   CreateSts:
     Type: String
     Default: "false"
@@ -71,6 +71,19 @@ Parameters:
       - "true"
       - "false"
     Description: Whether to create the ecr.dkr endpoint. Say false if the VPC has one.
+Rules:
+  S3NeedsRouteTables:
+    RuleCondition:
+      Fn::Equals:
+        - Ref: CreateS3
+        - "true"
+    Assertions:
+      - Assert:
+          Fn::Not:
+            - Fn::EachMemberEquals:
+                - Ref: RouteTableIds
+                - ""
+        AssertDescription: Nothing can use an S3 endpoint with no route table. Set RouteTableIds, or CreateS3=false.
 Conditions:
   EndpointInChina:
     Fn::Equals:

@@ -1,10 +1,11 @@
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { Stack, Stage, Validations } from 'aws-cdk-lib';
+import { Stage } from 'aws-cdk-lib';
 import { Asset } from 'aws-cdk-lib/aws-s3-assets';
 import type { Construct } from 'constructs';
 import { gzipSync } from 'fflate';
+import { acknowledgeWildcard } from '../acknowledge.ts';
 import type { IKubeProvider } from '../provider/props.ts';
 import { allow } from '../provider/provider-function.ts';
 
@@ -26,16 +27,6 @@ export function addAsset(
   // By extension and not by hash: IAM takes a while to honour a changed policy, and a role's policies are small.
   const readable = asset.bucket.arnForObjects(`*.${extension}`);
   provider.grantPrincipal.addToPrincipalPolicy(allow(['s3:GetObject'], [readable]));
-  Validations.of(provider).acknowledge({
-    id: `AwsSolutions-IAM5[Resource::${nagSpelling(Stack.of(scope).resolve(readable))}]`,
-    reason: 'Packed charts and manifests in the asset bucket are named by their hashes.',
-  });
+  acknowledgeWildcard(provider, readable, 'Packed charts and manifests in the asset bucket are named by their hashes.');
   return asset.s3ObjectUrl;
-}
-
-/** How cdk-nag writes an ARN. Acknowledging the rule as a whole would also hide the wildcards that users grant. */
-function nagSpelling(value: string | { Ref?: string; 'Fn::Sub'?: string; 'Fn::Join'?: [string, string[]] }): string {
-  if (typeof value === 'string') return value.replaceAll('${', '<').replaceAll('}', '>');
-  if (value['Fn::Join']) return value['Fn::Join'][1].map(nagSpelling).join('');
-  return value['Fn::Sub'] ? nagSpelling(value['Fn::Sub']) : `<${value.Ref}>`;
 }

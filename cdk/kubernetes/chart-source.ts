@@ -4,6 +4,7 @@ import { gunzipSync } from 'node:zlib';
 import { IgnoreStrategy, Token } from 'aws-cdk-lib';
 import type { Construct } from 'constructs';
 import { LIMITS, MIB } from '../../lambdas/contract/limits.ts';
+import { ANY_REFERENCE } from '../../lambdas/contract/secret-reference.ts';
 import { mistake } from '../mistake.ts';
 import type { IKubeProvider } from '../provider/props.ts';
 import { addAsset } from './asset.ts';
@@ -12,7 +13,8 @@ import { tarOf } from './tar.ts';
 /** The `Chart` property: as given, or the URL of an asset for a local folder or archive. */
 export function chartSource(scope: Construct, provider: IKubeProvider, chart: string, repoUrl?: string): string {
   if (!chart) throw mistake(scope, 'Set chart');
-  if (repoUrl || Token.isUnresolved(chart) || /^((https?|s3|oci):\/\/|\{\{resolve:)/.test(chart)) return chart;
+  if (repoUrl || Token.isUnresolved(chart) || /^(https?|s3|oci):\/\//.test(chart) || ANY_REFERENCE.test(chart))
+    return chart;
   const path = resolve(chart);
   if (!existsSync(path)) {
     throw mistake(scope, `chart "${chart}" is no URL, and ${path} does not exist. A chart's name needs repoUrl`);

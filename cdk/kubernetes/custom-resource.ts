@@ -8,6 +8,7 @@ import { validate } from '../../lambdas/contract/validate.ts';
 import { mistake } from '../mistake.ts';
 import { hasTokens } from './json-text.ts';
 import type { KubeResourceProps, OwnerProps } from './props.ts';
+import { warnIfInOutput, withDeferredSecrets } from './secrets.ts';
 
 type Properties = Record<string, unknown>;
 
@@ -48,7 +49,7 @@ export function addCustomResource(
     resourceType,
     serviceToken: provider.serviceToken,
     serviceTimeout: Duration.minutes(Math.min(LONGEST_MINUTES, Math.ceil(expected) + MINUTES_TO_ANSWER)),
-    properties,
+    properties: withDeferredSecrets(properties),
     removalPolicy,
   });
   resource.node.addDependency(provider);
@@ -75,8 +76,12 @@ export function attributeReader(
   resource: CustomResource,
   contract: Contract,
   { attributes = {} }: OwnerProps,
+  firstObject = '',
 ): (name: string) => string {
   const known = [...Object.keys(attributes), ...Object.keys(contract.attributes)];
+  for (const [name, { object }] of Object.entries(attributes)) {
+    if (/^secrets?\//i.test(object ?? firstObject)) warnIfInOutput(resource, name);
+  }
   return (name) => {
     if (known.includes(name) || /^[A-Z][A-Za-z0-9]*\d$/.test(name)) return resource.getAttString(name);
     throw mistake(resource, `There is no attribute "${name}". Add it to attributes, or use one of ${known.join(', ')}`);

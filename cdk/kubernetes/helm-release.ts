@@ -1,14 +1,15 @@
-import { type SecretValue, Validations } from 'aws-cdk-lib';
+import type { SecretValue } from 'aws-cdk-lib';
 import { Construct } from 'constructs';
 import { helmRelease } from '../../lambdas/contract/helm-release.ts';
 import { isJsonObject, stringifyJson } from '../../lambdas/contract/json.ts';
-import { mistake } from '../mistake.ts';
+import { acknowledge } from '../acknowledge.ts';
+import { mistake, type PropNames, warn, warnOfUnknownProps } from '../mistake.ts';
 import type { IKubeProvider } from '../provider/props.ts';
 import { allow } from '../provider/provider-function.ts';
 import { chartSource } from './chart-source.ts';
 import { addCustomResource, attributeReader, checkSize, ownerProperties } from './custom-resource.ts';
 import { toJsonText } from './json-text.ts';
-import type { OwnerProps } from './props.ts';
+import { OWNER_PROPS, type OwnerProps } from './props.ts';
 
 const PUBLIC_ECR = /^oci:\/\/(public\.ecr\.aws|ecr-public\.aws\.com)(\/|$)/;
 
@@ -61,6 +62,18 @@ export interface HelmReleaseProps extends OwnerProps {
   readonly crds?: 'Create' | 'Skip' | 'Upgrade';
 }
 
+const PROPS: PropNames<HelmReleaseProps> = {
+  ...OWNER_PROPS,
+  chart: true,
+  repoUrl: true,
+  version: true,
+  repoCredentials: true,
+  releaseName: true,
+  values: true,
+  valuesUrl: true,
+  crds: true,
+};
+
 /** A Helm release that the stack owns. */
 export class HelmRelease extends Construct {
   readonly releaseName: string;
@@ -73,6 +86,7 @@ export class HelmRelease extends Construct {
 
   constructor(scope: Construct, id: string, props: HelmReleaseProps) {
     super(scope, id);
+    warnOfUnknownProps(this, props, PROPS);
     const { provider, chart, repoUrl, repoCredentials: credentials } = props;
     const password = credentials?.password;
     const resource = addCustomResource(this, helmRelease, props, {
@@ -90,6 +104,10 @@ export class HelmRelease extends Construct {
       Crds: props.crds,
       ...ownerProperties(props),
     });
+    if (props.adopt && !props.releaseName) {
+      const advice = 'adopt is set without releaseName, so a second release is installed under a generated name';
+      warn(this, 'adoptWithoutName', `${advice}. Set releaseName to the name in "helm list"`);
+    }
     if (PUBLIC_ECR.test(repoUrl ?? chart)) allowPublicEcrLogin(provider);
     this.attribute = attributeReader(resource, helmRelease, props);
     this.releaseName = resource.ref;
@@ -112,8 +130,5 @@ export class HelmRelease extends Construct {
 export function allowPublicEcrLogin(provider: IKubeProvider): void {
   const actions = ['ecr-public:GetAuthorizationToken', 'sts:GetServiceBearerToken'];
   provider.grantPrincipal.addToPrincipalPolicy(allow(actions, ['*']));
-  Validations.of(provider).acknowledge({
-    id: 'AwsSolutions-IAM5[Resource::*]',
-    reason: 'Registry logins take no resource.',
-  });
+  acknowledge(provider, 'AwsSolutions-IAM5[Resource::*]', 'Registry logins take no resource.');
 }

@@ -1,9 +1,10 @@
 import { Construct } from 'constructs';
+import { isJsonObject } from '../../lambdas/contract/json.ts';
 import { kubeManifest } from '../../lambdas/contract/kube-manifest.ts';
-import { mistake } from '../mistake.ts';
+import { mistake, type PropNames, warnOfUnknownProps } from '../mistake.ts';
 import { addCustomResource, attributeReader, ownerProperties } from './custom-resource.ts';
 import { type Manifest, manifestSource } from './manifest-source.ts';
-import type { OwnerProps } from './props.ts';
+import { OWNER_PROPS, type OwnerProps } from './props.ts';
 
 export interface UserMapping {
   /** IAM roles and users. */
@@ -47,6 +48,16 @@ export interface KubeManifestProps extends OwnerProps {
   readonly users?: UserMapping[];
 }
 
+const PROPS: PropNames<KubeManifestProps> = {
+  ...OWNER_PROPS,
+  manifest: true,
+  url: true,
+  sha256: true,
+  ignoreFields: true,
+  recreate: true,
+  users: true,
+};
+
 /** Kubernetes objects that the stack owns. */
 export class KubeManifest extends Construct {
   /** The first object's API path. */
@@ -60,6 +71,7 @@ export class KubeManifest extends Construct {
 
   constructor(scope: Construct, id: string, props: KubeManifestProps) {
     super(scope, id);
+    warnOfUnknownProps(this, props, PROPS);
     const { manifest, url, sha256 } = props;
     if (manifest !== undefined && (url || sha256)) throw mistake(this, 'Set manifest, or url and sha256, not both');
     const resource = addCustomResource(this, kubeManifest, props, {
@@ -69,7 +81,8 @@ export class KubeManifest extends Construct {
       Users: props.users?.map(({ arns, groups, username }) => ({ Arns: arns, Groups: groups, Username: username })),
       ...ownerProperties(props),
     });
-    this.attribute = attributeReader(resource, kubeManifest, props);
+    const [first] = [manifest].flat();
+    this.attribute = attributeReader(resource, kubeManifest, props, isJsonObject(first) ? `${first.kind}/` : '');
     this.ref = resource.ref;
     this.objectName = this.attribute('name');
     this.objectNamespace = this.attribute('namespace');

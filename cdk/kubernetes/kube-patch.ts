@@ -1,9 +1,9 @@
 import { Construct } from 'constructs';
 import { kubePatch } from '../../lambdas/contract/kube-patch.ts';
-import { mistake } from '../mistake.ts';
+import { mistake, type PropNames, warnOfUnknownProps } from '../mistake.ts';
 import { addCustomResource } from './custom-resource.ts';
 import { toJsonText } from './json-text.ts';
-import type { KubeResourceProps } from './props.ts';
+import { type KubeResourceProps, RESOURCE_PROPS } from './props.ts';
 
 export interface KubePatchProps extends KubeResourceProps {
   /** The object, as kubectl names it: `deployment/coredns`. */
@@ -22,6 +22,14 @@ export interface KubePatchProps extends KubeResourceProps {
   readonly stateNamespace?: string;
 }
 
+const PROPS: PropNames<KubePatchProps> = {
+  ...RESOURCE_PROPS,
+  name: true,
+  patch: true,
+  patchType: true,
+  stateNamespace: true,
+};
+
 /** Patches an object that the stack does not own, and restores what it overwrote on update and delete. */
 export class KubePatch extends Construct {
   /** The patched object's API path. */
@@ -29,6 +37,7 @@ export class KubePatch extends Construct {
 
   constructor(scope: Construct, id: string, props: KubePatchProps) {
     super(scope, id);
+    warnOfUnknownProps(this, props, PROPS);
     const { patch, patchType } = props;
     if (typeof patch === 'object' && Array.isArray(patch) !== (patchType === 'json')) {
       throw mistake(this, 'patch must be a list of operations with patchType "json", and an object otherwise');

@@ -1,6 +1,7 @@
 import type { Construct } from 'constructs';
 import { isJsonObject, stringifyJson } from '../../lambdas/contract/json.ts';
 import { LIMITS, MIB } from '../../lambdas/contract/limits.ts';
+import { ANY_REFERENCE } from '../../lambdas/contract/secret-reference.ts';
 import { mistake } from '../mistake.ts';
 import type { IKubeProvider } from '../provider/props.ts';
 import { addAsset } from './asset.ts';
@@ -24,7 +25,7 @@ export function manifestSource(
   const written = typeof content === 'string' ? content : stringifyJson(content);
   const bytes = Buffer.from(written);
   // Nothing is resolved in a download.
-  if (hasTokens(content) || written.includes('{{resolve:') || bytes.length <= LARGEST_INLINE_BYTES) {
+  if (hasTokens(content) || ANY_REFERENCE.test(written) || bytes.length <= LARGEST_INLINE_BYTES) {
     checkSize(scope, 'manifest', written);
     return { Manifest: text };
   }
@@ -36,7 +37,7 @@ export function manifestSource(
 
 /** Only the worker parses text, but a file's path or a URL in its place shows without that. */
 function checkedText(scope: Construct, text: string): string {
-  const isLate = hasTokens(text) || text.includes('{{resolve:');
+  const isLate = hasTokens(text) || ANY_REFERENCE.test(text);
   if (isLate || (text.includes('apiVersion') && text.includes('kind'))) return text;
   throw mistake(scope, "manifest holds no object with apiVersion and kind. Give a file's content, or a URL as url");
 }

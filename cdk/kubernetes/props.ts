@@ -1,7 +1,9 @@
 import type { Duration, RemovalPolicy } from 'aws-cdk-lib';
+import type { PropNames } from '../mistake.ts';
 import type { IKubeProvider } from '../provider/props.ts';
 
 export interface KubeResourceProps {
+  /** Says which cluster, and does the work. */
   readonly provider: IKubeProvider;
   /**
    * For objects that name none; for a release, where it is installed.
@@ -58,10 +60,10 @@ export interface OwnerProps extends KubeResourceProps {
    */
   readonly attributes?: Record<string, AttributeSource>;
   /**
-   * Take over something that exists and is not ours.
+   * Take over something that exists and is not ours. With `'Required'`, fail before any write if it is not there.
    * @default false
    */
-  readonly adopt?: boolean;
+  readonly adopt?: boolean | 'Required';
   /**
    * `Protect` keeps what holds data or would cascade; `Delete` and `Retain` apply to everything.
    * @default 'Protect'
@@ -73,3 +75,20 @@ export interface OwnerProps extends KubeResourceProps {
    */
   readonly stateNamespace?: string;
 }
+
+export const RESOURCE_PROPS: PropNames<KubeResourceProps> = {
+  provider: true,
+  namespace: true,
+  timeout: true,
+  removalPolicy: true,
+};
+
+export const OWNER_PROPS: PropNames<OwnerProps> = {
+  ...RESOURCE_PROPS,
+  wait: true,
+  waitFor: true,
+  attributes: true,
+  adopt: true,
+  onDelete: true,
+  stateNamespace: true,
+};

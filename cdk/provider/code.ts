@@ -1,8 +1,10 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import * as lambda from 'aws-cdk-lib/aws-lambda';
+import type { FunctionRole } from '../../lambdas/contract/routing.ts';
 import type { CodeLocation } from './props.ts';
-import type { FunctionName } from './provider-function.ts';
+
+export type FunctionName = 'gateway' | FunctionRole;
 
 export function functionCode(name: FunctionName, location: CodeLocation | undefined): lambda.Code {
   return location ? published(location, `functions/${name}.zip`) : packaged(`lambdas/${name}`);

@@ -1,9 +1,10 @@
-import { CustomResource, Stack, Validations } from 'aws-cdk-lib';
+import { CustomResource, Stack } from 'aws-cdk-lib';
 import * as iam from 'aws-cdk-lib/aws-iam';
 import { Construct } from 'constructs';
 import type { TypeName } from '../../lambdas/contract/routing.ts';
+import { acknowledge } from '../acknowledge.ts';
 import type { IHelpers } from './props.ts';
-import { type FunctionSettings, functionRole, ProviderFunction } from './provider-function.ts';
+import { allowReadingStacks, type FunctionSettings, functionRole, ProviderFunction } from './provider-function.ts';
 
 const SINGLETON_ID = 'CfnKubeHelpers';
 
@@ -29,6 +30,7 @@ export class Helpers extends Construct implements IHelpers {
       logRetention,
     });
     helpers.allowHandOver();
+    allowReadingStacks(this.role, ['cloudformation:DescribeStacks', 'cloudformation:ListStackResources']);
     this.serviceToken = helpers.function.functionArn;
   }
 }
@@ -49,7 +51,7 @@ export class HelperResource extends Construct {
     super(scope, id);
     const helpers = Helpers.of(this);
     const policy = new iam.Policy(this, 'Policy', { roles: [helpers.role], statements });
-    if (wildcardReason) Validations.of(policy).acknowledge({ id: 'AwsSolutions-IAM5', reason: wildcardReason });
+    if (wildcardReason) acknowledge(policy, 'AwsSolutions-IAM5', wildcardReason);
     this.resource = new CustomResource(this, 'Resource', {
       resourceType: type,
       serviceToken: helpers.serviceToken,

@@ -1,30 +1,17 @@
-import { Duration, RemovalPolicy, Token, Validations } from 'aws-cdk-lib';
+import { Duration, RemovalPolicy, Token } from 'aws-cdk-lib';
 import type * as iam from 'aws-cdk-lib/aws-iam';
 import * as kms from 'aws-cdk-lib/aws-kms';
 import * as s3 from 'aws-cdk-lib/aws-s3';
-import { Construct, Dependable, type IConstruct } from 'constructs';
+import { Construct, Dependable } from 'constructs';
 import { accessProperties, clusterName as clusterNameSchema } from '../../lambdas/contract/common.ts';
-import { mistake } from '../mistake.ts';
+import { acknowledge } from '../acknowledge.ts';
+import { mistake, warnOfUnknownProps } from '../mistake.ts';
 import { clusterArn, objectArn } from './arns.ts';
 import { HelperResource } from './helpers.ts';
+import type { IKubeConfig } from './props.ts';
 import { allow } from './provider-function.ts';
 
 const DEFAULT_CONTEXT = accessProperties.KubeConfigKmsContext.parse(undefined);
-
-/** A kubeconfig in S3, encrypted with KMS. */
-export interface IKubeConfig extends IConstruct {
-  /** `s3://bucket/key`. */
-  readonly path: string;
-  readonly key: kms.IKey;
-  /** The encryption context is `{"QSContext": <this value>}`. */
-  readonly kmsContext: string;
-  readonly kubeContext?: string;
-  /** Known when the kubeconfig was written from a cluster's name. */
-  readonly clusterName?: string;
-  readonly clusterSecurityGroupId?: string;
-  /** Allows reading this one object, and decrypting with this key under this context alone. */
-  grantRead(grantee: iam.IGrantable): void;
-}
 
 export interface KubeConfigAttributes {
   /** `s3://bucket/key`, as `cfn-kube kubeconfig` prints it. */
@@ -66,6 +53,7 @@ export class KubeConfig extends Construct implements IKubeConfig {
 
   constructor(scope: Construct, id: string, props: KubeConfigProps) {
     super(scope, id);
+    warnOfUnknownProps(this, props, { clusterName: true, key: true, bucket: true, objectKey: true, kmsContext: true });
     const { clusterName, objectKey = `${clusterName}/kubeconfig.enc` } = props;
     if (!Token.isUnresolved(clusterName) && !clusterNameSchema.safeParse(clusterName).success) {
       throw mistake(this, 'clusterName must be the name of an EKS cluster, not its ARN or endpoint');
@@ -117,10 +105,11 @@ export class KubeConfig extends Construct implements IKubeConfig {
       enforceSSL: true,
       removalPolicy: RemovalPolicy.DESTROY,
     });
-    Validations.of(bucket).acknowledge({
-      id: 'AwsSolutions-S1',
-      reason: 'It holds one file that is useless without kms:Decrypt, which CloudTrail records.',
-    });
+    acknowledge(
+      bucket,
+      'AwsSolutions-S1',
+      'It holds one file that is useless without kms:Decrypt, which CloudTrail records.',
+    );
     return bucket;
   }
 }
@@ -131,8 +120,10 @@ class ImportedKubeConfig extends Construct implements IKubeConfig {
   readonly kmsContext: string;
   readonly kubeContext?: string;
 
-  constructor(scope: Construct, id: string, { path, key, kmsContext, kubeContext }: KubeConfigAttributes) {
+  constructor(scope: Construct, id: string, attributes: KubeConfigAttributes) {
     super(scope, id);
+    warnOfUnknownProps(this, attributes, { path: true, key: true, kmsContext: true, kubeContext: true });
+    const { path, key, kmsContext, kubeContext } = attributes;
     if (!Token.isUnresolved(path) && !accessProperties.KubeConfigPath.safeParse(path ?? '').success) {
       throw mistake(this, 'path must be an s3://bucket/key URL. "cfn-kube kubeconfig" uploads a local file');
     }

@@ -1,18 +1,36 @@
-import { Annotations } from 'aws-cdk-lib';
 import * as ec2 from 'aws-cdk-lib/aws-ec2';
 import type * as iam from 'aws-cdk-lib/aws-iam';
 import type * as lambda from 'aws-cdk-lib/aws-lambda';
 import { Construct, Dependable } from 'constructs';
-import { mistake } from '../mistake.ts';
+import { mistake, type PropNames, warn, warnOfUnknownProps } from '../mistake.ts';
 import { clusterArn } from './arns.ts';
 import { addAccessEntry, capacityOf, knownOf } from './cluster.ts';
 import { Helpers } from './helpers.ts';
 import { importProvider } from './imported-provider.ts';
-import { type IKubeConfig, KubeConfig } from './kube-config.ts';
-import type { IHelpers, IKubeProvider, KubeProviderAttributes, KubeProviderProps } from './props.ts';
-import { allow, functionRole, ProviderFunction } from './provider-function.ts';
+import { KubeConfig } from './kube-config.ts';
+import type { IHelpers, IKubeConfig, IKubeProvider, KubeProviderAttributes, KubeProviderProps } from './props.ts';
+import { allow, allowReadingStacks, functionRole, ProviderFunction } from './provider-function.ts';
 import { ALL_ENDPOINTS, VpcEndpoints } from './vpc-endpoints.ts';
 import { Workers } from './workers.ts';
+
+const PROPS: PropNames<KubeProviderProps> = {
+  cluster: true,
+  clusterName: true,
+  kubeConfig: true,
+  vpc: true,
+  vpcSubnets: true,
+  clusterSecurityGroup: true,
+  clusterRole: true,
+  createAccessEntry: true,
+  accessPolicyName: true,
+  accessNamespaces: true,
+  stateNamespace: true,
+  vpcEndpoints: true,
+  helmLayer: true,
+  environment: true,
+  logRetention: true,
+  codeLocation: true,
+};
 
 /**
  * The functions behind the Kubernetes resource types, and their way into one cluster.
@@ -44,6 +62,7 @@ export class KubeProvider extends Construct implements IKubeProvider, ec2.IConne
 
   constructor(scope: Construct, id: string, props: KubeProviderProps) {
     super(scope, id);
+    warnOfUnknownProps(this, props, PROPS);
     const { cluster, clusterRole } = props;
     if (cluster && props.clusterName) throw mistake(this, 'Set cluster or clusterName, not both');
     const vpc = props.vpc ?? knownOf(cluster, 'vpc');
@@ -100,6 +119,7 @@ export class KubeProvider extends Construct implements IKubeProvider, ec2.IConne
       options,
     });
     gateway.allowHandOver(this.helpers.serviceToken);
+    allowReadingStacks(role, ['cloudformation:DescribeStacks']);
     return gateway.function;
   }
 
@@ -120,7 +140,7 @@ export class KubeProvider extends Construct implements IKubeProvider, ec2.IConne
     if (!groupId) {
       const advice =
         'Nothing admits the workers to a private API endpoint. Set clusterSecurityGroup, unless it is public';
-      Annotations.of(this).addWarningV2('cfn-kube:noControlPlaneRule', advice);
+      warn(this, 'noControlPlaneRule', advice);
       return;
     }
     // Made here and not through `connections`, which would put it in the cluster's stack and make a cycle.

@@ -1,16 +1,31 @@
 import type * as ec2 from 'aws-cdk-lib/aws-ec2';
 import type * as iam from 'aws-cdk-lib/aws-iam';
+import type * as kms from 'aws-cdk-lib/aws-kms';
 import type * as lambda from 'aws-cdk-lib/aws-lambda';
 import type * as logs from 'aws-cdk-lib/aws-logs';
 import type * as s3 from 'aws-cdk-lib/aws-s3';
 import type { IConstruct } from 'constructs';
-import type { IKubeConfig } from './kube-config.ts';
 
 /** What we read of a cluster. An `ICluster` of `aws-eks` or of `aws-eks-v2` fits. */
 export interface KubeCluster extends IConstruct {
   readonly clusterName: string;
   readonly vpc: ec2.IVpc;
   readonly clusterSecurityGroupId: string;
+}
+
+/** A kubeconfig in S3, encrypted with KMS. */
+export interface IKubeConfig extends IConstruct {
+  /** `s3://bucket/key`. */
+  readonly path: string;
+  readonly key: kms.IKey;
+  /** The encryption context is `{"QSContext": <this value>}`. */
+  readonly kmsContext: string;
+  readonly kubeContext?: string;
+  /** Known when the kubeconfig was written from a cluster's name. */
+  readonly clusterName?: string;
+  readonly clusterSecurityGroupId?: string;
+  /** Allows reading this one object, and decrypting with this key under this context alone. */
+  grantRead(grantee: iam.IGrantable): void;
 }
 
 export type VpcEndpointName = 's3' | 'kms' | 'eks' | 'sts' | 'secretsmanager' | 'ssm' | 'ecr.api' | 'ecr.dkr';

@@ -1,14 +1,13 @@
-import { Duration, Validations } from 'aws-cdk-lib';
+import { Duration, Stack } from 'aws-cdk-lib';
 import * as iam from 'aws-cdk-lib/aws-iam';
 import * as lambda from 'aws-cdk-lib/aws-lambda';
 import { NodejsFunction, type NodejsFunctionProps } from 'aws-cdk-lib/aws-lambda-nodejs';
 import * as logs from 'aws-cdk-lib/aws-logs';
 import { Construct } from 'constructs';
-import type { FunctionRole } from '../../lambdas/contract/routing.ts';
-import { functionCode } from './code.ts';
+import { acknowledge, acknowledgeWildcard } from '../acknowledge.ts';
+import { type FunctionName, functionCode } from './code.ts';
 import type { KubeProviderProps } from './props.ts';
 
-export type FunctionName = 'gateway' | FunctionRole;
 export type FunctionSettings = Pick<KubeProviderProps, 'codeLocation' | 'logRetention'>;
 
 const MEMORY_MB: Record<FunctionName, number> = { gateway: 512, manifest: 1024, helm: 1024, helpers: 512 };
@@ -53,10 +52,11 @@ export class ProviderFunction extends Construct {
       logGroup,
       ...options,
     });
-    Validations.of(this.function).acknowledge({
-      id: 'AwsSolutions-L1',
-      reason: 'The bundles are built and tested for this runtime; it changes with a release of cfn-kube.',
-    });
+    acknowledge(
+      this.function,
+      'AwsSolutions-L1',
+      'The bundles are built and tested for this runtime; it changes with a release of cfn-kube.',
+    );
   }
 
   /** Lets the function go on in a new invocation of itself, as often as one request needs. */
@@ -78,6 +78,16 @@ export class ProviderFunction extends Construct {
 
 export function functionRole(scope: Construct, id: string, inlinePolicies?: iam.RoleProps['inlinePolicies']): iam.Role {
   return new iam.Role(scope, id, { assumedBy: new iam.ServicePrincipal('lambda.amazonaws.com'), inlinePolicies });
+}
+
+/**
+ * An event does not say whether it is part of a rollback, so a function asks about the event's stack and its root.
+ * That may be any stack that can invoke it, and CloudFormation invokes only within a region.
+ */
+export function allowReadingStacks(role: iam.IRole, actions: string[]): void {
+  const stacks = Stack.of(role).formatArn({ service: 'cloudformation', resource: 'stack', resourceName: '*' });
+  role.addToPrincipalPolicy(allow(actions, [stacks]));
+  acknowledgeWildcard(role, stacks, 'Any stack of the account and region may use the provider. It only reads.');
 }
 
 export function allow(actions: string[], resources: string[], conditions?: iam.Conditions): iam.PolicyStatement {

@@ -1,7 +1,8 @@
-import { Aws, CfnCondition, Fn, Stack, Token, Validations } from 'aws-cdk-lib';
+import { Aws, CfnCondition, Fn, Stack, Token } from 'aws-cdk-lib';
 import * as ec2 from 'aws-cdk-lib/aws-ec2';
 import { Construct } from 'constructs';
-import { mistake } from '../mistake.ts';
+import { acknowledge } from '../acknowledge.ts';
+import { mistake, warn } from '../mistake.ts';
 import type { VpcEndpointName } from './props.ts';
 
 /** Each service that a worker can call, with its construct id. */
@@ -16,6 +17,9 @@ export const ENDPOINT_IDS: Record<VpcEndpointName, string> = {
   'ecr.dkr': 'EcrDocker',
 };
 export const ALL_ENDPOINTS = Object.keys(ENDPOINT_IDS) as VpcEndpointName[];
+
+export const EKS_ENDPOINT_WARNING =
+  'The eks endpoint makes oidc.eks.<region>.amazonaws.com unresolvable in the whole VPC, so nothing in it can set up an OIDC provider or check a token against one.';
 
 const PREFIXED_IN_CHINA: VpcEndpointName[] = ['eks', 'sts', 'ecr.api', 'ecr.dkr'];
 
@@ -35,9 +39,11 @@ export class VpcEndpoints extends Construct {
     super(scope, id);
     for (const name of new Set(names)) {
       if (!ALL_ENDPOINTS.includes(name)) throw mistake(this, `"${name}" is not one of ${ALL_ENDPOINTS.join(', ')}`);
-      if (name === 's3' && !routeTableIds.every(Boolean)) {
+      if (name === 's3' && (routeTableIds.length === 0 || !routeTableIds.every(Boolean))) {
         throw mistake(this, "The S3 endpoint needs the subnets' route table ids. Import the VPC with them");
       }
+      if (name === 'eks')
+        warn(this, 'eksEndpoint', `${EKS_ENDPOINT_WARNING} If that matters, list only the other endpoints`);
       new ec2.CfnVPCEndpoint(this, ENDPOINT_IDS[name], {
         vpcId: vpc.vpcId,
         ...(name === 's3'
@@ -59,10 +65,7 @@ export class VpcEndpoints extends Construct {
     const description = 'cfn-kube VPC endpoints';
     const group = new ec2.SecurityGroup(this, 'SecurityGroup', { vpc, description, allowAllOutbound: false });
     group.addIngressRule(ec2.Peer.ipv4(vpc.vpcCidrBlock), ec2.Port.HTTPS, 'HTTPS from the VPC');
-    Validations.of(group).acknowledge({
-      id: 'AwsSolutions-EC23',
-      reason: "It admits the VPC's own range, which is not known until deployment.",
-    });
+    acknowledge(group, 'AwsSolutions-EC23', "It admits the VPC's own range, which is not known until deployment.");
     this.#securityGroup = group;
     return group;
   }

@@ -1,8 +1,9 @@
-import { Aws, Stack, Validations } from 'aws-cdk-lib';
+import { Aws, Stack } from 'aws-cdk-lib';
 import * as ec2 from 'aws-cdk-lib/aws-ec2';
 import * as iam from 'aws-cdk-lib/aws-iam';
 import * as lambda from 'aws-cdk-lib/aws-lambda';
 import { Construct } from 'constructs';
+import { acknowledge } from '../acknowledge.ts';
 import { helmLayerCode } from './code.ts';
 import { HelperResource } from './helpers.ts';
 import type { KubeProviderProps } from './props.ts';
@@ -58,10 +59,11 @@ export class Workers extends Construct {
       }),
     ];
     const role = functionRole(this, 'Role', { NetworkInterfaces: new iam.PolicyDocument({ statements }) });
-    Validations.of(role).acknowledge({
-      id: 'AwsSolutions-IAM5[Resource::*]',
-      reason: 'Lambda needs the network interface actions on all resources. The code itself is denied them.',
-    });
+    acknowledge(
+      role,
+      'AwsSolutions-IAM5[Resource::*]',
+      'Lambda needs the network interface actions on all resources. The code itself is denied them.',
+    );
     return role;
   }
 

@@ -1,6 +1,7 @@
-import { type App, Fn, Validations } from 'aws-cdk-lib';
+import { Annotations, type App, CfnRule, Fn } from 'aws-cdk-lib';
 import * as ec2 from 'aws-cdk-lib/aws-ec2';
-import { ALL_ENDPOINTS, ENDPOINT_IDS, VpcEndpoints } from '../provider/vpc-endpoints.ts';
+import { acknowledge } from '../acknowledge.ts';
+import { ALL_ENDPOINTS, EKS_ENDPOINT_WARNING, ENDPOINT_IDS, VpcEndpoints } from '../provider/vpc-endpoints.ts';
 import { onlyIf, PlainStack } from './plain-stack.ts';
 import { VPC_ID } from './shared-parameters.ts';
 
@@ -21,20 +22,30 @@ export class EndpointsStack extends PlainStack {
       description: "For S3: those of the workers' subnets.",
       default: '',
     };
+    const subnetIds = this.parameter('SubnetIds', subnets).valueAsList;
+    const routeTableIds = this.parameter('RouteTableIds', routeTables).valueAsList;
     const endpoints = new VpcEndpoints(this, 'Endpoint', {
       vpc,
       names: ALL_ENDPOINTS,
-      subnetIds: this.parameter('SubnetIds', subnets).valueAsList,
-      routeTableIds: this.parameter('RouteTableIds', routeTables).valueAsList,
+      subnetIds,
+      routeTableIds,
     });
-    Validations.of(this).acknowledge({
-      id: 'CloudFormation-Validate::W2509',
-      reason: 'CreateSecretsManager is no password.',
-    });
+    acknowledge(this, 'CloudFormation-Validate::W2509', 'CreateSecretsManager is no password.');
     for (const name of ALL_ENDPOINTS) {
-      const description = `Whether to create the ${name} endpoint. Say false if the VPC has one.`;
+      const description = `Whether to create the ${name} endpoint. Say false if the VPC has one.${name === 'eks' ? ` ${EKS_ENDPOINT_WARNING}` : ''}`;
       const isWanted = this.flag(`Create${ENDPOINT_IDS[name]}`, ALWAYS_NEEDED.includes(name), description);
       onlyIf(isWanted, endpoints.node.findChild(ENDPOINT_IDS[name]));
     }
+    Annotations.of(endpoints).acknowledgeWarning('cfn-kube:eksEndpoint', 'The parameter CreateEks says so.');
+    new CfnRule(this, 'S3NeedsRouteTables', {
+      ruleCondition: Fn.conditionEquals(Fn.ref('CreateS3'), 'true'),
+      assertions: [
+        {
+          assert: Fn.conditionNot(Fn.conditionEachMemberEquals(routeTableIds, '')),
+          assertDescription:
+            'Nothing can use an S3 endpoint with no route table. Set RouteTableIds, or CreateS3=false.',
+        },
+      ],
+    });
   }
 }

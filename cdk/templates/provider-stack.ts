@@ -1,8 +1,9 @@
-import { Annotations, type App, Aws, CfnCondition, Fn, Validations } from 'aws-cdk-lib';
+import { Annotations, type App, Aws, CfnCondition, Fn } from 'aws-cdk-lib';
 import * as ec2 from 'aws-cdk-lib/aws-ec2';
 import * as iam from 'aws-cdk-lib/aws-iam';
 import * as kms from 'aws-cdk-lib/aws-kms';
 import * as s3 from 'aws-cdk-lib/aws-s3';
+import { acknowledge } from '../acknowledge.ts';
 import { KubeConfig, KubeProvider } from '../index.ts';
 import { allowPublicEcrLogin } from '../kubernetes/helm-release.ts';
 import { Helpers } from '../provider/helpers.ts';
@@ -78,7 +79,7 @@ export class ProviderStack extends PlainStack {
     this.addMetadata('cfn-lint', { config: { ignore_checks: ['W1030'] } });
     this.#addGrants(provider);
     this.#addOutputs(provider);
-    Validations.of(this).acknowledge({ id: 'CloudFormation-Validate::W1001', reason: 'Fn::If guards the reference.' });
+    acknowledge(this, 'CloudFormation-Validate::W1001', 'Fn::If guards the reference.');
     Annotations.of(this).acknowledgeWarning('@aws-cdk/aws-lambda:codeFromBucketObjectVersionNotSpecified');
   }
 
@@ -98,10 +99,7 @@ export class ProviderStack extends PlainStack {
       const policy = new iam.Policy(this, name.replace(/Arns$/, 'Policy'), { roles: [provider.role], statements });
       if (name === 'ChartRepositoryArns') {
         policy.addStatements(allow(['ecr:GetAuthorizationToken'], ['*']));
-        Validations.of(policy).acknowledge({
-          id: 'AwsSolutions-IAM5[Resource::*]',
-          reason: 'A login takes no resource.',
-        });
+        acknowledge(policy, 'AwsSolutions-IAM5[Resource::*]', 'A login takes no resource.');
       }
       onlyIf(this.isSet(`Has${name}`, Fn.join('', arns)), policy);
     }

@@ -38,6 +38,21 @@ test.each(['user-app.cjs', 'user-app.mjs'])(
   },
 );
 
+test('it synthesizes with the oldest aws-cdk-lib that it supports', async () => {
+  const old = newFolder();
+  cpSync(installed, join(old, 'node_modules/cfn-kube'), { recursive: true });
+  cpSync(join(import.meta.dirname, 'fixtures'), old, { recursive: true });
+  symlinkSync(resolve('node_modules/aws-cdk-lib-oldest'), join(old, 'node_modules/aws-cdk-lib'));
+  symlinkSync(resolve('node_modules/constructs'), join(old, 'node_modules/constructs'));
+  const read = (...path) => JSON.parse(readFileSync(join(...path), 'utf8'));
+  const { version } = read(old, 'node_modules/aws-cdk-lib/package.json');
+  expect(read(installed, 'package.json').peerDependencies['aws-cdk-lib']).toBe(`^${version}`);
+
+  await run(process.execPath, [join(old, 'user-app.cjs')], { CDK_OUTDIR: join(old, 'out') });
+  const { idsOf } = inspect(readFileSync(join(old, 'out/Shop.template.json'), 'utf8'));
+  expect(idsOf('Custom::HelmRelease')).toHaveLength(1);
+});
+
 test('the declarations serve CommonJS and ES modules, and refuse a wrong prop', async () => {
   const source = `${readFileSync(join(project, 'user-app.mjs'), 'utf8')}
 // @ts-expect-error

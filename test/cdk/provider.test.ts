@@ -209,6 +209,19 @@ describe('least privilege', () => {
     ]);
   });
 
+  test.each([
+    ['Gateway', ['cloudformation:DescribeStacks']],
+    ['Helpers', ['cloudformation:DescribeStacks', 'cloudformation:ListStackResources']],
+    ['Workers', []],
+  ])('of CloudFormation, the role of %s may use %j, on the stacks of this account and region', (name, actions) => {
+    const granted = template
+      .statementsOf((role) => role.includes(`${name}Role`))
+      .flatMap(({ Action, Resource }) => Action.map((action) => `${action} ${Resource}`));
+    expect(granted.filter((text) => text.startsWith('cloudformation:'))).toEqual(
+      actions.map((action) => `${action} arn:aws:cloudformation:us-east-1:123456789012:stack/*`),
+    );
+  });
+
   test('a secret is readable only once it is granted', () => {
     expect(template.allowing('secretsmanager:GetSecretValue')).toEqual([]);
     const { stack, provider } = withProvider();

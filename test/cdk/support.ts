@@ -128,3 +128,11 @@ export function inspect(text: string, values = {}, stackId = STACK_ID) {
     allowing,
   };
 }
+
+/** The text of our own warnings on `scope` and all in it. Some are added only at synth time. */
+export const warningsIn = (scope) =>
+  scope.node
+    .findAll()
+    .flatMap(({ node }) => node.metadata)
+    .filter(({ type, data }) => type === 'aws:cdk:warning' && data.includes('cfn-kube:'))
+    .map(({ data }) => data);
