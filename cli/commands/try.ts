@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { constants } from 'node:os';
 import type { Command } from 'commander';
-import { listOption, pairOption } from '../arguments.ts';
+import { addParameterOptions, listOption, pairOption } from '../arguments.ts';
 import { startSandbox } from '../sandbox/index.ts';
 import { progress } from '../terminal.ts';
 import { readInputs, type TryOptions } from '../try/inputs.ts';
@@ -21,12 +21,9 @@ Nothing reaches AWS, and containers do not run. The exit code is 1 if a stack op
 const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 export function define(command: Command): void {
-  command
+  addParameterOptions(command, 'a parameter; those for the cluster and the ServiceToken need none')
     .argument('<template>', 'the template to create the stack from')
     .argument('[next-version...]', 'templates to update it to, in turn')
-    .addOption(
-      pairOption('-p, --parameter <Key=Value>', 'a parameter; those for the cluster and the ServiceToken need none'),
-    )
     .addOption(listOption('--s3 <path[=s3://url]>', "put a file, a folder or a chart folder into the sandbox's S3"))
     .addOption(
       pairOption('--set <Name=Value>', "a skipped resource's Ref (Name) or attribute (Name.Attribute), or an export"),

@@ -1,6 +1,6 @@
 // What the `diff` and `drift` commands share.
 import { type Command, Option } from 'commander';
-import { type Pairs, pairOption } from '../arguments.ts';
+import { addParameterOptions, type Pairs, pairOption } from '../arguments.ts';
 import { colors, print, progress, warn } from '../terminal.ts';
 import { connect } from './cloud.ts';
 import type { CompareOptions } from './compare.ts';
@@ -16,9 +16,8 @@ export interface ComparisonFlags {
 }
 
 export function addComparisonFlags(command: Command, aboutParameters: string): Command {
-  return command
+  return addParameterOptions(command, aboutParameters)
     .requiredOption('--stack <name>', "the deployed stack's name or id")
-    .addOption(pairOption('-p, --parameter <Key=Value>', aboutParameters))
     .addOption(
       pairOption('--set <Name=Value>', 'a Ref (Name) or an attribute (Name.Attribute) that is not known otherwise'),
     )

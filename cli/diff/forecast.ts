@@ -5,7 +5,7 @@ import { Failure } from '../../lambdas/runtime/errors.ts';
 import { writtenName } from '../runner/providers/skipped.ts';
 import { DEEPEST_NESTED_STACK, findNestedTemplate, NESTED_STACK, nestedParameters } from '../template/nested.ts';
 import { resolveParameters, valuesOf } from '../template/parameters.ts';
-import { readTemplate } from '../template/read.ts';
+import { readTemplate, withParameters } from '../template/read.ts';
 import { policyOf } from '../template/resource-settings.ts';
 import { isKubernetesType, SSM_PARAMETER } from '../template/resource-types.ts';
 import { holdsUnknown, unknownValue } from '../template/stand-ins.ts';
@@ -51,7 +51,13 @@ export class Forecast {
     });
     for (const { noEcho, value } of parameters.values()) if (noEcho) findings.noEcho.add(String(value));
     for (const value of deployed.noEchoValues) findings.noEcho.add(value);
-    return new Forecast(deployed, template, valuesOf(parameters), findings);
+    const values = valuesOf(parameters);
+    return new Forecast(
+      deployed,
+      withParameters(template, { stackId: stack.id, parameters: values }),
+      values,
+      findings,
+    );
   }
 
   private constructor(deployed: Deployed, template: Template, parameters: Map<string, Json>, findings: Findings) {

@@ -3,7 +3,8 @@ import { randomUUID } from 'node:crypto';
 import { Failure, messageOf } from '../../lambdas/runtime/errors.ts';
 import { ACCOUNT_ID, REGION, type ResourceSummary, type StackDescription } from '../sandbox/types.ts';
 import { NESTED_STACK } from '../template/nested.ts';
-import { NO_ECHO, resolveParameters } from '../template/parameters.ts';
+import { NO_ECHO, resolveParameters, valuesOf } from '../template/parameters.ts';
+import { withParameters } from '../template/read.ts';
 import type { ResourceDefinition, Template } from '../template/template.ts';
 import { Change, graphOf } from './change.ts';
 import { Deployment } from './deployment.ts';
@@ -78,15 +79,16 @@ export class Stack implements StackContext {
     return this.#result(await this.tearDown(false));
   }
 
-  async prepare(template: Template, given: ReadonlyMap<string, string>): Promise<Deployment> {
+  async prepare(written: Template, given: ReadonlyMap<string, string>): Promise<Deployment> {
     const { account } = this;
-    account.options.checkTemplate?.(template);
-    const parameters = await resolveParameters(template, {
+    const parameters = await resolveParameters(written, {
       given,
-      fallback: (name) => account.options.parameterFallback?.(template, name),
+      fallback: (name) => account.options.parameterFallback?.(written, name),
       readSsm: (name) => account.ssm.read(name),
     });
     for (const { noEcho, value } of parameters.values()) if (noEcho) account.hide(String(value));
+    const template = withParameters(written, { stackId: this.id, parameters: valuesOf(parameters) });
+    account.options.checkTemplate?.(template);
     const deployment = new Deployment(this, template, parameters);
     for (const [logicalId, { definition }] of this.resources) {
       const next = template.resources.get(logicalId);

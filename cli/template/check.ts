@@ -1,5 +1,6 @@
 // The mistakes that show without parameter values: unknown names, malformed calls and cycles.
 import { isJsonObject, type Json, type JsonObject } from '../../lambdas/contract/json.ts';
+import { hasLanguageExtensions, isLoop, NEEDS_TRANSFORM } from './language-extensions.ts';
 import { callsIn, findCycle, type Reference, referencesIn } from './references.ts';
 import { callOf, FUNCTIONS } from './source.ts';
 import { didYouMean } from './suggest.ts';
@@ -22,43 +23,69 @@ const LIST_ARGUMENTS: Record<string, [fewest: number, most: number, usage: strin
   'Fn::FindInMap': [3, 4, '[mapping, key, key]'],
 };
 
-/** Neither changes what the Kubernetes types receive, unless through a function that is refused by name. */
+/** The first is carried out here. The others do not change what the Kubernetes types receive. */
 const HARMLESS_TRANSFORM = /^AWS::(LanguageExtensions|Serverless-|SecretsManager-)/;
 
-export function checkTemplate(template: Template): void {
+export type OnMistake = (mistake: unknown) => void;
+
+function stop(mistake: unknown): never {
+  throw mistake;
+}
+
+/** Throws the first mistake, unless `onMistake` takes them all. */
+export function checkTemplate(template: Template, onMistake: OnMistake = stop): void {
   const { body, source, resources, conditions, outputs } = template;
-  for (const transform of [body.Transform ?? []].flat()) {
+  const each = <T>(items: Iterable<T>, check: (item: T) => void): void => {
+    for (const item of items) {
+      try {
+        check(item);
+      } catch (error) {
+        onMistake(error);
+      }
+    }
+  };
+  each([body.Transform ?? []].flat(), (transform) => {
     if (typeof transform !== 'string' || !HARMLESS_TRANSFORM.test(transform)) {
       throw source.failure('this Transform is a macro, and macros are not run here', body, 'Transform');
     }
-  }
-  for (const call of callsIn([body.Conditions ?? {}, body.Outputs ?? {}])) checkCall(template, call);
-  for (const { properties } of resources.values()) for (const call of callsIn(properties)) checkCall(template, call);
+  });
+  const values = [body.Conditions ?? {}, body.Outputs ?? {}, ...[...resources.values()].map((item) => item.properties)];
+  each(loopsIn(values), ([map, key]) => stop(source.failure(`${key} ${NEEDS_TRANSFORM}`, map, key)));
+  each(callsIn(values), (call) => checkCall(template, call));
 
-  for (const reference of referencesIn(body.Conditions)) {
+  each(referencesIn(body.Conditions), (reference) => {
     if (resources.has(reference.name)) throw source.failure('a condition cannot refer to a resource', reference.at);
     checkReference(template, reference);
-  }
-  const used = new Map([...conditions].map(([name, value]) => [name, conditionsIn(template, value)]));
-  refuseCycle(template, used, 'Conditions');
+  });
+  const used = new Map<string, string[]>();
+  each(conditions, ([name, value]) => used.set(name, conditionsIn(template, value)));
 
   const needs = new Map<string, string[]>();
-  for (const { logicalId, properties, condition, dependsOn, body: resource } of resources.values()) {
-    if (condition !== undefined) checkCondition(template, condition, resource);
-    const missing = dependsOn.find((name) => !resources.has(name));
-    if (missing !== undefined) {
-      const problem = `${logicalId} depends on ${missing}, which is not a resource`;
-      throw source.failure(problem + didYouMean(missing, resources.keys()), resource, 'DependsOn');
-    }
+  each(resources.values(), ({ logicalId, properties, condition, dependsOn, body: resource }) => {
     const references = referencesIn(properties);
-    for (const reference of references) checkReference(template, reference);
     needs.set(logicalId, [...dependsOn, ...references.map(({ name }) => name)]);
-  }
-  refuseCycle(template, needs, 'Resources');
+    each(references, (reference) => checkReference(template, reference));
+    each(dependsOn, (name) => {
+      if (resources.has(name)) return;
+      const problem = `${logicalId} depends on ${name}, which is not a resource`;
+      throw source.failure(problem + didYouMean(name, resources.keys()), resource, 'DependsOn');
+    });
+    if (condition !== undefined) checkCondition(template, condition, resource);
+  });
+  each(Object.entries({ Conditions: used, Resources: needs }), ([name, edges]) => refuseCycle(template, edges, name));
 
-  for (const output of outputs.values()) {
+  each(outputs.values(), (output) => {
+    each(referencesIn(output), (reference) => checkReference(template, reference));
     if (output.Condition !== undefined) checkCondition(template, output.Condition, output);
-    for (const reference of referencesIn(output)) checkReference(template, reference);
+  });
+}
+
+/** A loop may stand beside other keys, where it is not a call. */
+function* loopsIn(value: Json | undefined): Generator<[map: Json, key: string]> {
+  if (typeof value !== 'object' || value === null) return;
+  for (const [key, item] of Object.entries(value)) {
+    if (isLoop(key)) yield [value, key];
+    else yield* loopsIn(item);
   }
 }
 
@@ -67,12 +94,17 @@ function checkCall(template: Template, call: JsonObject): void {
   const refuse = (problem: string): never => {
     throw template.source.failure(`${name} ${problem}`, call);
   };
-  if (name === 'Fn::Transform' || name.startsWith('Fn::ForEach')) refuse('is a macro, and macros are not run here');
+  if (isLoop(name)) return;
+  if (name === 'Fn::Transform') refuse('is a macro, and macros are not run here');
   if (!FUNCTIONS.has(name)) refuse(`is not a function${didYouMean(name, FUNCTIONS)}`);
   const items = Array.isArray(argument) ? argument : [];
   const [first, second] = items;
   const [fewest, most, usage] = LIST_ARGUMENTS[name] ?? [0, Number.POSITIVE_INFINITY];
   if (items.length < fewest || items.length > most) refuse(`takes ${usage}`);
+  if (!hasLanguageExtensions(template.body)) {
+    if (name === 'Fn::Length' || name === 'Fn::ToJsonString') refuse(NEEDS_TRANSFORM);
+    if (name === 'Fn::FindInMap' && items.length === 4) refuse(`with a DefaultValue ${NEEDS_TRANSFORM}`);
+  }
   const isTextPair = items.length === 2 && typeof first === 'string';
   if (name === 'Ref' && typeof argument !== 'string') refuse('takes the name of a parameter or a resource');
   if (name === 'Fn::GetAtt' && !(typeof argument === 'string' ? argument.includes('.') : isTextPair)) {

@@ -32,14 +32,15 @@ export function parseText(text: string, name: string): Parsed {
     const key = ['!Ref', '!Condition'].includes(tag) ? tag.slice(1) : `Fn::${tag.slice(1)}`;
     if (!FUNCTIONS.has(key))
       return fail(offset, `CloudFormation has no tag ${tag.replace('tag:yaml.org,2002:', '!!')}`);
-    const call = { [key]: untagged(node, depth, true) };
-    source.record(call, key, lineAt(offset));
+    const call: JsonObject = {};
+    source.set(call, key, untagged(node, depth, true), lineAt(offset));
     return call;
   };
 
   const untagged = (node: ParsedNode, depth: number, asText: boolean): Json => {
     if (isSeq<ParsedNode>(node)) return node.items.map((item) => convert(item, depth + 1));
     if (isScalar(node)) {
+      if (node.type === Scalar.BLOCK_LITERAL) source.blockLines.add(lineAt(node.range[0]));
       const value = node.type === Scalar.PLAIN && !asText ? plainScalar(node.source) : node.source;
       return value ?? refuseNull(node.range[0]);
     }
@@ -53,10 +54,7 @@ export function parseText(text: string, name: string): Parsed {
       if (Object.hasOwn(object, key.source)) {
         warnings.push(`${name}:${lineAt(offset)}: ${key.source} is written twice, and only the last one counts`);
       }
-      // Plain assignment would lose a key named __proto__.
-      const item = value ? convert(value, depth + 1) : refuseNull(offset);
-      Object.defineProperty(object, key.source, { value: item, enumerable: true, writable: true, configurable: true });
-      source.record(object, key.source, lineAt(offset));
+      source.set(object, key.source, value ? convert(value, depth + 1) : refuseNull(offset), lineAt(offset));
     }
     return object;
   };

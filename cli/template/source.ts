@@ -1,4 +1,4 @@
-import { isJsonObject, type Json } from '../../lambdas/contract/json.ts';
+import { isJsonObject, type Json, type JsonObject } from '../../lambdas/contract/json.ts';
 import { Failure } from '../../lambdas/runtime/errors.ts';
 
 export const FUNCTIONS = new Set([
@@ -20,20 +20,37 @@ export function callOf(value: Json | undefined): [name: string, argument: Json] 
 /** Knows on which line each key of a template was written. */
 export class Source {
   readonly name: string;
+  /** The lines on which a block of text opens with `|`. Each line of such a text is a line of the file. */
+  readonly blockLines = new Set<number>();
   readonly #lines = new WeakMap<object, Map<string, number>>();
 
   constructor(name: string) {
     this.name = name;
   }
 
-  record(object: object, key: string, line: number): void {
-    this.#lines.set(object, (this.#lines.get(object) ?? new Map()).set(key, line));
+  set(object: JsonObject, key: string, value: Json, line: number | undefined): void {
+    // Plain assignment would lose a key named __proto__.
+    Object.defineProperty(object, key, { value, enumerable: true, writable: true, configurable: true });
+    if (line) this.#lines.set(object, (this.#lines.get(object) ?? new Map()).set(key, line));
   }
 
-  /** `file:line` of a key, or of the map's first key. */
-  locate(object: unknown, key = ''): string {
+  /** The same keys on the same lines, with other values. */
+  copy(object: JsonObject, change: (value: Json, key: string) => Json): JsonObject {
+    const copy: JsonObject = {};
+    for (const [key, value] of Object.entries(object))
+      this.set(copy, key, change(value ?? '', key), this.lineOf(object, key));
+    return copy;
+  }
+
+  /** Of a key, or of the map's first key. */
+  lineOf(object: unknown, key = ''): number | undefined {
     const lines = isJsonObject(object) ? this.#lines.get(object) : undefined;
-    const line = lines?.get(key) ?? lines?.values().next().value;
+    return lines?.get(key) ?? lines?.values().next().value;
+  }
+
+  /** `file:line`. */
+  locate(object: unknown, key?: string): string {
+    const line = this.lineOf(object, key);
     return line ? `${this.name}:${line}` : this.name;
   }
 

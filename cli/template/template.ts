@@ -1,5 +1,6 @@
 // A template's sections, with their shape checked.
 import { isJsonObject, type Json, type JsonObject } from '../../lambdas/contract/json.ts';
+import { isLoop, loopProblem } from './language-extensions.ts';
 import type { Parsed } from './parse.ts';
 import type { Source } from './source.ts';
 import { didYouMean } from './suggest.ts';
@@ -15,6 +16,8 @@ export interface Template {
   conditions: Map<string, JsonObject>;
   resources: Map<string, ResourceDefinition>;
   outputs: Map<string, JsonObject>;
+  /** Set while a loop waits for parameter values. A sample item stands in until `withParameters` is called. */
+  provisional?: { parsed: Parsed; awaits: string[] };
 }
 
 export interface ResourceDefinition {
@@ -56,6 +59,7 @@ export function templateOf(text: string, { body, source, warnings }: Parsed): Te
     const content = body[name] ?? {};
     if (!isJsonObject(content)) throw source.failure(`${name} must be a map`, body, name);
     const entries = Object.entries(content).map(([key, value]): [string, JsonObject] => {
+      if (isLoop(key)) throw source.failure(`${key} ${loopProblem(body)}`, content, key);
       if (key.startsWith('Fn::')) throw source.failure(`${key} is a macro, and macros are not run here`, content, key);
       if (name !== 'Conditions' && !/^[A-Za-z0-9]{1,255}$/.test(key)) {
         throw source.failure(`the name ${key} must be letters and digits only`, content, key);

@@ -14,7 +14,7 @@ import {
   noNestedTemplate,
 } from '../template/nested.ts';
 import { resolveParameters, valuesOf } from '../template/parameters.ts';
-import { readTemplate } from '../template/read.ts';
+import { readTemplate, withParameters } from '../template/read.ts';
 import { policyOf, serviceTimeoutOf } from '../template/resource-settings.ts';
 import { isCustom } from '../template/resource-types.ts';
 import { holdsStandIn, holdsUnknown, unknownValue } from '../template/stand-ins.ts';
@@ -47,6 +47,7 @@ export class Preflight {
       fallback,
       readSsm: async (name) => unknownValue(name),
     });
+    template = withParameters(template, { stackId: '', parameters: valuesOf(parameters) });
     const evaluator = new Evaluator(template, {
       stackId: `arn:aws:cloudformation:${REGION}:${ACCOUNT_ID}:stack/${stackName}/id`,
       parameters: valuesOf(parameters),

@@ -26,6 +26,7 @@ export function isS3Url(value: unknown): value is string {
 
 /** Undefined for a parameter that decides what reaches the cluster: only the user can give that. */
 export function impliedParameter(template: Template, name: string): string | undefined {
+  if (template.provisional?.awaits.includes(name)) return undefined;
   const uses = (value: JsonObject[string]): boolean => referencesIn(value).some((reference) => reference.name === name);
   const definitions = [...template.resources.values()];
   const usedIn = definitions

@@ -25,7 +25,8 @@ Mappings:
 Conditions:
   IsProd: !Equals [!Ref Env, prod]
   IsTest: !And [!Not [!Condition IsProd], !Or [!Condition IsProd, !Equals [1, "1"]]]
-${rest}`;
+${rest}
+Transform: AWS::LanguageExtensions`;
 
 async function evaluate(text, given = {}) {
   const template = parseTemplate(text, 't.yaml');
