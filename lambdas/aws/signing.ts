@@ -9,6 +9,11 @@ import { type HttpRequest, type HttpResponse, send } from '../runtime/http.ts';
 /** IAM takes a moment to honour a policy that was just made. */
 export const NEW_POLICY_PATIENCE_MS = 15_000;
 
+/** By partition. In GovCloud the ordinary endpoint is the FIPS one. */
+const EKS_FIPS_PREFIXES: Record<string, string> = { aws: 'fips.eks', 'aws-us-gov': 'eks' };
+
+type SignedService = 'lambda' | 'eks';
+
 export interface Credentials {
   accessKeyId: string;
   secretAccessKey: string;
@@ -31,6 +36,16 @@ export function regionalHost(service: string, region: string): string {
   return `${service}.${region}.${partition(region).dnsSuffix}`;
 }
 
+/** Where the SDK's client for this service would send a call. */
+export function endpointOf(service: SignedService, region: string): string {
+  const { env } = process;
+  const given = env[`AWS_ENDPOINT_URL_${service.toUpperCase()}`] || env.AWS_ENDPOINT_URL;
+  if (given) return given.replace(/\/$/, '');
+  if (env.AWS_USE_FIPS_ENDPOINT?.toLowerCase() !== 'true') return `https://${regionalHost(service, region)}`;
+  const irregular = service === 'eks' ? EKS_FIPS_PREFIXES[partition(region).name] : undefined;
+  return `https://${regionalHost(irregular ?? `${service}-fips`, region)}`;
+}
+
 export function signerFor(
   service: string,
   { region = ownRegion(), credentials = ownCredentials() }: Identity,
@@ -45,11 +60,8 @@ export type SignedCall = Identity &
     body?: string;
   };
 
-export async function signedCall(service: 'lambda' | 'eks', call: SignedCall): Promise<HttpResponse> {
-  const { env } = process;
-  const host = regionalHost(service, call.region ?? ownRegion());
-  const endpoint = env[`AWS_ENDPOINT_URL_${service.toUpperCase()}`] || env.AWS_ENDPOINT_URL || `https://${host}`;
-  const url = new URL(endpoint.replace(/\/$/, '') + call.path);
+export async function signedCall(service: SignedService, call: SignedCall): Promise<HttpResponse> {
+  const url = new URL(endpointOf(service, call.region ?? ownRegion()) + call.path);
   const { headers } = await signerFor(service, call).sign({
     method: call.method ?? 'GET',
     protocol: url.protocol,
