@@ -9,14 +9,16 @@ import type { Scope } from '../runtime/resource.ts';
 import { readS3Object, TRANSFER_TIMEOUT_MS } from './s3.ts';
 import { awsErrorCode } from './sdk.ts';
 
-const MOST_REDIRECTS = 10;
-const REDIRECTS = [301, 302, 303, 307, 308];
+export const MOST_REDIRECTS = 10;
+export const REDIRECTS = [301, 302, 303, 307, 308];
 const SIGNING_PARAMETER = /sig|token|key|secret|credential|password|auth/i;
 
 export interface SizeLimit {
   /** Such as `the manifest`. */
   what: string;
   maxBytes: number;
+  /** What to do about a larger one. */
+  wayOut?: string;
 }
 
 export interface DownloadOptions extends SizeLimit {
@@ -37,7 +39,7 @@ export function isNotFound(error: unknown): boolean {
 export async function download(scope: Scope, url: string, options: DownloadOptions): Promise<Buffer> {
   const { what, maxBytes } = options;
   const shown = displayUrl(scope.redactor.redact(url));
-  const limit = { bytes: maxBytes, message: `${capitalise(what)} ${shown} ${overLimit(maxBytes)}` };
+  const limit = { bytes: maxBytes, message: tooLarge(`${what} ${shown}`, options) };
   if (url.startsWith('s3://')) return readS3Object(scope, url, { what, limit, timeoutMs: TRANSFER_TIMEOUT_MS });
 
   const cannot = `Cannot download ${what}`;
@@ -67,14 +69,15 @@ export async function download(scope: Scope, url: string, options: DownloadOptio
 }
 
 /** Stops at the limit, so a small file that unpacks to gigabytes costs no more memory than a valid one. */
-export function gunzipIfNeeded(bytes: Buffer, { what, maxBytes }: SizeLimit): Buffer {
+export function gunzipIfNeeded(bytes: Buffer, limit: SizeLimit): Buffer {
+  const { what, maxBytes } = limit;
   if (bytes[0] !== 0x1f || bytes[1] !== 0x8b) return bytes;
   try {
     // One chunk, of which only the used pages are resident: joining small chunks would double the peak.
     return gunzipSync(bytes, { maxOutputLength: maxBytes, chunkSize: maxBytes + 1 });
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code === 'ERR_BUFFER_TOO_LARGE')
-      throw new Failure(`${capitalise(what)} ${overLimit(maxBytes)} once unpacked`);
+      throw new Failure(tooLarge(what, limit, ' once unpacked'));
     throw new Failure(`${capitalise(what)} is a damaged gzip file (${messageOf(error)}). Upload it again`);
   }
 }
@@ -131,8 +134,9 @@ function bodyOf({ status, body }: HttpResponse, cannot: string): Buffer {
   );
 }
 
-function overLimit(maxBytes: number): string {
-  return `is larger than the limit of ${maxBytes % MIB === 0 ? `${maxBytes / MIB} MiB` : `${maxBytes} bytes`}`;
+export function tooLarge(subject: string, { maxBytes, wayOut = 'Make it smaller' }: SizeLimit, when = ''): string {
+  const size = maxBytes % MIB === 0 ? `${maxBytes / MIB} MiB` : `${maxBytes} bytes`;
+  return `${capitalise(subject)} is larger than the limit of ${size}${when}. ${wayOut}`;
 }
 
 function capitalise(text: string): string {

@@ -2,13 +2,19 @@
 import { posix } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { entriesSync } from 'tar/raw';
-import { gunzipIfNeeded } from '../../aws/download.ts';
+import { gunzipIfNeeded, type SizeLimit, tooLarge } from '../../aws/download.ts';
 import { isJsonObject, type JsonObject } from '../../contract/json.ts';
-import { LIMITS, MIB } from '../../contract/limits.ts';
+import { LIMITS } from '../../contract/limits.ts';
 import { readYaml } from '../../kube/parsing/yaml/read.ts';
 import { Failure } from '../../runtime/errors.ts';
 
 const DEEPEST_SUBCHART = 20;
+
+export const CHART_LIMIT: SizeLimit = {
+  what: 'the chart',
+  maxBytes: LIMITS.chartBytes,
+  wayOut: 'Leave files out with .helmignore, or install its subcharts as releases of their own',
+};
 
 export interface Chart {
   /** Chart.yaml, with the dependencies of an old chart's requirements.yaml. */
@@ -50,9 +56,9 @@ function isGzip(bytes: Buffer): boolean {
 }
 
 function unpack(bytes: Buffer, reading: Reading): Map<string, Buffer> {
-  const tar = gunzipIfNeeded(bytes, { what: reading.what, maxBytes: LIMITS.chartBytes });
+  const tar = gunzipIfNeeded(bytes, { ...CHART_LIMIT, what: reading.what });
   reading.bytesLeft -= tar.length;
-  if (reading.bytesLeft < 0) throw unusable(reading, `it unpacks to over the limit of ${LIMITS.chartBytes / MIB} MiB`);
+  if (reading.bytesLeft < 0) throw new Failure(tooLarge(reading.what, CHART_LIMIT, ' with its subcharts'));
   if (tar.toString('latin1', 257, 262) !== 'ustar') throw unusable(reading, 'it is not a .tgz archive');
 
   const files = new Map<string, Buffer>();

@@ -1,11 +1,12 @@
 import { hash } from 'node:crypto';
+import { tooLarge } from '../../aws/download.ts';
 import { ecrLogin } from '../../aws/ecr.ts';
 import { isJsonObject } from '../../contract/json.ts';
-import { LIMITS, MIB } from '../../contract/limits.ts';
 import { Failure } from '../../runtime/errors.ts';
 import type { Scope } from '../../runtime/resource.ts';
+import { CHART_LIMIT } from './archive.ts';
+import type { Credentials } from './credentials.ts';
 import { Registry } from './registry.ts';
-import type { Credentials } from './repository.ts';
 import { pickVersion } from './versions.ts';
 
 const MANIFEST_TYPE = 'application/vnd.oci.image.manifest.v1+json';
@@ -53,8 +54,8 @@ export async function pullFromRegistry(
   if (!layer || !/^sha256:[\da-f]{64}$/.test(String(layer.digest))) {
     throw new Failure(`${registry.label} at ${reference} is not a Helm chart. Publish it with "helm push"`);
   }
-  if (Number(layer.size) > LIMITS.chartBytes) {
-    throw new Failure(`The chart ${registry.label} is larger than the limit of ${LIMITS.chartBytes / MIB} MiB`);
+  if (Number(layer.size) > CHART_LIMIT.maxBytes) {
+    throw new Failure(tooLarge(`the chart ${registry.label}`, CHART_LIMIT));
   }
   const archive = await registry.get(`blobs/${layer.digest}`, 'the archive');
   verify(archive.body, String(layer.digest), registry);
@@ -69,15 +70,21 @@ function tagOf(version: string): string {
 async function resolveVersion(registry: Registry, wanted: string | undefined): Promise<string> {
   if (wanted && EXACT_VERSION.test(wanted)) return wanted;
   const versions: string[] = [];
-  let path: string | undefined = 'tags/list';
-  for (let page = 0; path && page < MOST_TAG_PAGES; page++) {
-    const { body, headers } = await registry.get(path, 'the versions');
+  let address: string | undefined = 'tags/list';
+  for (let page = 0; address; page++) {
+    // The highest version may be on any page, so a part of the list is no answer.
+    if (page === MOST_TAG_PAGES) {
+      throw new Failure(
+        `The tags of ${registry.label} fill more than the limit of ${page} pages. Set an exact Version`,
+      );
+    }
+    const { body, headers, url } = await registry.get(address, 'the versions');
     const { tags } = registry.jsonOf(body);
     for (const tag of Array.isArray(tags) ? tags : []) {
       if (/^\w[\w.-]*$/.test(String(tag))) versions.push(String(tag).replaceAll('_', '+'));
     }
     const next: string | undefined = /<([^>]+)>;\s*rel="?next/.exec(String(headers.link))?.[1];
-    path = next?.startsWith('?') ? `tags/list${next}` : next;
+    address = next && (URL.parse(next, url.href)?.href ?? next);
   }
   return pickVersion(versions, wanted, registry.label);
 }

@@ -1,18 +1,21 @@
 // Reads from one repository of an OCI registry, logging in as the registry asks.
 import { rootCertificates } from 'node:tls';
-import { download } from '../../aws/download.ts';
+import { MOST_REDIRECTS, REDIRECTS, tooLarge } from '../../aws/download.ts';
 import { regionOfRegistry } from '../../aws/ecr.ts';
 import { TRANSFER_TIMEOUT_MS } from '../../aws/s3.ts';
 import { isJsonObject, type JsonObject } from '../../contract/json.ts';
-import { LIMITS, MIB } from '../../contract/limits.ts';
 import { createAgent } from '../../runtime/agent.ts';
 import { Failure, TransientFailure } from '../../runtime/errors.ts';
 import { type HttpResponse, send } from '../../runtime/http.ts';
 import type { Scope } from '../../runtime/resource.ts';
-import type { Credentials } from './repository.ts';
+import { CHART_LIMIT } from './archive.ts';
+import type { Credentials } from './credentials.ts';
 
 const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 const NOT_TLS = /EPROTO|wrong version number|packet length too long/;
+
+/** `url` is where the redirects ended. */
+type Answer = HttpResponse & { url: URL };
 
 export class Registry {
   readonly #scope: Scope;
@@ -21,7 +24,8 @@ export class Registry {
   readonly #credentials: Credentials;
   /** How messages name the chart. */
   readonly label: string;
-  #authorization: string | undefined;
+  /** By origin. */
+  readonly #authorizations = new Map<string, string>();
 
   constructor(scope: Scope, host: string, repository: string, credentials: Credentials) {
     this.#scope = scope;
@@ -31,24 +35,19 @@ export class Registry {
     this.label = `oci://${host}/${repository}`;
   }
 
-  /** `path` is such as `manifests/1.0.0`; `what` names it in a failure. */
-  async get(path: string, what: string, accept = '*/*'): Promise<Pick<HttpResponse, 'body' | 'headers'>> {
-    let response = await this.#ask(path, accept);
-    if (response.status === 401) {
-      this.#authorization = await this.#answer(response.headers['www-authenticate'] ?? '');
-      if (this.#authorization) response = await this.#ask(path, accept);
+  /** `address` is such as `manifests/1.0.0`, or a link that the registry gave; `what` names it in a failure. */
+  async get(address: string, what: string, accept = '*/*'): Promise<Answer> {
+    let url = URL.parse(address, this.#base.href);
+    for (let hops = 0; url && hops <= MOST_REDIRECTS; hops++) {
+      this.#requireTls(url);
+      let answer = await this.#ask(url, accept);
+      if (answer.status === 401 && (await this.#logIn(answer))) answer = await this.#ask(answer.url, accept);
+      const { location } = answer.headers;
+      if (answer.status === 200) return answer;
+      if (!REDIRECTS.includes(answer.status) || !location) throw this.#refusal(answer, what);
+      url = URL.parse(location, answer.url.href);
     }
-    const location = URL.parse(response.headers.location ?? '', this.#base.href);
-    if (response.status === 200) return response;
-    if (response.status < 301 || response.status > 308 || !location) throw this.#refusal(response, what);
-    if (location.origin === this.#base.origin) {
-      response = await this.#ask(location.pathname + location.search, accept);
-      if (response.status === 200) return response;
-      throw this.#refusal(response, what);
-    }
-    this.#requireTls(location);
-    const options = { what: 'the chart', maxBytes: LIMITS.chartBytes, caBundle: this.#credentials.caBundle };
-    return { body: await download(this.#scope, location.href, options), headers: {} };
+    throw new Failure(`Cannot get ${what} of the chart ${this.label}: its redirects lead nowhere. Check the address`);
   }
 
   jsonOf(body: Buffer): JsonObject {
@@ -61,23 +60,30 @@ export class Registry {
     throw new Failure(`${this.#base.host} does not answer as an OCI registry does. Check the address ${this.label}`);
   }
 
-  async #ask(path: string, accept: string): Promise<HttpResponse> {
-    const url = new URL(path, this.#base);
-    if (url.origin !== this.#base.origin) throw new Failure(`${this.label} links to another host, ${url.host}`);
+  async #ask(url: URL, accept: string): Promise<Answer> {
+    const authorization = this.#authorizations.get(url.origin);
     try {
-      return await this.#send(url, { accept, ...(this.#authorization && { authorization: this.#authorization }) });
+      return { ...(await this.#send(url, { accept, ...(authorization && { authorization }) })), url };
     } catch (error) {
       // As for Docker, a registry on this very machine may do without TLS.
-      if (url.protocol === 'http:' || !LOOPBACK.test(url.hostname) || !NOT_TLS.test(String(error))) throw error;
+      const mayBePlain = url.origin === this.#base.origin && url.protocol === 'https:' && LOOPBACK.test(url.hostname);
+      if (!mayBePlain || !NOT_TLS.test(String(error))) throw error;
       this.#base.protocol = 'http:';
-      return this.#ask(path, accept);
+      return this.#ask(new URL(url.pathname + url.search, this.#base), accept);
     }
+  }
+
+  /** Our password is for the registry alone. A host that it redirects to is asked anonymously. */
+  async #logIn({ url, headers }: Answer): Promise<boolean> {
+    const credentials = url.origin === this.#base.origin ? this.#credentials : {};
+    const authorization = await this.#authorizationFor(headers['www-authenticate'] ?? '', credentials);
+    if (authorization) this.#authorizations.set(url.origin, authorization);
+    return authorization !== undefined;
   }
 
   async #send(url: URL, headers: Record<string, string>): Promise<HttpResponse> {
     const { caBundle } = this.#credentials;
     const agent = await createAgent(url, caBundle ? { ca: [...rootCertificates, caBundle] } : {});
-    const message = `The chart ${this.label} is larger than the limit of ${LIMITS.chartBytes / MIB} MiB`;
     return send({
       url,
       headers: { 'user-agent': 'cfn-kube', ...headers },
@@ -85,13 +91,15 @@ export class Registry {
       timeoutMs: this.#scope.clock.budget(TRANSFER_TIMEOUT_MS),
       peer: `the registry ${url.host} for the chart ${this.label}`,
       remedy: 'A function in a VPC needs a route through NAT or a proxy, or for ECR the VPC endpoints ecr.dkr and s3',
-      limit: { bytes: LIMITS.chartBytes, message },
+      limit: { bytes: CHART_LIMIT.maxBytes, message: tooLarge(`the chart ${this.label}`, CHART_LIMIT) },
     }).finally(() => agent.destroy());
   }
 
   /** The Authorization header that meets a challenge. */
-  async #answer(challenge: string): Promise<string | undefined> {
-    const { username = '', password = '' } = this.#credentials;
+  async #authorizationFor(
+    challenge: string,
+    { username = '', password = '' }: Credentials,
+  ): Promise<string | undefined> {
     const basic =
       username || password ? `Basic ${Buffer.from(`${username}:${password}`).toString('base64')}` : undefined;
     if (!/^bearer /i.test(challenge)) return basic;

@@ -1,18 +1,18 @@
 // Charts in an HTTP(S) or S3 repository, found through its index.yaml.
 import { hash } from 'node:crypto';
-import { type DownloadOptions, download, gunzipIfNeeded } from '../../aws/download.ts';
+import { download, gunzipIfNeeded } from '../../aws/download.ts';
 import { isJsonObject, type JsonObject } from '../../contract/json.ts';
-import { LIMITS, MIB } from '../../contract/limits.ts';
+import { MIB } from '../../contract/limits.ts';
 import { decodeText } from '../../kube/parsing/text.ts';
 import { readYaml } from '../../kube/parsing/yaml/read.ts';
 import { Failure, orElse } from '../../runtime/errors.ts';
 import { displayUrl } from '../../runtime/redactor.ts';
 import type { Scope } from '../../runtime/resource.ts';
+import { CHART_LIMIT } from './archive.ts';
+import type { Credentials } from './credentials.ts';
 import { pickVersion } from './versions.ts';
 
-const INDEX = { what: "the repository's index", maxBytes: 64 * MIB };
-
-export type Credentials = Pick<DownloadOptions, 'username' | 'password' | 'caBundle'>;
+const INDEX = { what: "the repository's index", maxBytes: 64 * MIB, wayOut: "Set Chart to the archive's own URL" };
 
 export interface RepositoryChart {
   repository: string;
@@ -46,7 +46,7 @@ export async function pullFromRepository(
   // An index may point to another host, which has no business with our password.
   const allowed = originOf(url) === originOf(repository) ? credentials : { caBundle: credentials.caBundle };
   if (url.startsWith('oci://')) return (await import('./oci.ts')).pullFromRegistry(scope, url, picked, allowed);
-  const bytes = await download(scope, url, { what: 'the chart', maxBytes: LIMITS.chartBytes, ...allowed });
+  const bytes = await download(scope, url, { ...CHART_LIMIT, ...allowed });
   // Helm does not check this either, and a chart that was uploaded again often leaves its index stale.
   if (typeof digest === 'string' && digest && !digest.endsWith(hash('sha256', bytes))) {
     scope.log.warn(`The chart ${name} ${picked} does not match its digest in the index of ${shown}`);

@@ -2,12 +2,15 @@
 import { download } from '../../aws/download.ts';
 import { resolveSecrets } from '../../aws/secrets.ts';
 import type { HelmReleaseProperties } from '../../contract/helm-release.ts';
-import { LIMITS } from '../../contract/limits.ts';
 import { Failure } from '../../runtime/errors.ts';
 import { displayUrl } from '../../runtime/redactor.ts';
 import type { Scope } from '../../runtime/resource.ts';
-import { type ChartArchive, readArchive } from './archive.ts';
-import type { Credentials, RepositoryChart } from './repository.ts';
+import { CHART_LIMIT, type ChartArchive, readArchive } from './archive.ts';
+import type { Credentials } from './credentials.ts';
+import type { RepositoryChart } from './repository.ts';
+
+/** The archives of the two repositories that Helm once knew without being told. */
+const ARCHIVED_REPOSITORY = /^(stable|incubator)\/(\w[\w.-]*)$/;
 
 export type SourceProperties = Pick<
   HelmReleaseProperties,
@@ -23,6 +26,15 @@ export function sourceOf({ Chart = '', RepoUrl, Version, ChartBucket, ChartKey }
   if (ChartBucket) return { kind: 'archive', url: `s3://${ChartBucket}/${ChartKey}` };
   if (/^(s3|https?):\/\//.test(Chart)) return { kind: 'archive', url: Chart };
   if (Chart.startsWith('oci://')) return { kind: 'registry', url: Chart, version: Version };
+  const [, archived, archivedName = ''] = ARCHIVED_REPOSITORY.exec(Chart) ?? [];
+  if (archived && !RepoUrl) {
+    return {
+      kind: 'repository',
+      repository: `https://charts.helm.sh/${archived}`,
+      name: archivedName,
+      version: Version,
+    };
+  }
   if (!RepoUrl || !/^\w[\w.-]*(\/\w[\w.-]*)*$/.test(Chart)) {
     throw new Failure(
       `Chart "${displayUrl(Chart)}" cannot be found: give a chart's name together with RepoUrl, ` +
@@ -49,7 +61,7 @@ export async function fetchChart(scope: Scope, properties: SourceProperties): Pr
 async function pull(scope: Scope, source: ChartSource, credentials: Credentials): Promise<Buffer> {
   switch (source.kind) {
     case 'archive':
-      return download(scope, source.url, { what: 'the chart', maxBytes: LIMITS.chartBytes, ...credentials });
+      return download(scope, source.url, { ...CHART_LIMIT, ...credentials });
     case 'registry':
       return (await import('./oci.ts')).pullFromRegistry(scope, source.url, source.version, credentials);
     case 'repository':

@@ -16,7 +16,11 @@ import { parsePath, type ValuePath } from './path.ts';
 import { mergeValues, setValueAt, valueAt } from './tree.ts';
 import { typedValue } from './types.ts';
 
-const VALUES_FILE = { what: 'the values file', maxBytes: LIMITS.manifestBytes };
+const VALUES_FILE = {
+  what: 'the values file',
+  maxBytes: LIMITS.manifestBytes,
+  wayOut: 'Keep large data out of values',
+};
 // An index costs memory for every item before it.
 const MOST_INDEXED_ITEMS = 1_000_000;
 
@@ -35,7 +39,7 @@ export async function readValues(scope: Scope, properties: ValueProperties): Pro
     .flatMap(({ path }) => path)
     .reduce<number>((sum, key) => sum + (typeof key === 'number' ? key : 0), 0);
   if (items > MOST_INDEXED_ITEMS)
-    throw new Failure(`The indexes in Values add up to over the limit of ${MOST_INDEXED_ITEMS}`);
+    throw new Failure(`The indexes in Values add up to over the limit of ${MOST_INDEXED_ITEMS}. Give the lists whole`);
 
   const inline = await readInline(scope, ValueYaml);
   const remote = CustomValueYaml ? await readRemote(scope, CustomValueYaml) : {};

@@ -108,6 +108,10 @@ describe('naming a chart', () => {
       { kind: 'repository', repository: 'https://r', name: 'app' },
     ],
     [
+      { Chart: 'stable/grafana', Version: '5' },
+      { kind: 'repository', repository: 'https://charts.helm.sh/stable', name: 'grafana', version: '5' },
+    ],
+    [
       { Chart: 'app', RepoUrl: 'oci://r/a/b/' },
       { kind: 'registry', url: 'oci://r/a/b/app' },
     ],
@@ -175,7 +179,7 @@ describe('a repository', () => {
 
   test('refuses an archive over the limit', async () => {
     repository.files.set('/app-2.0.0.tgz', Buffer.alloc(33 * MIB));
-    await expect(fetch()).rejects.toThrow(/larger than the limit of 32 MiB/);
+    await expect(fetch()).rejects.toThrow(/larger than the limit of 32 MiB\. Leave files out/);
   });
 
   test("only the chart's own part of an index is parsed, unless it needs an anchor", () => {
