@@ -1,5 +1,5 @@
 // Starts the Helm binary: an argument array, a bare environment, and an end before the invocation's.
-import { spawn } from 'node:child_process';
+import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { Failure } from '../runtime/errors.ts';
 import type { Scope } from '../runtime/resource.ts';
@@ -7,7 +7,9 @@ import { WorkFolder } from './work-folder.ts';
 
 const LAYER_PATHS = ['/opt/helm/helm', '/opt/bin/helm'];
 const INHERITED = /^(PATH|SSL_CERT_(FILE|DIR)|(HTTPS?|NO)_PROXY)$/i;
-const MOST_STDERR_CHARACTERS = 64 * 1024;
+/** The cause of a refusal comes after the content that it quotes. */
+const MOST_STDERR_CHARACTERS = 4 * 1024 * 1024;
+const KUBECONFIG_SLOT = 3;
 const LONGEST_GRACE_MS = 5000;
 
 export interface HelmCall {
@@ -47,14 +49,24 @@ export async function runHelm(scope: Scope, call: HelmCall): Promise<HelmResult>
   const binary = helmBinary();
   const folder = new WorkFolder();
   try {
-    const environment = environmentOf(folder, call.kubeconfig);
+    const kubeconfig = folder.writeSecret('kubeconfig', call.kubeconfig, KUBECONFIG_SLOT);
+    const environment = environmentOf(folder, kubeconfig.path);
     const operands = [call.release.name];
     if (call.chart) operands.push(folder.write('chart.tgz', call.chart));
     if (call.revision) operands.push(String(call.revision));
     const flags = [`--namespace=${call.release.namespace}`, ...call.flags, ...(call.values ? ['--values=-'] : [])];
     const run = (more: string[] = []): Promise<HelmResult> =>
       // After `--` nothing can be read as a flag.
-      runProcess(scope, { binary, args: [call.verb, ...flags, ...more, '--', ...operands], environment }, call);
+      runProcess(
+        scope,
+        {
+          binary,
+          args: [call.verb, ...flags, ...more, '--', ...operands],
+          environment,
+          kubeconfig: kubeconfig.descriptor,
+        },
+        call,
+      );
 
     if (call.helm4Flags?.length && !helm3Binaries.has(binary)) {
       const result = await run(call.helm4Flags);
@@ -79,7 +91,7 @@ function environmentOf(folder: WorkFolder, kubeconfig: string): NodeJS.ProcessEn
     ...Object.fromEntries(Object.entries(process.env).filter(([name]) => INHERITED.test(name))),
     HOME: folder.path,
     TMPDIR: folder.path,
-    KUBECONFIG: folder.writeSecret('kubeconfig', kubeconfig),
+    KUBECONFIG: kubeconfig,
     HELM_DRIVER: 'secret',
     HELM_BURST_LIMIT: '300',
     HELM_QPS: '100',
@@ -93,11 +105,21 @@ interface Process {
   binary: string;
   args: string[];
   environment: NodeJS.ProcessEnv;
+  /** An open file. */
+  kubeconfig: number;
 }
 
-function runProcess({ clock }: Scope, { binary, args, environment }: Process, call: HelmCall): Promise<HelmResult> {
+function runProcess(
+  { clock }: Scope,
+  { binary, args, environment, kubeconfig }: Process,
+  call: HelmCall,
+): Promise<HelmResult> {
   return new Promise((resolve, reject) => {
-    const child = spawn(binary, args, { cwd: environment.HOME, env: environment });
+    const child = spawn(binary, args, {
+      cwd: environment.HOME,
+      env: environment,
+      stdio: ['pipe', 'pipe', 'pipe', kubeconfig],
+    }) as ChildProcessWithoutNullStreams;
     const stdout: Buffer[] = [];
     let stderr = '';
     let killTimer: NodeJS.Timeout | undefined;

@@ -1,14 +1,4 @@
-import {
-  closeSync,
-  existsSync,
-  mkdtempSync,
-  openSync,
-  readdirSync,
-  realpathSync,
-  rmSync,
-  unlinkSync,
-  writeFileSync,
-} from 'node:fs';
+import { closeSync, existsSync, mkdtempSync, openSync, readdirSync, rmSync, unlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 
@@ -30,15 +20,19 @@ export class WorkFolder {
     return path;
   }
 
-  /** On Linux the file has no name, so it vanishes with this process even if that is killed. */
-  writeSecret(name: 'kubeconfig', content: string): string {
+  /**
+   * A file for a child to inherit as its descriptor `slot`, and the path by which the child opens it. On Linux it has no
+   * name, so it vanishes with this process even if that is killed. Lambda has no /dev/fd, and may not let a child look
+   * into its parent's /proc.
+   */
+  writeSecret(name: 'kubeconfig', content: string, slot: number): { descriptor: number; path: string } {
     const path = join(this.path, name);
     const descriptor = openSync(path, 'wx+', 0o600);
     this.#descriptors.push(descriptor);
     const isNameless = existsSync(`/proc/self/fd/${descriptor}`);
     if (isNameless) unlinkSync(path);
     writeFileSync(descriptor, content);
-    return isNameless ? `${realpathSync('/proc/self')}/fd/${descriptor}` : path;
+    return { descriptor, path: isNameless ? `/proc/self/fd/${slot}` : path };
   }
 
   remove(): void {

@@ -30,6 +30,11 @@ test("Helm gets the kubeconfig but none of the function's credentials, and its f
   expect([kubeconfig, leaks, existsSync(home)]).toEqual(['token: canary', '0', false]);
 });
 
+test('the kubeconfig is a descriptor that Helm inherits, and has no name on disk', async () => {
+  const { stdout } = await runScript('echo "$KUBECONFIG"; readlink "$KUBECONFIG"; ls "$HOME"');
+  expect(stdout).toMatch(/^\/proc\/self\/fd\/3\n.* \(deleted\)\n$/);
+});
+
 test.each([
   ['heeds SIGTERM', 'trap "echo Error: cancelled >&2; exit 1" TERM', 'cancelled'],
   ['ignores it', 'trap "" TERM', 'Helm ended with SIGKILL'],
