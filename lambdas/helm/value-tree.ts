@@ -1,6 +1,7 @@
 // Reading and writing trees of values. Any key is data, `__proto__` included.
 import { isJsonObject, type Json, type JsonObject } from '../contract/json.ts';
-import type { ValuePath } from './values/path.ts';
+
+export type ValuePath = (string | number)[];
 
 export function valueAt(root: Json | undefined, path: ValuePath): Json | undefined {
   return path.reduce<Json | undefined>((value, key) => {

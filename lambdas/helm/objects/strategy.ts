@@ -4,7 +4,7 @@ import { onStatus } from '../../kube/client/api-failure.ts';
 import type { KubeClient } from '../../kube/client/client.ts';
 import { valueAt } from '../../kube/fields.ts';
 import { groupOf, type KubeObject, refOf } from '../../kube/object.ts';
-import { mergeValues } from '../values/tree.ts';
+import { mergeValues } from '../value-tree.ts';
 import { HELM_FIELD_MANAGER } from './crds.ts';
 
 export const STALE_STRATEGY = /spec\.(strategy|updateStrategy)\.rollingUpdate: /;

@@ -12,8 +12,8 @@ import { Failure } from '../../runtime/errors.ts';
 import { displayUrl } from '../../runtime/redactor.ts';
 import type { Scope } from '../../runtime/resource.ts';
 import type { Chart } from '../chart/archive.ts';
-import { parsePath, type ValuePath } from './path.ts';
-import { mergeValues, setValueAt, valueAt } from './tree.ts';
+import { mergeValues, setValueAt, type ValuePath, valueAt } from '../value-tree.ts';
+import { parsePath } from './path.ts';
 import { typedValue } from './types.ts';
 
 const VALUES_FILE = {

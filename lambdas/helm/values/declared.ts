@@ -2,8 +2,7 @@
 import { isJsonObject, type Json, type JsonObject } from '../../contract/json.ts';
 import type { Chart } from '../chart/archive.ts';
 import { subchartsOf } from '../chart/subcharts.ts';
-import type { ValuePath } from './path.ts';
-import { valueAt } from './tree.ts';
+import { type ValuePath, valueAt } from '../value-tree.ts';
 
 export interface Declared {
   /** JSON Schema's type names. Empty where no schema says. */

@@ -1,9 +1,8 @@
 // How values reach Helm, and how they are kept out of what Helm says back.
 import { type JsonObject, stringifyJson } from '../../contract/json.ts';
 import { Redactor } from '../../runtime/redactor.ts';
+import { leavesOf, type ValuePath, valueAt } from '../value-tree.ts';
 import type { GivenValues } from './compose.ts';
-import type { ValuePath } from './path.ts';
-import { leavesOf, valueAt } from './tree.ts';
 
 const SENSITIVE_KEY = /passw|passphrase|secret|token|credential|(api|private|access|license|tls)[-_.]?key|auth$/i;
 const NAMING_KEY = /(name|names|nameOverride|namespace|existing\w*|ref|pullSecrets?)$/i;

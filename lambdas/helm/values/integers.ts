@@ -3,10 +3,10 @@
 import { canonicalJson, type JsonObject } from '../../contract/json.ts';
 import type { Redactor } from '../../runtime/redactor.ts';
 import type { Chart } from '../chart/archive.ts';
+import { leavesOf, setValueAt, type ValuePath, valueAt } from '../value-tree.ts';
 import type { GivenValues } from './compose.ts';
 import { declaredAt } from './declared.ts';
-import { formatPath, type ValuePath } from './path.ts';
-import { leavesOf, setValueAt, valueAt } from './tree.ts';
+import { formatPath } from './path.ts';
 
 const FIRST_WITH_EXPONENT = 1_000_000;
 const MOST_FLAGS = 1000;

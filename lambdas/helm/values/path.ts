@@ -1,8 +1,7 @@
 // The paths of Helm's --set: `a.b[0].c`, with a backslash before a character that is meant literally.
 import { LIMITS } from '../../contract/limits.ts';
 import { Failure } from '../../runtime/errors.ts';
-
-export type ValuePath = (string | number)[];
+import type { ValuePath } from '../value-tree.ts';
 
 const HIGHEST_INDEX = 65_536;
 

@@ -1,8 +1,8 @@
 // CloudFormation sends every scalar of `Values` as a string. This gives each its type back.
 import { exactInteger, type Json } from '../../contract/json.ts';
 import type { Chart } from '../chart/archive.ts';
+import type { ValuePath } from '../value-tree.ts';
 import { type Declared, declaredAt } from './declared.ts';
-import type { ValuePath } from './path.ts';
 
 const TEXT_MAP = /(annotations|labels|nodeSelectors?)$/i;
 const TEXT_VALUE_LIST = /(env|envs|envVars|tolerations)$/i;
