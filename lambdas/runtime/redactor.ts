@@ -1,4 +1,5 @@
-const MASK = '***';
+import { MASK, withoutQuotedContent } from './quoted-content.ts';
+
 // Shorter text would mask parts of ordinary words, and hide the cause of a failure.
 const SHORTEST_SECRET = 4;
 const SHORTEST_FRAGMENT = 12;
@@ -27,7 +28,10 @@ export class Redactor {
   }
 
   redact(text: string): string {
-    const masked = this.#formsIn(text).reduce((result, form) => result.replaceAll(form, MASK), text);
+    const masked = this.#formsIn(text).reduce(
+      (result, form) => result.replaceAll(form, MASK),
+      withoutQuotedContent(text),
+    );
     return masked.replace(/\b(?:https?|oci|s3):\/\/[^\s"'<>]+/g, displayUrl);
   }
 

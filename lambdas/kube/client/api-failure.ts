@@ -1,6 +1,18 @@
 import { Failure, TransientFailure } from '../../runtime/errors.ts';
 import type { HttpResponse } from '../../runtime/http.ts';
 
+const SIZE_REMEDIES: [RegExp, string][] = [
+  [/annotations: Too long/, "An object's annotations may hold 256 KiB in all. Move large text into a ConfigMap"],
+  [
+    /Too long: .* 1048576 /,
+    'A ConfigMap or Secret may hold 1 MiB. Split it, or keep the data in a volume, an image or S3',
+  ],
+  [
+    /request is too large|entity too large|message larger than max/i,
+    'Kubernetes stores at most 1.5 MiB for one object, and 1 MiB in a ConfigMap or Secret. Split it into smaller ones',
+  ],
+];
+
 export interface ApiStatus {
   kind?: string;
   message?: string;
@@ -46,9 +58,8 @@ export function failureOf(response: HttpResponse, subject: string): Failure {
   }
   // Server-side apply reports a misspelt field or a wrong type as a 500.
   const isBadObject =
-    /failed to create typed patch object|failed to convert new object|field not declared in schema|request is too large/.test(
-      text,
-    );
+    /failed to create typed patch object|failed to convert new object|field not declared in schema/.test(text) ||
+    sizeRemedy(text) !== undefined;
   // Only the API server's own 404 means that something is gone; a proxy's error page proves nothing.
   const isStray404 =
     status === 404 && body.kind !== 'Status' && !response.body.toString().startsWith('404 page not found');
@@ -65,7 +76,14 @@ export function isAccessDenied(failure: Failure): failure is ApiFailure {
   return hasStatus(failure, 401) || (hasStatus(failure, 403) && /User ".*" cannot /.test(failure.message));
 }
 
+/** For a refusal that is about size: the limit, which the server does not always give, and the way out. */
+export function sizeRemedy(text: string): string | undefined {
+  return SIZE_REMEDIES.find(([pattern]) => pattern.test(text))?.[1];
+}
+
 function remedyFor(status: number, text: string): string {
+  const aboutSize = sizeRemedy(status === 413 ? 'entity too large' : text);
+  if (aboutSize) return `. ${aboutSize}`;
   if (status === 401) {
     return ". The cluster rejected the credentials (401): give the function's role an access entry, or renew the kubeconfig";
   }

@@ -37,7 +37,7 @@ export async function readSource(
 }
 
 async function downloadObjects(scope: Scope, url: string, sha256: string | undefined): Promise<KubeObject[]> {
-  const limit = { what: 'the manifest', maxBytes: LIMITS.manifestBytes };
+  const limit = { what: 'the manifest', maxBytes: LIMITS.manifestBytes, wayOut: 'Split it between resources' };
   const bytes = await download(scope, await resolveSecrets(scope, url), limit);
   const source = displayUrl(url);
   const actual = sha256 && hash('sha256', bytes);

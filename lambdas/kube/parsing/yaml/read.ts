@@ -31,7 +31,7 @@ const PASTING_SLIPS: [RegExp, string][] = [
 export function readYaml(text: string, source: string): YamlDocument[] {
   const bytes = Buffer.byteLength(text);
   if (bytes > LIMITS.manifestBytes) {
-    throw new Failure(`${source} is larger than the limit of ${LIMITS.manifestBytes / MIB} MiB`);
+    throw new Failure(`${source} is larger than the limit of ${LIMITS.manifestBytes / MIB} MiB. Split it up`);
   }
   const room = new Room(bytes);
   const documents: YamlDocument[] = [];
