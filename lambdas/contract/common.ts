@@ -38,6 +38,8 @@ export const accessProperties = {
 };
 export type AccessProperties = PropertiesOf<{ properties: typeof accessProperties }>;
 
+export const ACCESS_OTHER_NAMES = { ClusterName: ['Cluster', 'ClusterId'], KubeConfigPath: ['KubeConfig'] };
+
 export function namesACluster({ KubeConfigPath, ClusterName }: AccessProperties): string | undefined {
   return KubeConfigPath || ClusterName ? undefined : 'Set KubeConfigPath or ClusterName to say which cluster to use';
 }

@@ -17,6 +17,8 @@ export interface Contract<S extends Shape = Shape> {
   rules?: Rule<z.output<z.ZodMiniObject<S>>>[];
   /** Properties that we recognise and refuse, with what to do instead. */
   refused?: Record<string, string>;
+  /** For each property, what other tools call it. A template that uses such a name is told ours. */
+  otherNames?: Record<string, string[]>;
   ref: string;
   attributes: Record<string, string>;
 }

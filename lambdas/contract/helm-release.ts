@@ -1,5 +1,12 @@
 import * as z from 'zod/mini';
-import { accessProperties, namesACluster, ownershipProperties, timeoutProperties, waitProperties } from './common.ts';
+import {
+  ACCESS_OTHER_NAMES,
+  accessProperties,
+  namesACluster,
+  ownershipProperties,
+  timeoutProperties,
+  waitProperties,
+} from './common.ts';
 import {
   anyMap,
   defineContract,
@@ -63,6 +70,19 @@ export const helmRelease = defineContract({
     ({ Chart, ChartBucket }) => (Chart || ChartBucket ? undefined : 'Set Chart, or ChartBucket and ChartKey'),
     ({ ChartBucket, ChartKey }) => (!ChartBucket === !ChartKey ? undefined : 'ChartBucket and ChartKey go together'),
   ],
+  otherNames: {
+    Chart: ['ChartName', 'ChartUrl', 'ChartAsset', 'ChartAssetUrl'],
+    RepoUrl: ['Repository', 'RepositoryUrl', 'Repo', 'ChartRepository'],
+    Version: ['ChartVersion', 'AppVersion', 'TargetRevision'],
+    RepoCredentials: ['RepositoryOptions', 'RepositoryUsername', 'RepositoryPassword', 'RepositoryCaFile'],
+    Name: ['ReleaseName', 'Release'],
+    Namespace: ['ReleaseNamespace', 'TargetNamespace'],
+    CustomValueYaml: ['ValuesUrl', 'ValuesFile', 'ValueFiles', 'ValueOverrideUrl'],
+    Values: ['Set', 'SetList', 'SetSensitive'],
+    Crds: ['SkipCrds'],
+    TimeoutMinutes: ['Timeout'],
+    ...ACCESS_OTHER_NAMES,
+  },
   ref: 'The release name.',
   attributes: {
     Name: 'The release name.',

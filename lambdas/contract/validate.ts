@@ -15,9 +15,14 @@ export interface Validated<P> {
   ignored: string[];
 }
 
+/**
+ * An unknown name that seems to mean one of ours is a problem, unless it is among the properties that the resource is
+ * `deployed` with: an earlier release ignored it, and that stack must stay able to update.
+ */
 export function validate<S extends Shape>(
   contract: Contract<S>,
   given: JsonObject,
+  deployed: JsonObject = {},
 ): Validated<PropertiesOf<Contract<S>>> {
   // Templates pass "" for an optional parameter that was left blank.
   const present = new Map(Object.entries(given).filter(([, value]) => value !== '' && value !== null));
@@ -39,7 +44,9 @@ export function validate<S extends Shape>(
   const known = [...Object.keys(contract.properties), ...CLOUDFORMATION_OWN];
   const ignored: string[] = [];
   for (const name of [...present.keys()].filter((key) => !known.includes(key))) {
-    const meant = known.find((candidate) => isNearMiss(name, candidate));
+    const meant = deployed[name]
+      ? undefined
+      : (ourNameFor(contract, name) ?? known.find((candidate) => isNearMiss(name, candidate)));
     if (contract.refused && Object.hasOwn(contract.refused, name)) {
       problems.push(`${name} is not supported. ${contract.refused[name]}`);
     } else if (meant) problems.push(`Unknown property ${name}: did you mean ${meant}?`);
@@ -55,6 +62,12 @@ function describeIssue(name: string, issue: z.core.$ZodIssue): string {
   const path = issue.path.map((key) => (typeof key === 'number' ? `[${key}]` : `.${String(key)}`)).join('');
   const unknown = issue.code === 'unrecognized_keys' ? `, without ${issue.keys.join(', ')}` : '';
   return `${name}${path} ${issue.message}${unknown}`;
+}
+
+/** Terraform writes `chart_version`, and the CDK `chartVersion`. */
+function ourNameFor({ otherNames = {} }: Pick<Contract, 'otherNames'>, name: string): string | undefined {
+  const plain = name.replaceAll('_', '').toLowerCase();
+  return Object.entries(otherNames).find(([, names]) => names.some((other) => other.toLowerCase() === plain))?.[0];
 }
 
 function isNearMiss(name: string, known: string): boolean {

@@ -20,7 +20,7 @@ export function createWorker(resources: ResourceType[]): Worker {
     if (!resource) return { status: 'failed', reason: `This function does not serve ${type}` };
     const { step, problems } = prepare(resource, input, context);
     try {
-      if (problems.length > 0 && input.request.RequestType !== 'Delete') throw new Failure(problems.join('. '));
+      if (problems.length > 0 && !(await isExcused(resource, step))) throw new Failure(problems.join('. '));
       if (input.plan) return await plan(resource, step, input.plan);
       if (input.request.RequestType === 'Delete') {
         await resource.remove(step);
@@ -33,6 +33,14 @@ export function createWorker(resources: ResourceType[]): Worker {
       return settle(error, step, input, context);
     }
   };
+}
+
+/** A Delete refuses nothing. Nor may the rollback of an Update that corrected a name fail on that name. */
+async function isExcused(resource: ResourceType, step: AnyStep): Promise<boolean> {
+  const { RequestType, ResourceProperties: given } = step.request;
+  if (RequestType !== 'Update') return RequestType === 'Delete';
+  const isOnlyNames = validate(resource.contract, given, given).problems.length === 0;
+  return isOnlyNames && (await resource.wasDeployed?.(step)) === true;
 }
 
 function prepare(
@@ -50,9 +58,9 @@ function prepare(
 
   const redactor = new Redactor();
   const log = requestLog(request, redactor);
-  const { properties, problems, ignored } = validate(resource.contract, request.ResourceProperties);
-  if (ignored.length > 0) log.warn('Ignoring unknown properties', { names: ignored });
   const old = request.OldResourceProperties;
+  const { properties, problems, ignored } = validate(resource.contract, request.ResourceProperties, old);
+  if (ignored.length > 0) log.warn('Ignoring unknown properties', { names: ignored });
   let fixedId = progress.physicalId;
   const step: AnyStep = {
     clock,

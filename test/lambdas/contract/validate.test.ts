@@ -1,4 +1,5 @@
 import { expect, test } from '@jest/globals';
+import { helmRelease } from '../../../lambdas/contract/helm-release.ts';
 import { parseJson, stringifyJson } from '../../../lambdas/contract/json.ts';
 import { kubeManifest } from '../../../lambdas/contract/kube-manifest.ts';
 import { validate } from '../../../lambdas/contract/validate.ts';
@@ -28,6 +29,20 @@ test.each([
   [{ ClusterName: '' }, 'Set KubeConfigPath or ClusterName to say which cluster to use'],
 ])('%j is refused', (properties, problem) => {
   expect(check(properties).problems).toEqual([problem]);
+});
+
+test.each([
+  ['ChartVersion', 'Version'],
+  ['ReleaseName', 'Name'],
+  ['Repository', 'RepoUrl'],
+  ['repository_password', 'RepoCredentials'],
+  ['ClusterID', 'ClusterName'],
+])('%s on a release means %s, unless the release is deployed with it', (name, ours) => {
+  const given = { ClusterName: 'prod', Chart: 's3://charts/app.tgz', [name]: 'x' };
+  const refusal = [`Unknown property ${name}: did you mean ${ours}?`];
+  expect(validate(helmRelease, given).problems).toEqual(refusal);
+  expect(validate(helmRelease, given, { [name]: '' }).problems).toEqual(refusal);
+  expect(validate(helmRelease, given, { [name]: 'y' })).toMatchObject({ problems: [], ignored: [name] });
 });
 
 test('an invalid OnDelete falls back to Protect, which a Delete then uses', () => {
