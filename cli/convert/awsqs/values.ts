@@ -1,8 +1,8 @@
 // The old order is ValueYaml, Values, ValueOverrideURL. Ours is ValueYaml, CustomValueYaml, Values.
 import { isScalar, Scalar, visit, type YAMLMap } from 'yaml';
 import { exactInteger, type Json } from '../../../lambdas/contract/json.ts';
-import { parsePath } from '../../../lambdas/helm/values/path.ts';
 import { setValueAt } from '../../../lambdas/helm/value-tree.ts';
+import { parsePath } from '../../../lambdas/helm/values/path.ts';
 import { plainScalar } from '../../template/scalar.ts';
 import { writeYaml, yamlDocument } from '../write-yaml.ts';
 import type { Migration } from './migration.ts';
