@@ -46,6 +46,7 @@ const TASKS = {
     [...build, 'lambdas'],
     ['node', 'test/promises/model/main.ts'],
   ],
+  readiness: [['node', 'test/bench/readiness.ts']],
   lint: [lint],
   typecheck: [typecheck],
   jest: [jest],

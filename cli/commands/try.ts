@@ -55,6 +55,7 @@ async function tryTemplates(paths: string[], options: TryOptions): Promise<void>
   try {
     const sandbox = await startSandbox({ signal });
     try {
+      sandbox.simulateOperators();
       const account = await Promise.race([runTrial(sandbox, inputs, options, report), stopped.then(() => undefined)]);
       isFinished = account !== undefined;
       if (options.keep) await stopped;

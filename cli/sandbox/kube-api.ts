@@ -43,10 +43,10 @@ export class AdminApi implements KubeApi {
     throw new Error(`${method} ${path} gave ${reply.status}: ${said}`);
   }
 
-  /** Reports every object and then every change, until `close`. After a break it starts over. */
-  watch<T>(path: string, onEvent: (type: string, object: T) => void): void {
-    if (this.isClosed) return;
-    const options = { agent: this.agent, headers: { authorization: this.authorization } };
+  /** Reports every object and then every change, until `close` or the signal. After a break it starts over. */
+  watch<T>(path: string, onEvent: (type: string, object: T) => void, signal?: AbortSignal): void {
+    if (this.isClosed || signal?.aborted) return;
+    const options = { agent: this.agent, headers: { authorization: this.authorization }, signal };
     // Without a version, the server first waits for its cache to be current, which this etcd cannot tell it.
     https
       .get(`${this.server}${path}?watch=true&resourceVersion=0`, options, (response) => {
@@ -61,7 +61,7 @@ export class AdminApi implements KubeApi {
         });
       })
       .on('error', () => {})
-      .on('close', () => setTimeout(() => this.watch(path, onEvent), 250).unref());
+      .on('close', () => setTimeout(() => this.watch(path, onEvent, signal), 250).unref());
   }
 
   close(): void {

@@ -15,6 +15,7 @@ import { AdminApi } from './kube-api.ts';
 import { kubeconfigText } from './kubeconfig.ts';
 import { serveClusterNetwork } from './simulator/cluster-network.ts';
 import { startSimulator } from './simulator/index.ts';
+import { simulateOperators } from './simulator/operators.ts';
 import {
   DEFAULT_CLUSTER_NAME,
   type OwnedSandbox,
@@ -103,7 +104,7 @@ async function boot(lifetime: Lifetime, bin: string, signal?: AbortSignal): Prom
   const motoProbe = { url: new URL('/moto-api/', description.motoUrl), timeoutMs: 30_000, peer: 'moto' };
   await moto.ready(() => send(motoProbe), signal);
   writeFileSync(sandbox.descriptionFile, JSON.stringify(description, null, 2), { mode: 0o600 });
-  return { ...sandbox, ...controlPlane };
+  return { ...sandbox, ...controlPlane, simulateOperators: () => simulateOperators(kube) };
 }
 
 function handleOf(description: SandboxDescription, kube: AdminApi, lifetime: Lifetime): Sandbox {

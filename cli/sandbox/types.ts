@@ -54,6 +54,8 @@ export interface Sandbox {
 }
 
 export interface OwnedSandbox extends Sandbox {
+  /** From now on, custom objects are given a ready status. Without this, whoever uses the sandbox sets it. */
+  simulateOperators(): void;
   /** Kills the API server, and after `downMs` starts it on the same port. */
   restartApiServer(downMs?: number): Promise<void>;
 }

@@ -79,6 +79,8 @@ export interface ClusterReader {
   list(collection: Collection, options?: ListOptions): Promise<KubeObject[]>;
   /** A look at a collection that reads one object, however many there are. */
   sample(collection: Collection): Promise<Sample>;
+  /** Undefined for a kind that no CRD defines. */
+  crdOf(type: Pick<ObjectRef, 'apiVersion' | 'kind'>): Promise<KubeObject | undefined>;
 }
 
 /** The objects of one kind in one namespace, or with no namespace in the whole cluster. */

@@ -7,7 +7,12 @@ const RETRY_MS = 500;
 export type Reconcile<T> = (kube: AdminApi, object: T) => Promise<number | undefined>;
 
 /** Reconciles each object under `path` as it changes, one call at a time for each. */
-export function control<T extends { metadata: Metadata }>(kube: AdminApi, path: string, reconcile: Reconcile<T>): void {
+export function control<T extends { metadata: Metadata }>(
+  kube: AdminApi,
+  path: string,
+  reconcile: Reconcile<T>,
+  signal?: AbortSignal,
+): void {
   const busy = new Set<string>();
   const changed = new Map<string, T>();
   const timers = new Map<string, NodeJS.Timeout>();
@@ -33,5 +38,5 @@ export function control<T extends { metadata: Metadata }>(kube: AdminApi, path: 
     else changed.set(uid, object);
     void work(uid);
   };
-  kube.watch(path, note);
+  kube.watch(path, note, signal);
 }

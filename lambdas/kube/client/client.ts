@@ -3,6 +3,8 @@ import { Failure } from '../../runtime/errors.ts';
 import {
   type ClusterReader,
   type Collection,
+  groupOf,
+  isBuiltIn,
   type KubeObject,
   keyOf,
   type ListOptions,
@@ -13,7 +15,7 @@ import {
   type Sample,
 } from '../object.ts';
 import { onStatus } from './api-failure.ts';
-import { type ApiType, collectionPath, Discovery, objectPath } from './discovery.ts';
+import { type ApiType, collectionPath, Discovery, objectPath, type TypeRef } from './discovery.ts';
 import { type Call, Transport } from './transport.ts';
 
 export const FIELD_MANAGER = 'cfn-kube';
@@ -88,6 +90,16 @@ export class KubeClient extends Transport implements ClusterReader {
     this.#crowded.set(key, answer);
     answer.catch(() => this.#crowded.delete(key));
     return answer;
+  }
+
+  async crdOf(ref: TypeRef): Promise<KubeObject | undefined> {
+    const type = isBuiltIn(ref) ? undefined : await this.discovery.findInAnyVersion(ref);
+    if (!type) return undefined;
+    const name = `${type.plural}.${groupOf(type.apiVersion)}`;
+    const path = `/apis/apiextensions.k8s.io/v1/customresourcedefinitions/${encodeURIComponent(name)}`;
+    return this.call<KubeObject>({ path, subject: `CustomResourceDefinition/${name}` }).catch(
+      onStatus([404], undefined),
+    );
   }
 
   /** Server-side apply, forced and strict. A `resourceVersion` or `uid` in the object is a precondition. */

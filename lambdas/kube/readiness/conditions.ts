@@ -1,3 +1,4 @@
+import type { Json } from '../../contract/json.ts';
 import { mapsAt, numberAt, textAt } from '../fields.ts';
 import type { KubeObject } from '../object.ts';
 import { READY, type Readiness, waiting } from './readiness.ts';
@@ -11,15 +12,21 @@ export interface Condition {
   isStale: boolean;
 }
 
+/** Of a status or a condition. Some controllers write the number as text, and some put a hash there. */
+export function observedGeneration(holder: Json | undefined, fallback: number): number {
+  const text = textAt(holder, 'observedGeneration');
+  return /^[1-9]\d*$/.test(text) ? Number(text) : numberAt(holder, 'observedGeneration', fallback);
+}
+
 export function conditionsOf(object: KubeObject): Condition[] {
   const generation = object.metadata.generation ?? 0;
-  const observed = numberAt(object, 'status.observedGeneration', generation);
+  const observed = observedGeneration(object.status, generation);
   return mapsAt(object, 'status.conditions').map((condition) => ({
     type: textAt(condition, 'type'),
     status: String(condition.status ?? ''),
     reason: textAt(condition, 'reason'),
     message: textAt(condition, 'message'),
-    isStale: numberAt(condition, 'observedGeneration', observed) < generation,
+    isStale: observedGeneration(condition, observed) < generation,
   }));
 }
 

@@ -36,7 +36,7 @@ async function troubledPods(reader: ClusterReader, object: KubeObject): Promise<
   return pods.sort((a, b) => age(b).localeCompare(age(a)));
 }
 
-function podSelector(object: KubeObject): string {
+export function podSelector(object: KubeObject): string {
   if (!['apps', 'batch'].includes(groupOf(object.apiVersion)) && object.kind !== 'ReplicationController') return '';
   const labels = valueAt(object, object.apiVersion === 'v1' ? 'spec.selector' : 'spec.selector.matchLabels');
   const equalities = Object.entries(isJsonObject(labels) ? labels : {}).map(([key, value]) => `${key}=${value}`);
@@ -54,7 +54,7 @@ async function explainPod(reader: ClusterReader, pod: KubeObject): Promise<strin
 }
 
 /** What the pod's own status says. */
-function podProblem(pod: KubeObject): string {
+export function podProblem(pod: KubeObject): string {
   const unscheduled = conditionIs(pod, 'PodScheduled', 'False');
   if (unscheduled) return cause(unscheduled.reason, unscheduled.message);
   const containers = [...mapsAt(pod, 'status.initContainerStatuses'), ...mapsAt(pod, 'status.containerStatuses')];

@@ -52,7 +52,7 @@ export function job(object: KubeObject): Readiness {
   // FailureTarget comes first, while the pods that explain the failure are still there.
   const failure = conditionIs(object, 'Failed', 'True') ?? conditionIs(object, 'FailureTarget', 'True');
   if (failure) return failed([failure.reason, failure.message].filter(Boolean).join(': ') || 'Failed');
-  if (valueAt(object, 'spec.suspend') === true) return waiting('suspended');
+  if (valueAt(object, 'spec.suspend') === true) return READY;
   return waiting(`${numberAt(object, 'status.succeeded')}/${numberAt(object, 'spec.completions', 1)} completed`);
 }
 

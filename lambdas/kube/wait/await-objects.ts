@@ -5,8 +5,9 @@ import type { Scope } from '../../runtime/resource.ts';
 import { Poller } from '../client/read-many.ts';
 import { type ClusterReader, groupKind, type KubeObject, keyOf, labelOf, type ObjectRef, refOf } from '../object.ts';
 import { diagnose } from '../readiness/diagnosis.ts';
+import { WAIT_ANNOTATION } from '../readiness/rules.ts';
 import type { Waits } from './expectations.ts';
-import { VolumeBinding } from './volume-binding.ts';
+import { SurroundingsReader } from './surroundings.ts';
 import { Watch } from './watch.ts';
 
 export { compileWaits, type Waits } from './expectations.ts';
@@ -34,7 +35,7 @@ export async function awaitObjects(scope: Scope, reader: ClusterReader, input: W
   let known = new Map(input.known?.map((object) => [keyOf(refOf(object)), object]));
   const poller = new Poller(reader);
   await scope.clock.until(async () => {
-    await observe(reader, poller, pending, known);
+    await observe(reader, poller, new SurroundingsReader(reader, !scope.clock.isPastDeadline), pending, known);
     known = new Map();
     pending = pending.filter(({ readiness }) => readiness.state !== 'ready');
     const broken = pending.find(({ readiness }) => readiness.state === 'failed');
@@ -43,7 +44,7 @@ export async function awaitObjects(scope: Scope, reader: ClusterReader, input: W
     if (!first) return undefined;
     return new NotYet(
       `${labelOf(first.ref)} ${first.complaint}`,
-      async () => `${await explain(reader, first)}${await explainOthers(reader, others)}`,
+      async () => `${await explain(reader, first)}${remedyFor(first)}${await explainOthers(reader, others)}`,
     );
   });
   return readAttributes(scope, watches);
@@ -65,17 +66,17 @@ function watchesFor({ ready, waits = [], selfDeleting = [] }: WaitInput): Watch[
 async function observe(
   reader: ClusterReader,
   poller: Poller,
+  surroundings: SurroundingsReader,
   watches: Watch[],
   known: Map<string, KubeObject>,
 ): Promise<void> {
   const unknown = watches.map(({ ref }) => ref).filter((ref) => !known.has(keyOf(ref)));
   const read = await poller.poll(unknown);
-  const binding = new VolumeBinding(reader);
   await pMap(
     watches.filter(({ ref }) => known.has(keyOf(ref)) || read.has(keyOf(ref))),
     async (watch) => {
       const object = known.get(keyOf(watch.ref)) ?? read.get(keyOf(watch.ref));
-      await watch.observe(reader, object, { waitsForConsumer: await binding.waitsForConsumer(object) });
+      await watch.observe(reader, object, watch.mustBeReady ? await surroundings.of(object) : {});
     },
     { concurrency: 8 },
   );
@@ -85,6 +86,11 @@ async function explain(reader: ClusterReader, { readiness, object }: Watch): Pro
   const reason = readiness.state === 'ready' ? '' : readiness.reason;
   const finding = object ? await diagnose(reader, object) : '';
   return (reason ? ` (${reason})` : '') + (reason.includes(finding) ? '' : `: ${finding}`);
+}
+
+function remedyFor({ isUnready, object }: Watch): string {
+  if (!isUnready || !object) return '';
+  return `. Mend that or raise TimeoutMinutes; to go on without waiting for it, annotate it ${WAIT_ANNOTATION}: "false"`;
 }
 
 /** The first object that waits is often only a victim of a later one. */

@@ -1,5 +1,6 @@
-import { mapsAt, numberAt } from '../fields.ts';
+import { mapsAt } from '../fields.ts';
 import { type ClusterReader, groupKind, groupOf, type KubeObject, type ObjectRef } from '../object.ts';
+import { observedGeneration } from '../readiness/conditions.ts';
 import { eventsAbout } from '../readiness/events.ts';
 import { failed, READY, type Readiness, waiting } from '../readiness/readiness.ts';
 import { readinessOf, type Surroundings } from '../readiness/rules.ts';
@@ -19,6 +20,8 @@ export class Watch {
   selfDeleting: { uid?: string } | undefined;
   /** The latest copy. A Job's is kept after it has deleted itself. */
   object: KubeObject | undefined;
+  /** It is held up by its own state, as against an unmet expectation. */
+  isUnready = false;
   complaint = 'is not ready';
   readiness: Readiness = waiting('not read yet');
   #doubtSince: number | undefined;
@@ -35,9 +38,9 @@ export class Watch {
     this.object = object;
     const own = object ? readinessOf(object, surroundings) : waiting('it does not exist');
     const unmet = this.expectations.find(({ isMet }) => !isMet(object));
-    const isUnready = this.mustBeReady && own.state !== 'ready';
-    this.complaint = isUnready || !unmet ? 'is not ready' : unmet.complaint;
-    if (!isUnready && !unmet) this.readiness = READY;
+    this.isUnready = this.mustBeReady && own.state !== 'ready';
+    this.complaint = this.isUnready || !unmet ? 'is not ready' : unmet.complaint;
+    if (!this.isUnready && !unmet) this.readiness = READY;
     else if (own.state === 'ready') this.readiness = waiting('');
     else if (own.state === 'failed' && object && mayPredateSpec(object) && this.#inDoubt(SECOND_THOUGHTS_MS)) {
       this.readiness = waiting(own.reason);
@@ -74,6 +77,6 @@ function mayPredateSpec(object: KubeObject): boolean {
   if (groupKind(object) === 'Deployment.apps') return true;
   // Some controllers, such as ACK's, never say which generation a condition is about.
   const statuses = [object.status, ...mapsAt(object, 'status.conditions')];
-  const saysGeneration = statuses.some((status) => numberAt(status, 'observedGeneration') > 0);
+  const saysGeneration = statuses.some((status) => observedGeneration(status, 0) > 0);
   return groupOf(object.apiVersion).includes('.') && !saysGeneration;
 }
