@@ -1,15 +1,15 @@
 import { HELM_FIELD_MANAGER } from '../../lambdas/helm/objects/crds.ts';
 import { textAt } from '../../lambdas/kube/fields.ts';
 import { CRD, groupKind, type KubeObject } from '../../lambdas/kube/object.ts';
-import { digest } from '../../lambdas/runtime/digest.ts';
 import { ownershipOf } from '../../lambdas/state/claims.ts';
+import { inventoryName, KEPT_BECAUSE_ANNOTATION } from '../../lambdas/state/names.ts';
 import type { Resource } from '../runner/types.ts';
 
 /** Why an object outlived its stack, if that was meant. `events` are those in which the functions said what they kept. */
 export function whyKept(object: KubeObject, events: KubeObject[], retained: Resource[]): string | undefined {
   const { uid, annotations = {}, managedFields = [] } = object.metadata;
   const event = events.findLast((candidate) => textAt(candidate, 'involvedObject.uid') === uid);
-  const said = event && /, because (.*?)(\. To remove.*)?$/s.exec(textAt(event, 'message'))?.[1];
+  const said = event?.metadata.annotations?.[KEPT_BECAUSE_ANNOTATION];
   if (said) return said;
   if (ownershipOf(object)?.kept) return 'OnDelete keeps it';
   const keeper = retained.find((resource) => belongsTo(object, resource));
@@ -32,7 +32,7 @@ function belongsTo(object: KubeObject, { stackId, definition, attributes }: Reso
   const release = annotations['meta.helm.sh/release-name'] ?? (labels.owner === 'helm' ? labels.name : undefined);
   if (release !== undefined && release === attributes.Name) return true;
   const { logicalId } = definition;
-  if (object.metadata.name === `cfn-kube-${digest([stackId, logicalId], 24)}`) return true; // its inventory
+  if (object.metadata.name === inventoryName({ stack: stackId, resource: logicalId })) return true;
   return (
     ownershipOf(object)?.claims.some(({ stack, resource }) => stack === stackId && resource === logicalId) ?? false
   );

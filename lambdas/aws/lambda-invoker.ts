@@ -11,12 +11,12 @@ const INIT_ERROR = /^Runtime\.(ImportModuleError|HandlerNotFound|UserCodeSyntaxE
 /** One synchronous call, never retried here: only the caller knows whether a step may run twice. */
 export async function invokeWorker<R>(name: string | undefined, input: StepInput): Promise<Delivery<R>> {
   if (!name)
-    return { outcome: 'refused', cause: 'Set MANIFEST_FUNCTION and HELM_FUNCTION in the environment of the gateway' };
+    return { is: 'refused', cause: 'Set MANIFEST_FUNCTION and HELM_FUNCTION in the environment of the gateway' };
   let response: HttpResponse;
   try {
     response = await invoke(name, 'RequestResponse', JSON.stringify(input), input.returnBy - Date.now());
   } catch (error) {
-    return { outcome: error instanceof NeverConnected ? 'unavailable' : 'lost', cause: messageOf(error) };
+    return { is: error instanceof NeverConnected ? 'unavailable' : 'lost', cause: messageOf(error) };
   }
   if (response.status !== 200) return notInvoked(name, response, input);
   const payload = jsonOf(response);
@@ -27,11 +27,11 @@ export async function invokeWorker<R>(name: string | undefined, input: StepInput
       /^(Runtime\.(ExitError|OutOfMemory|ImportModuleError|HandlerNotFound)|Sandbox\.)/.test(type) ||
       /Task timed out|Runtime exited/.test(String(payload.errorMessage));
     const cause = `The worker function ${name} crashed (${type}${isLambdas ? `: ${payload.errorMessage}` : ''})`;
-    return { outcome: INIT_ERROR.test(type) ? 'refused' : 'died', cause };
+    return { is: INIT_ERROR.test(type) ? 'refused' : 'died', cause };
   }
-  if (STATUSES.includes(String(payload.status))) return { outcome: 'returned', result: payload as R };
+  if (STATUSES.includes(String(payload.status))) return { is: 'returned', result: payload as R };
   return {
-    outcome: 'refused',
+    is: 'refused',
     cause: `The function ${name} is not a cfn-kube worker. Check the gateway's environment`,
   };
 }
@@ -54,26 +54,26 @@ function notInvoked(name: string, response: HttpResponse, { progress }: StepInpu
   const { status } = response;
   const { code, message } = errorOf(response);
   const cause = `Lambda could not run the worker function ${name}: ${code} ${message}`;
-  if (status === 429) return { outcome: 'throttled', cause: `${cause}. Raise the account's concurrency limit` };
+  if (status === 429) return { is: 'throttled', cause: `${cause}. Raise the account's concurrency limit` };
   // The call that finds a function Inactive also starts to wake it, so asking again is the way to wait.
   if (/NotReady|Pending|^ResourceConflict|^EC2(Throttled|Unexpected)/.test(code)) {
-    return { outcome: 'unavailable', cause: `${cause}. It is Inactive or being updated; try again once it is Active` };
+    return { is: 'unavailable', cause: `${cause}. It is Inactive or being updated; try again once it is Active` };
   }
   if (/^(ENILimit|SubnetIPAddressLimit)Reached/.test(code)) {
     return {
-      outcome: 'unavailable',
+      is: 'unavailable',
       cause: `${cause}. Free addresses in its subnets, or raise the limit on network interfaces`,
     };
   }
   if (status === 403) {
     const isYoung = Date.now() - progress.startedAt < NEW_POLICY_PATIENCE_MS;
     return {
-      outcome: isYoung ? 'unavailable' : 'refused',
+      is: isYoung ? 'unavailable' : 'refused',
       cause: `${cause}. The gateway's role needs lambda:InvokeFunction on it`,
     };
   }
-  if (/^(KMS|Invalid|EC2AccessDenied)/.test(code) || status < 500) return { outcome: 'refused', cause };
-  return { outcome: 'lost', cause };
+  if (/^(KMS|Invalid|EC2AccessDenied)/.test(code) || status < 500) return { is: 'refused', cause };
+  return { is: 'lost', cause };
 }
 
 function invoke(name: string, type: string, body: string, timeoutMs: number): Promise<HttpResponse> {

@@ -6,6 +6,6 @@ import { createWorker } from '../runtime/worker.ts';
 const worker = createWorker(HELPER_RESOURCES);
 
 export const handler = createGateway({
-  workers: { helpers: async (input, context) => ({ outcome: 'returned', result: await worker(input, context) }) },
+  workers: { helpers: async (input, context) => ({ is: 'returned', result: await worker(input, context) }) },
   handOver: invokeSelf,
 });

@@ -51,7 +51,7 @@ async function forEachKey(
   doing: string,
   work: (key: string) => Promise<void>,
 ): Promise<void> {
-  let done = Number(step.checkpoint.keysDone ?? 0);
+  let done = step.checkpoint.keysDone ?? 0;
   for (const batch of inBatches(keysOf(step.properties).slice(done), AT_ONCE)) {
     step.clock.pauseIfDue(`${doing} ${step.properties.DestBucket}`);
     // A copy still under way after a failure would land behind the rollback's Delete.

@@ -11,7 +11,7 @@ type CleanupStep = Step<LambdaCleanupProperties>;
 const DESCRIPTION = 'AWS Lambda VPC ENI';
 const UUID_SUFFIX = /-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
 // EC2's lists lag, so one that is empty from the start is believed only after this long.
-const SETTLE_MS = 10_000;
+const FIRST_SIGHT_MS = 10_000;
 
 export const lambdaCleanupResource = defineResource({
   contract: lambdaCleanup,
@@ -30,9 +30,9 @@ export const lambdaCleanupResource = defineResource({
       for (const item of ours)
         if (!(await isDealtWith(step, network, item))) held.push(`${item.NetworkInterfaceId} (${item.Status})`);
       if (held.length > 0) return stillHeld(held);
-      const isSettled =
-        checkpoint.sawInterfaces || clock.isPastDeadline || Date.now() >= clock.times.startedAt + SETTLE_MS;
-      return isSettled || new NotYet('No network interface has shown up');
+      const hasWaitedEnough =
+        checkpoint.sawInterfaces || clock.isPastDeadline || Date.now() >= clock.times.startedAt + FIRST_SIGHT_MS;
+      return hasWaitedEnough || new NotYet('No network interface has shown up');
     });
   },
 });
@@ -45,8 +45,10 @@ async function isDealtWith(step: CleanupStep, network: Network, item: NetworkInt
     return isDeleted;
   }
   // Asked once for each interface; the answer is kept across steps.
-  step.checkpoint[id] ??= await servesLiveFunction(step, item);
-  return step.checkpoint[id] === true;
+  step.checkpoint.servesLiveFunction ??= {};
+  const known = step.checkpoint.servesLiveFunction;
+  known[id] ??= await servesLiveFunction(step, item);
+  return known[id];
 }
 
 /** Lambda keeps such an interface however long we wait. The Quick Start deletes this resource before its functions. */

@@ -12,7 +12,8 @@ const THROTTLED_TRIES_PER_INVOCATION = 2;
 
 export type Outcome = Exclude<StepResult, { status: 'pending' }>;
 
-export interface Run {
+/** One request, within one invocation of the function that answers it. */
+export interface Invocation {
   request: ResourceRequest;
   /** Changed in place. */
   progress: Progress;
@@ -23,33 +24,33 @@ export interface Run {
 }
 
 /** Undefined means that a fresh invocation should go on. */
-export async function drive(run: Run): Promise<Outcome | undefined> {
-  const { request, progress, log } = run;
+export async function drive(invocation: Invocation): Promise<Outcome | undefined> {
+  const { request, progress, log } = invocation;
   // Each step gets most of an invocation, since a Helm hook cannot span two.
-  const handOverAt = Date.now() + (run.returnBy - Date.now()) / 4;
+  const handOverAt = Date.now() + (invocation.returnBy - Date.now()) / 4;
   const lastMoment = progress.deadline + graceMs(request);
   let setbacks = 0;
   do {
     if (Date.now() >= workEndsAt(request, progress)) return gaveUp(progress);
     const stepId = randomUUID();
-    const returnBy = Math.min(run.returnBy, lastMoment);
-    const delivery = await run.callWorker({ request, progress, stepId, returnBy });
+    const returnBy = Math.min(invocation.returnBy, lastMoment);
+    const delivery = await invocation.callWorker({ request, progress, stepId, returnBy });
     const outcome = record(delivery, stepId, progress);
     if (outcome) return outcome;
-    log.info(progress.waitingFor ?? '', { step: delivery.outcome });
-    if (delivery.outcome === 'returned' && progress.troubleSince === undefined) continue;
+    log.info(progress.waitingFor ?? '', { step: delivery.is });
+    if (delivery.is === 'returned' && progress.troubleSince === undefined) continue;
 
     if (Date.now() >= progress.deadline) return gaveUp(progress);
     const pauseMs = Math.min(200 * 2 ** setbacks++, 4000) * (0.5 + Math.random());
-    await sleep(Math.max(0, Math.min(pauseMs, progress.deadline - Date.now(), (run.returnBy - Date.now()) / 2)));
+    await sleep(Math.max(0, Math.min(pauseMs, progress.deadline - Date.now(), (invocation.returnBy - Date.now()) / 2)));
     // A waiting gateway holds a concurrency slot that its worker may need.
-    if (delivery.outcome === 'throttled' && setbacks >= THROTTLED_TRIES_PER_INVOCATION) return undefined;
+    if (delivery.is === 'throttled' && setbacks >= THROTTLED_TRIES_PER_INVOCATION) return undefined;
   } while (Date.now() < handOverAt);
   return undefined;
 }
 
 function record(delivery: Delivery<StepResult>, stepId: string, progress: Progress): Outcome | undefined {
-  if (delivery.outcome === 'returned') {
+  if (delivery.is === 'returned') {
     const { result } = delivery;
     progress.physicalId = result.physicalId ?? progress.physicalId;
     if (result.status !== 'pending') return result;
@@ -58,12 +59,12 @@ function record(delivery: Delivery<StepResult>, stepId: string, progress: Progre
     progress.troubleSince = result.troubleSince;
     return undefined;
   }
-  if (delivery.outcome === 'refused') return { status: 'failed', reason: delivery.cause };
-  progress.lostStep ||= delivery.outcome === 'died' || delivery.outcome === 'lost';
+  if (delivery.is === 'refused') return { status: 'failed', reason: delivery.cause };
+  progress.lostStep ||= delivery.is === 'died' || delivery.is === 'lost';
   // What the worker last said it was waiting for tells more than that its final step was cut off.
-  const wasCutOff = delivery.outcome === 'lost' && Date.now() >= progress.deadline;
+  const wasCutOff = delivery.is === 'lost' && Date.now() >= progress.deadline;
   progress.waitingFor = wasCutOff ? (progress.waitingFor ?? delivery.cause) : delivery.cause;
-  if (delivery.outcome === 'died' && progress.deadSteps.push(stepId) >= MOST_DEATHS) {
+  if (delivery.is === 'died' && progress.deadSteps.push(stepId) >= MOST_DEATHS) {
     return {
       status: 'failed',
       reason: `${delivery.cause}. It died ${MOST_DEATHS} times; see its logs, and give it more memory if it ran out`,

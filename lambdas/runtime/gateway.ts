@@ -5,7 +5,7 @@ import type { PlanCall, PlanResult } from '../contract/plan.ts';
 import type { ResourceRequest } from '../contract/request.ts';
 import { type FunctionRole, ROUTES, routeOf } from '../contract/routing.ts';
 import { beginProgress } from './deadline.ts';
-import { drive, type Outcome, type Run } from './driver.ts';
+import { drive, type Invocation, type Outcome } from './driver.ts';
 import { messageOf } from './errors.ts';
 import { type CloudFormationEvent, type Envelope, type Incoming, packHandOver, readIncoming } from './event.ts';
 import { requestLog } from './log.ts';
@@ -44,7 +44,7 @@ async function serve(incoming: Incoming, ports: GatewayPorts, context: Invocatio
   const killedAt = Date.now() + remainingMs;
   const progress = incoming.progress ?? beginProgress(request, event.ResponseURL, Date.now());
   const log = requestLog(request, new Redactor());
-  const run: Run = {
+  const invocation: Invocation = {
     request,
     progress,
     log,
@@ -56,18 +56,18 @@ async function serve(incoming: Incoming, ports: GatewayPorts, context: Invocatio
   try {
     outcome = incoming.outcome ?? shortCut(request);
     if (!outcome && deathCause !== undefined) throw new Error(deathCause);
-    outcome ??= await drive(run);
+    outcome ??= await drive(invocation);
     while (!outcome) {
-      const handedOver = await handOver({ event, progress }, run, ports, context);
+      const handedOver = await handOver({ event, progress }, invocation, ports, context);
       if (handedOver) return;
-      outcome = await drive(run);
+      outcome = await drive(invocation);
     }
   } catch (error) {
     progress.lostStep = true;
     outcome = { status: 'failed', reason: `The cfn-kube gateway failed: ${messageOf(error)}. Try the operation again` };
   }
 
-  const answer = { logs: logsOf(context), ...outcome, physicalId: physicalIdFor(run) };
+  const answer = { logs: logsOf(context), ...outcome, physicalId: physicalIdFor(invocation) };
   const body = responseBody(request, answer);
   if (outcome.status === 'failed') log.error('Answering FAILED', { reason: outcome.reason });
   try {
@@ -94,14 +94,14 @@ async function callWorker(
     ? `${type} needs the ${route.runsIn === 'helpers' ? 'helpers' : 'gateway'} function as its ServiceToken`
     : `${type} is not a cfn-kube type. Use one of ${Object.keys(ROUTES).join(', ')}`;
   // A type that we do not serve has made nothing, so its Delete must not block a rollback.
-  if (input.request.RequestType !== 'Delete' || input.plan) return { outcome: 'refused', cause };
-  return { outcome: 'returned', result: NOTHING_TO_DELETE };
+  if (input.request.RequestType !== 'Delete' || input.plan) return { is: 'refused', cause };
+  return { is: 'returned', result: NOTHING_TO_DELETE };
 }
 
 /** False when the hand-over failed and this invocation has time to go on by itself. */
 async function handOver(
   envelope: Envelope,
-  run: Run,
+  invocation: Invocation,
   ports: GatewayPorts,
   context: InvocationContext,
 ): Promise<boolean> {
@@ -109,8 +109,8 @@ async function handOver(
     await ports.handOver(packHandOver(envelope), context);
     return true;
   } catch (error) {
-    if (run.returnBy - Date.now() < 3000) throw error;
-    run.log.warn(`Could not hand over: ${messageOf(error)}`);
+    if (invocation.returnBy - Date.now() < 3000) throw error;
+    invocation.log.warn(`Could not hand over: ${messageOf(error)}`);
     return false;
   }
 }
@@ -119,7 +119,7 @@ function shortCut({ RequestType, PhysicalResourceId }: ResourceRequest): Outcome
   return RequestType === 'Delete' && PhysicalResourceId === NOTHING_WRITTEN ? NOTHING_TO_DELETE : undefined;
 }
 
-function physicalIdFor({ request, progress }: Run): string {
+function physicalIdFor({ request, progress }: Invocation): string {
   const known =
     request.RequestType === 'Delete' ? request.PhysicalResourceId : (progress.physicalId ?? request.PhysicalResourceId);
   return known || (progress.lostStep ? NOT_REPORTED : NOTHING_WRITTEN);
@@ -147,9 +147,9 @@ async function plan(call: PlanCall, ports: GatewayPorts, context: InvocationCont
   const mode = call.Plan === 'drift' ? 'drift' : 'diff';
   for (;;) {
     const delivery = await callWorker(ports, { request, progress, stepId: mode, returnBy, plan: mode }, context);
-    if (delivery.outcome === 'returned') return delivery.result as PlanResult;
+    if (delivery.is === 'returned') return delivery.result as PlanResult;
     // A worker that was idle for weeks needs time to wake up.
-    const mayRecover = delivery.outcome === 'unavailable' || delivery.outcome === 'throttled';
+    const mayRecover = delivery.is === 'unavailable' || delivery.is === 'throttled';
     if (!mayRecover || returnBy - Date.now() < 5000) return { status: 'failed', reason: delivery.cause };
     await sleep(1000);
   }

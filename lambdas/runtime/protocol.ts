@@ -1,7 +1,8 @@
 // What passes between the gateway and a worker.
-import type { JsonObject } from '../contract/json.ts';
+
 import type { PlanCall } from '../contract/plan.ts';
 import type { ResourceRequest } from '../contract/request.ts';
+import type { Checkpoint } from './checkpoint.ts';
 
 export const PROTOCOL_VERSION = 1;
 
@@ -19,7 +20,7 @@ export interface Progress {
   requestedAt: number;
   startedAt: number;
   deadline: number;
-  checkpoint: JsonObject;
+  checkpoint: Checkpoint;
   physicalId?: string;
   /** Steps known to have ended without returning. */
   deadSteps: string[];
@@ -42,18 +43,18 @@ export interface StepInput {
 
 export type StepResult =
   | { status: 'done'; physicalId: string; data: Record<string, string>; noEcho: boolean }
-  | { status: 'pending'; physicalId?: string; checkpoint: JsonObject; waitingFor: string; troubleSince?: number }
+  | { status: 'pending'; physicalId?: string; checkpoint: Checkpoint; waitingFor: string; troubleSince?: number }
   | { status: 'failed'; physicalId?: string; reason: string; logs?: string };
 
 /** How a call to a worker ended. */
 export type Delivery<R> =
-  | { outcome: 'returned'; result: R }
+  | { is: 'returned'; result: R }
   /** It ran and is dead: a crash, a timeout or no memory. */
-  | { outcome: 'died'; cause: string }
+  | { is: 'died'; cause: string }
   /** No answer came. It may have run, and may still be running. */
-  | { outcome: 'lost'; cause: string }
+  | { is: 'lost'; cause: string }
   /** It did not run. `throttled` and `unavailable` are worth another try. */
-  | { outcome: 'throttled' | 'unavailable' | 'refused'; cause: string };
+  | { is: 'throttled' | 'unavailable' | 'refused'; cause: string };
 
 export function logsOf({ logGroupName, logStreamName }: InvocationContext): string | undefined {
   return logGroupName ? `${logGroupName} ${logStreamName ?? ''}`.trim() : undefined;

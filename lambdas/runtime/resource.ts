@@ -1,8 +1,9 @@
 // What a resource type is written against.
+
 import type { Contract, PropertiesOf, Shape } from '../contract/fields.ts';
-import type { JsonObject } from '../contract/json.ts';
 import type { Plan, PlanCall } from '../contract/plan.ts';
 import type { ResourceRequest } from '../contract/request.ts';
+import type { Checkpoint } from './checkpoint.ts';
 import type { Clock } from './clock.ts';
 import type { Log } from './log.ts';
 import type { Redactor } from './redactor.ts';
@@ -30,7 +31,7 @@ export interface Step<P = unknown> extends Scope {
   /** Earlier steps of this request that are known to have ended without returning. */
   deadSteps: string[];
   /** Change it in place; the next step gets it. Never put a secret here. */
-  checkpoint: JsonObject;
+  checkpoint: Checkpoint;
   /** The id that an earlier step, or this one, fixed. */
   readonly fixedId: string | undefined;
   /** Call before the first write. A Create that fails earlier is known to have written nothing. */

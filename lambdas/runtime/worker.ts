@@ -30,7 +30,7 @@ export function createWorker(resources: ResourceType[]): Worker {
       step.fixId(applied.physicalId);
       return fitAttributes(input.request, applied);
     } catch (error) {
-      return settle(error, step, input, context);
+      return resultOfError(error, step, input, context);
     }
   };
 }
@@ -107,7 +107,7 @@ async function plan(resource: ResourceType, step: AnyStep, mode: NonNullable<Ste
 }
 
 /** Turns what a step threw into "call me again" or a failure. */
-function settle(error: unknown, step: AnyStep, input: StepInput, context: InvocationContext): StepResult {
+function resultOfError(error: unknown, step: AnyStep, input: StepInput, context: InvocationContext): StepResult {
   const { clock, checkpoint, fixedId: physicalId, log } = step;
   const message = step.redactor.redact(messageOf(error));
   if (!input.plan && error instanceof StepPaused) {

@@ -1,14 +1,15 @@
 // An object with several claims holds the last writer's content. These keep the others' content from being lost.
+
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { type JsonObject, parseJson, stringifyJson } from '../contract/json.ts';
 import { appliedContent } from '../kube/apply/managed-fields.ts';
 import { hasStatus, onStatus } from '../kube/client/api-failure.ts';
 import type { KubeClient } from '../kube/client/client.ts';
 import { groupKind, type KubeObject, labelOf, type ObjectRef, refOf } from '../kube/object.ts';
-import { digest } from '../runtime/digest.ts';
-import { CLAIMS_ANNOTATION, type Claim, type Kept, ownershipOf } from './claims.ts';
+import { type Claim, ownershipOf } from './claims.ts';
+import type { ResourceId } from './names.ts';
+import { BACKUP_LABEL, backupName, CLAIMS_ANNOTATION, resourceKey, SECRET_TYPES, secretRef } from './names.ts';
 
-const SET_ASIDE_BY = 'cfn-kube.io/set-aside-by';
 const CONTENT_KEY = 'content.v1.json.gz';
 const METADATA_MAPS = ['labels', 'annotations'] as const;
 
@@ -16,25 +17,25 @@ const METADATA_MAPS = ['labels', 'annotations'] as const;
  * Saves what we last applied to `live`, and returns where. The rollback of a rename sends only a Delete of the new
  * resource, so nothing else could bring the old one's content back.
  */
-export async function setAside(
+export async function saveBackup(
   client: KubeClient,
   live: KubeObject,
-  by: Kept,
+  by: ResourceId,
   stateNamespace: string,
 ): Promise<string | undefined> {
   const { apiVersion, kind, metadata } = live;
   const content = stringifyJson(appliedContent(live));
   // A Secret next to the object, so that its data gets no new readers, and goes when the object goes.
   const namespace = metadata.namespace ?? stateNamespace;
-  const name = asideName(live);
+  const name = backupName(metadata);
   const ownerReferences = [{ apiVersion, kind, name: metadata.name ?? '', uid: metadata.uid ?? '' }];
   const data = { [CONTENT_KEY]: gzipSync(content).toString('base64') };
   try {
     await client.apply({
       apiVersion: 'v1',
       kind: 'Secret',
-      type: 'cfn-kube.io/aside',
-      metadata: { namespace, name, ownerReferences, labels: { [SET_ASIDE_BY]: digest([by.stack, by.resource]) } },
+      type: SECRET_TYPES.backup,
+      metadata: { namespace, name, ownerReferences, labels: { [BACKUP_LABEL]: resourceKey(by) } },
       data,
     });
     return `${namespace}/${name}`;
@@ -47,34 +48,34 @@ export async function setAside(
   }
 }
 
-export async function readAside(client: KubeClient, aside: string): Promise<KubeObject | undefined> {
+export async function readBackup(client: KubeClient, aside: string): Promise<KubeObject | undefined> {
   const secret = await client.get(secretAt(aside)).catch(onStatus([403], undefined));
   const packed = (secret?.data as JsonObject | undefined)?.[CONTENT_KEY];
   return packed ? (parseJson(gunzipSync(Buffer.from(String(packed), 'base64')).toString()) as KubeObject) : undefined;
 }
 
 /** Deletes the saved content that no claim refers to any more. */
-export async function dropAsides(client: KubeClient, before: Claim[], after: Claim[]): Promise<void> {
+export async function dropBackups(client: KubeClient, before: Claim[], after: Claim[]): Promise<void> {
   const unused = before.flatMap(({ aside }) => (aside && !after.some((claim) => claim.aside === aside) ? aside : []));
   for (const aside of new Set(unused)) await client.delete(secretAt(aside)).catch(onStatus([403], undefined));
 }
 
 /** Deletes what a resource set aside for a write that it never made, because it was cut short. */
-export async function sweepAsides(
+export async function sweepBackups(
   client: KubeClient,
-  by: Kept,
+  by: ResourceId,
   objects: ObjectRef[],
   stateNamespace: string,
 ): Promise<void> {
-  const labelSelector = `${SET_ASIDE_BY}=${digest([by.stack, by.resource])}`;
+  const labelSelector = `${BACKUP_LABEL}=${resourceKey(by)}`;
   for (const namespace of new Set(objects.map((object) => object.namespace ?? stateNamespace))) {
     const secrets = client.list({ apiVersion: 'v1', kind: 'Secret', namespace }, { labelSelector, metadataOnly: true });
     for (const { metadata } of await secrets.catch(onStatus([403], []))) {
       const [owner] = metadata.ownerReferences ?? [];
       const ref = owner && { ...owner, namespace };
       const object = ref && (await client.get(ref));
-      if (object && asideName(object) === metadata.name) await shutOutPendingWrite(client, object);
-      await dropAsideIfUnused(client, `${namespace}/${metadata.name}`, ref);
+      if (object && backupName(object.metadata) === metadata.name) await shutOutPendingWrite(client, object);
+      await dropBackupIfUnused(client, `${namespace}/${metadata.name}`, ref);
     }
   }
 }
@@ -92,7 +93,7 @@ async function shutOutPendingWrite(client: KubeClient, live: KubeObject): Promis
 }
 
 /** Asks the object first: a second copy of the request saves under the same name, and its write may have won. */
-export async function dropAsideIfUnused(client: KubeClient, aside: string, of: ObjectRef | undefined): Promise<void> {
+export async function dropBackupIfUnused(client: KubeClient, aside: string, of: ObjectRef | undefined): Promise<void> {
   const object = of && (await client.get(of));
   const isInUse = object && ownershipOf(object)?.claims.some((claim) => claim.aside === aside);
   if (!isInUse) await client.delete(secretAt(aside)).catch(onStatus([403], undefined));
@@ -127,11 +128,7 @@ export function keysToRemove(
   return Object.fromEntries(own.map((key) => [key, null]));
 }
 
-function asideName({ metadata }: KubeObject): string {
-  return `cfn-kube-aside-${digest([metadata.uid, metadata.resourceVersion])}`;
-}
-
-function secretAt(aside: string): ObjectRef {
-  const [namespace, name = ''] = aside.split('/');
-  return { apiVersion: 'v1', kind: 'Secret', namespace, name };
+function secretAt(backup: string): ObjectRef {
+  const [namespace, name = ''] = backup.split('/');
+  return secretRef(namespace, name);
 }

@@ -1,23 +1,26 @@
 // Who manages a thing. Pure rules, shared by objects and Helm releases.
+
 import type { DeletionPolicy } from '../contract/common.ts';
 import { stackLineage, stackName } from '../contract/request.ts';
 import type { KubeObject } from '../kube/object.ts';
 import { Failure } from '../runtime/errors.ts';
+import type { ResourceId } from './names.ts';
+import { CLAIMS_ANNOTATION } from './names.ts';
 
-export const CLAIMS_ANNOTATION = 'cfn-kube.io/claims';
 const FORMAT_VERSION = 1;
 
 /** One generation of one resource. */
-export type Claimant = { stack: string; resource: string; generation: string };
+export type Claimant = ResourceId & { generation: string };
 
-export type Kept = { stack: string; resource: string; pruned?: boolean };
+/** The resource that left a thing in the cluster instead of deleting it. */
+export type KeptBy = ResourceId & { pruned?: boolean };
 
 export type Claim = Claimant & {
   /** This claimant created the thing. */
   made?: boolean;
   /** The thing had been kept, and goes back to that if this claimant's Create fails. */
-  from?: Kept;
-  /** Changed to force a write, which makes an overtaken request's own write conflict. */
+  from?: KeptBy;
+  /** Changed to force a write, which makes an superseded request's own write conflict. */
   stamp?: string;
   /** `namespace/name` of the Secret that holds this claimant's content while another's is live. */
   aside?: string;
@@ -30,7 +33,7 @@ export type Ownership = {
   version: typeof FORMAT_VERSION;
   origin: 'made' | 'adopted';
   claims: Claim[];
-  kept?: Kept;
+  kept?: KeptBy;
 };
 
 export interface ClaimRequest {
@@ -77,7 +80,7 @@ export function isSameClaimant(a: Claimant, b: Claimant): boolean {
   return sameResource(a, b) && a.generation === b.generation;
 }
 
-export function sameResource(a: Kept, b: Kept): boolean {
+export function sameResource(a: ResourceId, b: ResourceId): boolean {
   return a.stack === b.stack && a.resource === b.resource;
 }
 
@@ -91,37 +94,37 @@ export interface Withdrawal {
 }
 
 /** What becomes of a thing when a claim goes. */
-export type Fate =
+export type Decision =
   /** The claimant has no claim on it. */
-  | { is: 'foreign' }
+  | { action: 'skip' }
   /** Others still claim it. */
-  | { is: 'shared'; ownership: Ownership }
+  | { action: 'share'; ownership: Ownership }
   /** We never made it: our mark comes off. */
-  | { is: 'released' }
-  | { is: 'kept'; ownership: Ownership; why: string }
+  | { action: 'disown' }
+  | { action: 'keep'; ownership: Ownership; why: string }
   /** It goes, unless `guard` finds a reason to keep it. Then it gets `ifKept`. */
-  | { is: 'doomed'; guard: Guard; ifKept: Ownership };
+  | { action: 'delete'; guard: Protection; ifKept: Ownership };
 
 /** What may not go down with a thing. `none`: only objects marked Retain; `others`: also other resources'; `data`: all of Protect. */
-export type Guard = 'none' | 'others' | 'data';
+export type Protection = 'none' | 'others' | 'data';
 
 export function withdrawClaim(
   current: Ownership | undefined,
   { claimant, policy, isRollback, pruned }: Withdrawal,
-): Fate {
+): Decision {
   const claim = claimOf(current, claimant);
-  if (!current || !claim) return { is: 'foreign' };
+  if (!current || !claim) return { action: 'skip' };
   const claims = current.claims.filter((other) => other !== claim);
-  if (claims.length > 0) return { is: 'shared', ownership: { ...current, claims } };
+  if (claims.length > 0) return { action: 'share', ownership: { ...current, claims } };
 
-  const marked = (kept: Kept): Ownership => ({ ...current, claims, kept });
+  const marked = (kept: KeptBy): Ownership => ({ ...current, claims, kept });
   const ifKept = marked({ stack: claimant.stack, resource: claimant.resource, pruned });
   if (isRollback && claim.from)
-    return { is: 'kept', ownership: marked(claim.from), why: 'it was there before this Create' };
-  if (current.origin === 'adopted' && (isRollback || policy !== 'Delete')) return { is: 'released' };
-  if (policy === 'Retain') return { is: 'kept', ownership: ifKept, why: 'OnDelete is Retain' };
-  if (policy === 'Delete') return { is: 'doomed', guard: 'none', ifKept };
-  return { is: 'doomed', guard: isRollback && claim.made ? 'others' : 'data', ifKept };
+    return { action: 'keep', ownership: marked(claim.from), why: 'it was there before this Create' };
+  if (current.origin === 'adopted' && (isRollback || policy !== 'Delete')) return { action: 'disown' };
+  if (policy === 'Retain') return { action: 'keep', ownership: ifKept, why: 'OnDelete is Retain' };
+  if (policy === 'Delete') return { action: 'delete', guard: 'none', ifKept };
+  return { action: 'delete', guard: isRollback && claim.made ? 'others' : 'data', ifKept };
 }
 
 export function ownershipOf(object: KubeObject): Ownership | undefined {
@@ -150,7 +153,7 @@ function mayShare({ claims, kept }: Ownership, claimant: Claimant): boolean {
 }
 
 function describeOwner(ownership: Ownership | undefined): string {
-  const name = ({ stack, resource }: Kept): string => `${resource} of stack ${stackName(stack)}`;
+  const name = ({ stack, resource }: KeptBy): string => `${resource} of stack ${stackName(stack)}`;
   if (ownership?.kept) return `was kept by ${name(ownership.kept)}`;
   return ownership?.claims[0] ? `belongs to ${name(ownership.claims[0])}` : 'was not made by cfn-kube';
 }

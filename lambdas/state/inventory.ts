@@ -1,53 +1,49 @@
 // What one logical id has put into a cluster. It is written ahead of the objects, so a Delete needs nothing else.
-
+import { hasStatus } from '../kube/client/api-failure.ts';
 import type { KubeClient } from '../kube/client/client.ts';
 import { keyOf } from '../kube/object.ts';
 import { digest } from '../runtime/digest.ts';
 import { Failure } from '../runtime/errors.ts';
 import type { Step } from '../runtime/resource.ts';
 import type { Claimant } from './claims.ts';
+import { advanced, isSuperseded, Superseded, stampOf, type Tombstone, withSuperseded } from './fence.ts';
 import {
   type Entry,
   type Generation,
-  INVENTORY_VERSION,
+  type GenerationData,
+  INVENTORY_FORMAT,
   type InventoryRecord,
-  InventoryStore,
-  type Tombstone,
-} from './inventory-store.ts';
+} from './inventory-record.ts';
+import { inventoryRef, requestToken, resourceIdOf } from './names.ts';
+import { RecordStore } from './record-store.ts';
+import { TombstoneStore } from './tombstones.ts';
 
-export type { Entry, Generation } from './inventory-store.ts';
-
-const REMEMBERED_REQUESTS = 20;
-
-/** A newer request for this resource has begun, so this one must stop. */
-export class Superseded extends Failure {
-  constructor() {
-    super('A newer request for this resource has taken over, so this one stopped');
-  }
-}
+export type { Entry, Generation } from './inventory-record.ts';
 
 export class Inventory {
   readonly #step: Step;
-  readonly #store: InventoryStore;
+  readonly #store: RecordStore<InventoryRecord>;
+  readonly #tombstones: TombstoneStore;
   #record: InventoryRecord | undefined;
   #tombstone: Tombstone | undefined;
 
-  private constructor(step: Step, store: InventoryStore) {
+  private constructor(step: Step, client: KubeClient, namespace: string) {
+    const id = resourceIdOf(step.request);
     this.#step = step;
-    this.#store = store;
+    this.#store = new RecordStore(client, inventoryRef(namespace, id), INVENTORY_FORMAT);
+    this.#tombstones = new TombstoneStore(client, namespace, id);
   }
 
   static async open(step: Step, client: KubeClient, namespace: string): Promise<Inventory> {
-    const { StackId, LogicalResourceId } = step.request;
-    const inventory = new Inventory(step, new InventoryStore(client, namespace, StackId, LogicalResourceId));
+    const inventory = new Inventory(step, client, namespace);
     await inventory.refresh();
     return inventory;
   }
 
-  /** Those that count for this request. A Create starts afresh: what an earlier life retained is no longer tracked. */
+  /** Those that count for this request. A Create starts afresh, and ignores what a retained resource left behind. */
   get generations(): Generation[] {
     const all = this.#record?.generations ?? [];
-    return this.#step.request.RequestType === 'Create' ? all.filter(({ token }) => token === this.newToken) : all;
+    return this.#step.request.RequestType === 'Create' ? all.filter(({ token }) => token === this.token) : all;
   }
 
   /** The generation that the request's physical id names. */
@@ -55,53 +51,49 @@ export class Inventory {
     return this.generations.find(({ id }) => id === this.#step.request.PhysicalResourceId);
   }
 
-  /** The token of a generation that this request makes. */
-  get newToken(): string {
-    return digest(this.#step.request.RequestId, 12);
+  /** This request's token. */
+  get token(): string {
+    return requestToken(this.#step.request.RequestId);
   }
 
-  /** Whether an older request may still be writing. */
-  get overtook(): boolean {
+  /** Whether this request has written the record, and no other has since. */
+  get hasBegun(): boolean {
+    return this.#record?.request === this.#step.request.RequestId;
+  }
+
+  /** Whether a request that this one superseded may still be writing. */
+  get olderMayBeWriting(): boolean {
     return this.#record?.overtook === true;
   }
 
-  /** Whether this Update returns to the properties that the request before it left behind. */
+  /** Whether this Update brings back the properties that the request before it replaced. */
   get undoesLastRequest(): boolean {
-    const { RequestId, ResourceProperties } = this.#step.request;
-    const record = this.#record;
-    return record?.request === RequestId
-      ? record.undoes === true
-      : record?.leaves !== undefined && record.leaves === digest(ResourceProperties);
-  }
-
-  /** Whether no request has begun since the last success on this generation. */
-  confirms(generation: Generation): boolean {
-    return generation.committedBy === this.#record?.request;
+    if (this.hasBegun) return this.#record?.undoes === true;
+    return this.#record?.leaves === digest(this.#step.request.ResourceProperties);
   }
 
   get isSuperseded(): boolean {
-    const { requestedAt, request } = this.#step;
-    const [record, tombstone] = [this.#record, this.#tombstone];
-    if (tombstone && (requestedAt < tombstone.deletedAt || tombstone.requests.includes(request.RequestId))) return true;
-    if (!record || record.request === request.RequestId) return false;
-    return requestedAt < record.requestedAt || record.pastRequests.includes(request.RequestId);
+    return isSuperseded(stampOf(this.#step), this.#record, this.#tombstone);
   }
 
-  /** What the newest request wants, once it has ended. Undefined while it is at work. */
-  get settledGenerations(): Generation[] | undefined {
-    const record = this.#record;
-    // We wrote the record ourselves, unaware that the resource had been deleted.
-    if (!record || record.request === this.#step.request.RequestId) return [];
-    return record.settled ? record.generations : undefined;
+  /** For a superseded request: what the newest one wants, once that has ended. Undefined while it is at work. */
+  get finalGenerations(): Generation[] | undefined {
+    // If the record is our own, we wrote it unaware that the resource had been deleted.
+    if (!this.#record || this.hasBegun) return [];
+    return this.#record.settled ? this.#record.generations : undefined;
+  }
+
+  /** Whether no request has begun since the last success on this generation. */
+  isUntouched(generation: Generation): boolean {
+    return generation.committedBy === this.#record?.request;
   }
 
   claimant(generation: Pick<Generation, 'token'>): Claimant {
-    const { StackId, LogicalResourceId } = this.#step.request;
-    return { stack: StackId, resource: LogicalResourceId, generation: generation.token };
+    return { ...resourceIdOf(this.#step.request), generation: generation.token };
   }
 
   async refresh(): Promise<void> {
-    [this.#record] = await Promise.all([this.#store.read(), this.#readTombstone()]);
+    [this.#record] = await Promise.all([this.#store.read().catch(explain), this.#readTombstone()]);
   }
 
   /** Call between reading an object and writing it: a newer request that starts later will then conflict with us or win. */
@@ -109,22 +101,21 @@ export class Inventory {
     const hadRecord = this.#record !== undefined;
     await this.refresh();
     // To a Delete, a record that has gone means only that another copy of it has finished.
-    const wasDeleted = hadRecord && !this.#record && this.#step.request.RequestType !== 'Delete';
+    const wasDeleted = hadRecord && !this.#record && !this.#isDelete;
     if (this.isSuperseded || wasDeleted) throw new Superseded();
   }
 
   /** Records that `id` is about to hold these objects too, and shuts out older requests. Call before any other write. */
   async begin(id: string, objects: Entry[], seed?: Partial<Generation>): Promise<Generation> {
-    const { RequestType, RequestId, PhysicalResourceId } = this.#step.request;
+    const { RequestType, PhysicalResourceId } = this.#step.request;
     // A request that has begun before may have nothing to write, and so no conflict to tell it of a newer one.
-    if (this.#record?.request === RequestId) await this.assertCurrent();
+    if (this.hasBegun) await this.assertCurrent();
     await this.#change((record) => {
-      if (RequestType === 'Create')
-        record.generations = record.generations.filter(({ token }) => token === this.newToken);
+      if (RequestType === 'Create') record.generations = record.generations.filter(({ token }) => token === this.token);
       let generation = record.generations.find((candidate) => candidate.id === id);
       if (!generation) {
         const origin = id === PhysicalResourceId ? { committed: true } : { replaces: PhysicalResourceId };
-        generation = { id, token: this.newToken, objects: [], ...origin, ...seed };
+        generation = { id, token: this.token, objects: [], ...origin, ...seed };
         record.generations.push(generation);
       }
       const listed = new Set(generation.objects.map(keyOf));
@@ -136,32 +127,41 @@ export class Inventory {
   }
 
   /** Changes a generation that `begin` has recorded. */
-  async amend(id: string, change: (generation: Generation) => void): Promise<Generation> {
-    await this.#change((record) => change(this.#generation(id, record)));
-    return this.#generation(id);
+  amend(id: string, change: (generation: Generation) => void): Promise<void> {
+    return this.#change((record) => change(this.#generation(id, record)));
   }
 
   /** Records success: `id` now holds exactly these objects. */
-  async commit(id: string, objects: Entry[], data?: Generation['data']): Promise<void> {
+  async commit(id: string, objects: Entry[], data?: GenerationData): Promise<void> {
+    const inputs = digest(this.#step.request.ResourceProperties);
     const writing = this.#change((record) => {
-      Object.assign(
-        this.#generation(id, record),
-        { objects, committed: true, committedBy: record.request },
-        data && { data },
-      );
+      const generation = this.#generation(id, record);
+      const success = { objects, committed: true, committedBy: record.request };
+      Object.assign(generation, success, { data: { ...generation.data, ...data, inputs } });
       record.settled = true;
     });
     await Promise.all([writing, this.#readTombstone()]);
     if (this.isSuperseded) throw new Superseded();
   }
 
-  /** Records that this request has ended, whatever its outcome. */
-  async settle(): Promise<void> {
+  /** Records that this request has failed, so that nobody waits for it. */
+  async markFailed(): Promise<void> {
     await this.assertCurrent();
-    if (this.#record?.request !== this.#step.request.RequestId) return;
+    if (!this.hasBegun) return;
     await this.#change((record) => {
       record.settled = true;
     });
+  }
+
+  /** Remembers that this request was superseded, so that a second copy of it stops too. */
+  async noteSuperseded(): Promise<void> {
+    const { RequestId } = this.#step.request;
+    for (await this.refresh(); this.#record; await this.refresh()) {
+      const record = withSuperseded(this.#record, RequestId);
+      if (!record || (await this.#store.write(record).catch(explain))) return;
+      this.#step.clock.pauseIfDue('writing the inventory');
+    }
+    await this.#tombstones.noteSuperseded(RequestId);
   }
 
   /** Replacements of the named generation that CloudFormation never heard of, because their Update was cut short. */
@@ -179,84 +179,58 @@ export class Inventory {
    */
   async beginDelete(isMadeUp: boolean): Promise<Generation[]> {
     if (this.isSuperseded) return [];
-    if (this.#record?.home && this.#record.home !== this.#store.uid) {
+    if (this.#record?.home && this.#record.home !== this.#store.stored?.metadata.uid) {
       this.#step.log.warn(
         'This inventory was restored from a backup, so this is not the cluster that the stack wrote to. Nothing is deleted',
       );
       return [];
     }
     if (isMadeUp && !this.#record) {
-      // The Create looks for this after writing its record, and we look for its record after writing this.
-      await this.#bury();
+      // The Create looks for the tombstone after writing its record, and we look for its record after writing this.
+      await this.#writeTombstone();
       await this.refresh();
     }
     const cancelled = (): Generation[] =>
       this.generations
         .filter(({ replaces, acknowledged }) => !replaces && !acknowledged)
         .map((found) => ({ ...found, committed: false }));
-    const doomed = (): Generation[] => {
-      // A replacement that succeeded is what the clean-up Delete of the old id makes room for.
+    const toRemove = (): Generation[] => {
+      // A replacement that succeeded stays: this is then the clean-up Delete of the id that it replaced.
       const abandoned = this.abandoned().filter(({ committed }) => !committed);
       return [...abandoned, ...(this.named ? [this.named] : isMadeUp ? cancelled() : [])];
     };
-    if (doomed().length === 0) return [];
+    if (toRemove().length === 0) return [];
     await this.#change(() => undefined);
-    return doomed();
+    return toRemove();
   }
 
   /** Drops generations whose things are gone. The inventory goes with the last one. */
   async forget(generations: Generation[]): Promise<void> {
     if (generations.length === 0) return;
-    const isDelete = this.#step.request.RequestType === 'Delete';
     await this.#change((record) => {
       record.generations = record.generations.filter(({ token }) => !generations.some((gone) => gone.token === token));
-      record.settled ||= isDelete;
+      record.settled ||= this.#isDelete;
     });
   }
 
   /** Removes a record that this request wrote after its resource was deleted. */
   async discardOwnRecord(): Promise<void> {
-    if (this.#record?.request === this.#step.request.RequestId) await this.#store.erase();
+    if (this.hasBegun) await this.#store.erase();
   }
 
-  /** Times order requests only to the second, so another copy of this one could pass for new. Its id cannot. */
-  async noteOvertaken(): Promise<void> {
-    const { RequestId, LogicalResourceId } = this.#step.request;
-    const withOwn = (requests: string[]): string[] => [...requests, RequestId].slice(-REMEMBERED_REQUESTS);
-    for (await this.refresh(); this.#record; await this.refresh()) {
-      const { request, pastRequests } = this.#record;
-      if (request === RequestId || pastRequests.includes(RequestId)) return;
-      if (await this.#store.write({ ...this.#record, pastRequests: withOwn(pastRequests) })) return;
-      this.#step.clock.pauseIfDue('writing the inventory');
-    }
-    const tombstone = this.#tombstone;
-    if (!tombstone || tombstone.requests.includes(RequestId)) return;
-    await this.#store.writeTombstone({ ...tombstone, requests: withOwn(tombstone.requests) }, LogicalResourceId);
-  }
-
-  /** Who else in the stack is, at this moment, about to apply each object. By `keyOf`. */
-  async siblingIntents(): Promise<Map<string, Claimant>> {
-    const busy = (await this.#store.siblings()).filter(({ settled }) => !settled);
-    return new Map(
-      busy.flatMap(({ stack, resource, generations }) =>
-        generations.flatMap(({ token, objects }) =>
-          objects
-            .filter(({ uid }) => !uid)
-            .map((entry) => [keyOf(entry), { stack, resource, generation: token }] as const),
-        ),
-      ),
-    );
+  get #isDelete(): boolean {
+    return this.#step.request.RequestType === 'Delete';
   }
 
   async #change(edit: (record: InventoryRecord) => void): Promise<void> {
     for (;;) {
       if (this.isSuperseded) throw new Superseded();
-      const record = this.#takenOver();
+      const record = this.#asNewest();
       edit(record);
       if (JSON.stringify(record) === JSON.stringify(this.#record)) return;
       const isEmpty = record.generations.length === 0;
-      if (isEmpty && this.#step.request.RequestType === 'Delete') await this.#bury();
-      if (await (isEmpty ? this.#record === undefined || this.#store.erase() : this.#store.write(record))) {
+      if (isEmpty && this.#isDelete) await this.#writeTombstone();
+      if (await (isEmpty ? this.#store.erase() : this.#store.write(record).catch(explain))) {
         this.#record = isEmpty ? undefined : record;
         return;
       }
@@ -266,23 +240,20 @@ export class Inventory {
   }
 
   /** A copy of the record, with this request as its newest. */
-  #takenOver(): InventoryRecord {
-    const { request, requestedAt } = this.#step;
+  #asNewest(): InventoryRecord {
+    const { request } = this.#step;
     const old = structuredClone(this.#record);
-    const home = this.#store.uid;
-    if (old?.request === request.RequestId) return { ...old, home };
+    const home = this.#store.stored?.metadata.uid;
+    if (old && this.hasBegun) return { ...old, home };
     return {
-      version: INVENTORY_VERSION,
+      version: INVENTORY_FORMAT.version,
       home,
-      stack: request.StackId,
-      resource: request.LogicalResourceId,
-      request: request.RequestId,
-      requestedAt,
+      ...resourceIdOf(request),
+      ...advanced(old, stampOf(this.#step)),
       settled: false,
       leaves: request.OldResourceProperties && digest(request.OldResourceProperties),
       undoes: this.undoesLastRequest || undefined,
       overtook: old?.settled === false || undefined,
-      pastRequests: old ? [...old.pastRequests, old.request].slice(-REMEMBERED_REQUESTS) : [],
       generations: old?.generations ?? [],
     };
   }
@@ -295,17 +266,16 @@ export class Inventory {
 
   /** A late Delete needs none: it finds no record, or a newer one. */
   async #readTombstone(): Promise<void> {
-    if (this.#step.request.RequestType !== 'Delete') this.#tombstone = await this.#store.readTombstone();
+    if (!this.#isDelete) this.#tombstone = await this.#tombstones.read();
   }
 
-  async #bury(): Promise<void> {
-    const { requestedAt, request } = this.#step;
-    // A repeated Delete finds no record, and must not wipe what the first one knew.
-    const earlier = await this.#store.readTombstone();
-    const requests = [...new Set([...(earlier?.requests ?? []), ...(this.#record?.pastRequests ?? [])])];
-    return this.#store.writeTombstone(
-      { deletedAt: Math.max(requestedAt, earlier?.deletedAt ?? 0), requests: requests.slice(-REMEMBERED_REQUESTS) },
-      request.LogicalResourceId,
-    );
+  #writeTombstone(): Promise<void> {
+    return this.#tombstones.write({ deletedAt: this.#step.requestedAt, requests: this.#record?.pastRequests ?? [] });
   }
+}
+
+function explain(error: unknown): never {
+  if (!hasStatus(error, 403, 404)) throw error;
+  const remedy = 'Or set StateNamespace to a namespace where the role may write ConfigMaps';
+  throw new Failure(`Cannot keep the inventory: ${error.message}. ${remedy}`, { cause: error });
 }

@@ -1,7 +1,9 @@
 // Ownership as it is written on an object.
+
 import type { KubeObject } from '../kube/object.ts';
-import { CLAIMS_ANNOTATION, type Claimant, type Ownership, ownershipOf, unclaimedOwnership } from './claims.ts';
-import type { Entry } from './inventory-store.ts';
+import { type Claimant, type Ownership, ownershipOf, unclaimedOwnership } from './claims.ts';
+import type { Entry } from './inventory-record.ts';
+import { CLAIMS_ANNOTATION } from './names.ts';
 
 export function withOwnership(object: KubeObject, ownership: Ownership): KubeObject {
   const annotations = { ...object.metadata.annotations, [CLAIMS_ANNOTATION]: JSON.stringify(ownership) };

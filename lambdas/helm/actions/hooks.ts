@@ -5,7 +5,7 @@ import { type KubeObject, labelOf, refOf } from '../../kube/object.ts';
 import { diagnose } from '../../kube/readiness/diagnosis.ts';
 import { readinessOf } from '../../kube/readiness/rules.ts';
 import { orElse } from '../../runtime/errors.ts';
-import type { Lease } from '../release/ledger.ts';
+import type { Lease } from '../../state/ledger.ts';
 import type { Hook, ReleaseRecord } from '../release/records.ts';
 import type { Release } from '../release/release.ts';
 
@@ -38,9 +38,9 @@ export async function unfinishedHook(
   const found = { label: `${eventOf(hook, verb)} hook ${labelOf(refOf(object))}`, startedAt: startOf(hook) };
   const live = await release.client.get(refOf(object)).catch(orElse(undefined));
   if (!live) return { ...found, cause: await lastWarning(release, object, found.startedAt), isTroubled: false };
-  const verdict = readinessOf(live);
-  if (verdict.state === 'ready') return { ...found, cause: '', isTroubled: false };
-  const cause = [verdict.reason, await diagnose(release.client, live)].filter(Boolean).join(': ');
+  const decision = readinessOf(live);
+  if (decision.state === 'ready') return { ...found, cause: '', isTroubled: false };
+  const cause = [decision.reason, await diagnose(release.client, live)].filter(Boolean).join(': ');
   return { ...found, cause, isTroubled: true };
 }
 

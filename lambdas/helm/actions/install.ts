@@ -1,18 +1,18 @@
 import { Failure, messageOf } from '../../runtime/errors.ts';
+import type { Lease } from '../../state/ledger.ts';
+import { STEP_LABEL } from '../../state/names.ts';
 import { mentions } from '../chart/archive.ts';
 import { crdsOf } from '../chart/subcharts.ts';
 import { applyCrds, type CrdPolicy } from '../objects/crds.ts';
 import { guardLiveObjects } from '../objects/guard.ts';
 import { checkHookObjects } from '../objects/hook-objects.ts';
 import { planTakeovers, takeOver } from '../objects/takeover.ts';
-import type { Lease } from '../release/ledger.ts';
 import type { Operation } from '../release/release.ts';
-import { STEP_LABEL } from '../release/state.ts';
 import type { Content } from './content.ts';
 import { hooksOf } from './hooks.ts';
 import type { MonitorOptions } from './monitor.ts';
 import { render, renderRecord } from './render.ts';
-import { type Outcome, run } from './run.ts';
+import { type RunResult, run } from './run.ts';
 
 // With server-side apply the API server checks every field. Helm's own check would only double the time of a run.
 const SERVER_SIDE = ['--server-side=true', '--force-conflicts', '--disable-openapi-validation'];
@@ -27,8 +27,8 @@ export async function install(
   operation: Operation,
   lease: Lease,
   content: Content,
-  { crds, adopt, waits, isOvertaken }: InstallOptions,
-): Promise<Outcome> {
+  { crds, adopt, waits, isSuperseded }: InstallOptions,
+): Promise<RunResult> {
   const { step, release } = operation;
   const { chart, values, call } = content;
   const isUpgrade = lease.verb === 'upgrade';
@@ -42,7 +42,7 @@ export async function install(
   // A release from Helm 3 stays with client-side apply, which accepts charts that server-side apply refuses.
   const isServerSide =
     !step.checkpoint.isClientSide && (!isUpgrade || (await release.record(lease.revision - 1))?.apply_method === 'ssa');
-  const attempt = (): Promise<Outcome> =>
+  const attempt = (): Promise<RunResult> =>
     run(operation, lease, {
       ...call,
       flags: [...call.flags, isUpgrade ? '--reset-values' : '--replace', `--labels=${STEP_LABEL}=${lease.step}`],
@@ -51,7 +51,7 @@ export async function install(
       mayHaveHooks: hooks.length > 0,
       // Only Helm can hold a hook back until the workloads are ready. All other waiting is ours.
       waits: waits && hooks.some(({ events }) => events?.includes(`post-${lease.verb}`)),
-      isOvertaken,
+      isSuperseded,
     }).catch((error) => {
       // Such as an `extraEnv` that repeats a name.
       if (!isServerSide || !/duplicate entries for key/.test(messageOf(error))) throw error;

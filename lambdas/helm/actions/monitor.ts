@@ -6,7 +6,7 @@ import { type KubeObject, refOf } from '../../kube/object.ts';
 import { awaitObjects, type WaitInput } from '../../kube/wait/await-objects.ts';
 import { Clock, pollInterval } from '../../runtime/clock.ts';
 import { Failure, orElse, StepPaused } from '../../runtime/errors.ts';
-import type { Lease } from '../release/ledger.ts';
+import type { Lease } from '../../state/ledger.ts';
 import type { Operation } from '../release/release.ts';
 import { type UnfinishedHook, unfinishedHook } from './hooks.ts';
 
@@ -18,7 +18,7 @@ export interface MonitorOptions {
   /** Helm was given `--wait`. */
   waits?: boolean;
   /** Whether a newer request has taken over. */
-  isOvertaken?: () => Promise<boolean>;
+  isSuperseded?: () => Promise<boolean>;
 }
 
 export class Monitor {
@@ -49,7 +49,7 @@ export class Monitor {
     await this.#watching;
   }
 
-  async #watch(operation: Operation, lease: Lease, { waits, isOvertaken }: MonitorOptions): Promise<void> {
+  async #watch(operation: Operation, lease: Lease, { waits, isSuperseded }: MonitorOptions): Promise<void> {
     const { release } = operation;
     const startedAt = Date.now();
     let neededAt = startedAt;
@@ -59,7 +59,7 @@ export class Monitor {
       if (hook?.isTroubled) this.#hook = hook;
       const objects = waits && !hook?.isTroubled ? await release.objectsIn(record?.manifest) : [];
       if (!(await waitsOnlyForAConsumer(operation, objects))) neededAt = Date.now();
-      return Date.now() - neededAt > NEEDLESS_WAIT_MS || (await isOvertaken?.()) === true;
+      return Date.now() - neededAt > NEEDLESS_WAIT_MS || (await isSuperseded?.()) === true;
     };
     for (let round = FIRST_ROUND; !this.signal.aborted; round++) {
       await sleep(pollInterval(round, Date.now() - startedAt), undefined, { signal: this.#ended.signal });

@@ -5,10 +5,10 @@ import { kubeconfigOf } from '../../kube/client/connection.ts';
 import { labelOf, refOf } from '../../kube/object.ts';
 import { formatDuration } from '../../runtime/clock.ts';
 import { Failure, TransientFailure } from '../../runtime/errors.ts';
+import type { Lease } from '../../state/ledger.ts';
 import { type HelmCall, type HelmResult, runHelm } from '../command.ts';
 import { withLive } from '../objects/guard.ts';
 import { handOverDefaultStrategies, STALE_STRATEGY } from '../objects/strategy.ts';
-import type { Lease } from '../release/ledger.ts';
 import type { ReleaseRecord } from '../release/records.ts';
 import type { Operation } from '../release/release.ts';
 import { withoutValues } from '../values/handover.ts';
@@ -31,13 +31,15 @@ const REMEDIES: [RegExp, string][] = [
   ],
 ];
 
-export interface Run extends MonitorOptions, Pick<HelmCall, 'flags' | 'helm4Flags' | 'chart' | 'revision' | 'values'> {
+export interface RunOptions
+  extends MonitorOptions,
+    Pick<HelmCall, 'flags' | 'helm4Flags' | 'chart' | 'revision' | 'values'> {
   mayHaveHooks: boolean;
   /** To keep out of messages. */
   given: JsonObject;
 }
 
-export type Outcome =
+export type RunResult =
   | 'succeeded'
   /** Nothing was changed, because an object is someone else's. */
   | 'obstructed'
@@ -47,7 +49,11 @@ export type Outcome =
   | 'interrupted';
 
 /** Any other ending is thrown. */
-export async function run(operation: Operation, lease: Lease, { mayHaveHooks, given, ...call }: Run): Promise<Outcome> {
+export async function run(
+  operation: Operation,
+  lease: Lease,
+  { mayHaveHooks, given, ...call }: RunOptions,
+): Promise<RunResult> {
   const { step, release } = operation;
   const startedAt = Date.now();
   const timeoutS = Math.max(0, Math.ceil(step.clock.remainingMs / 1000)) + SPARE_TIMEOUT_S;
@@ -97,7 +103,7 @@ function checkInterruption(
   hook: UnfinishedHook | undefined,
   startedAt: number,
 ): void {
-  const interruptions = Number(checkpoint.interruptions ?? 0) + 1;
+  const interruptions = (checkpoint.interruptions ?? 0) + 1;
   checkpoint.interruptions = interruptions;
   if (ending === 'killed') {
     if (interruptions < MOST_INTERRUPTIONS) return;
@@ -111,6 +117,6 @@ function checkInterruption(
   if (!hadFairShare && interruptions < MOST_INTERRUPTIONS) return;
   throw new Failure(
     `${subject} within one invocation, ${formatDuration(ranMs)}${cause}. Helm cannot outlive the function: ` +
-      'raise its timeout, or move the work into a Job of a Custom::KubeManifest',
+      'raise its timeout, or change the work into a Job of a Custom::KubeManifest',
   );
 }

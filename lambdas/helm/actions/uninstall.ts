@@ -8,11 +8,11 @@ import { Failure, messageOf, TransientFailure } from '../../runtime/errors.ts';
 import { forEach } from '../../runtime/parallel.ts';
 import { ownershipOf } from '../../state/claims.ts';
 import { isProtectable } from '../../state/deletion/protect.ts';
-import { isKeptByHelm } from '../objects/fate.ts';
+import type { Lease } from '../../state/ledger.ts';
 import { guardRecord, withLive } from '../objects/guard.ts';
+import { isKeptByHelm } from '../objects/ownership.ts';
 import { sweep, without } from '../objects/sweep.ts';
-import { settleStatefulVolumes } from '../objects/volumes.ts';
-import type { Lease } from '../release/ledger.ts';
+import { removeStatefulVolumes } from '../objects/volumes.ts';
 import { recordRef } from '../release/records.ts';
 import type { Operation } from '../release/release.ts';
 import { hasWorked } from '../release/state.ts';
@@ -31,7 +31,7 @@ export async function uninstall(operation: Operation, lease: Lease, isRollback: 
   const stranded = older.filter(({ live }) => !ownershipOf(live)?.kept).map(({ written }) => written);
   await removeHookObjects(operation, isRollback);
   await sweep(operation, [...current, ...stranded], { isRollback });
-  await settleStatefulVolumes(operation, current, isRollback);
+  await removeStatefulVolumes(operation, current, isRollback);
   for (const { number, uid } of history.toReversed()) {
     await client.delete(recordRef(release, number), { uid }).catch(onStatus([409], undefined));
   }

@@ -1,4 +1,4 @@
-// Keeps Helm from deleting what our own rules must judge, by marking it `keep` for the length of a run.
+// Keeps Helm from deleting what our own rules must decide, by marking it `keep` for the length of a run.
 
 import { stringifyJson } from '../../contract/json.ts';
 import { onStatus } from '../../kube/client/api-failure.ts';
@@ -6,12 +6,13 @@ import { type KubeClient, PARALLEL_CALLS } from '../../kube/client/client.ts';
 import { readMany } from '../../kube/client/read-many.ts';
 import { type KubeObject, keyOf, refOf } from '../../kube/object.ts';
 import { forEach } from '../../runtime/parallel.ts';
-import { CLAIMS_ANNOTATION, ownershipOf } from '../../state/claims.ts';
+import { ownershipOf } from '../../state/claims.ts';
+import { CLAIMS_ANNOTATION, GUARDED_ANNOTATION } from '../../state/names.ts';
 import { rewriteRecord } from '../release/records.ts';
 import type { Operation } from '../release/release.ts';
-import { GUARDED, helmMayDelete, isKeptByHelm, objectClaimant, RESOURCE_POLICY } from './fate.ts';
+import { helmMayDelete, isKeptByHelm, objectClaimant, RESOURCE_POLICY } from './ownership.ts';
 
-const GUARD = { [RESOURCE_POLICY]: 'keep', [GUARDED]: 'true' };
+const GUARD = { [RESOURCE_POLICY]: 'keep', [GUARDED_ANNOTATION]: 'true' };
 
 export interface Pair {
   written: KubeObject;
@@ -69,8 +70,10 @@ export async function guardRecord(operation: Operation, revision: number): Promi
 
 /** The annotations that take our guard off, if it is on. */
 export function unguarding({ written, live }: Pair): Record<string, null> {
-  if (!live.metadata.annotations?.[GUARDED]) return {};
-  return isKeptByHelm(written) ? { [GUARDED]: null } : { [GUARDED]: null, [RESOURCE_POLICY]: null };
+  if (!live.metadata.annotations?.[GUARDED_ANNOTATION]) return {};
+  return isKeptByHelm(written)
+    ? { [GUARDED_ANNOTATION]: null }
+    : { [GUARDED_ANNOTATION]: null, [RESOURCE_POLICY]: null };
 }
 
 /** For objects that the release holds now. One that had been kept is claimed again, and remembers that it was. */

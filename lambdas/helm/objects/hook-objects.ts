@@ -3,8 +3,8 @@ import { CRD, groupKind, type KubeObject, labelOf, refOf } from '../../kube/obje
 import { Failure } from '../../runtime/errors.ts';
 import { isProtectable, policyOf } from '../../state/deletion/protect.ts';
 import type { Operation } from '../release/release.ts';
-import { belongsTo } from './fate.ts';
 import { withLive } from './guard.ts';
+import { belongsTo } from './ownership.ts';
 
 /** Fails if one of these hooks would cost something that is not ours, or that Protect keeps. */
 export async function checkHookObjects(

@@ -7,29 +7,30 @@ import { onStatus } from '../../kube/client/api-failure.ts';
 import { type KubeClient, PARALLEL_CALLS } from '../../kube/client/client.ts';
 import { groupKind, type KubeObject, keyOf, refOf } from '../../kube/object.ts';
 import { forEach } from '../../runtime/parallel.ts';
-import { CLAIMS_ANNOTATION, type Fate } from '../../state/claims.ts';
+import type { Decision } from '../../state/claims.ts';
 import { isProtectable, reasonToKeep, reportKept } from '../../state/deletion/protect.ts';
+import { CLAIMS_ANNOTATION } from '../../state/names.ts';
 import type { Operation } from '../release/release.ts';
-import { fateOf, isHomeOf, type Leaving, RELEASE_NAME, RELEASE_NAMESPACE } from './fate.ts';
 import { annotate, type Pair, unguard, unguarding, withLive } from './guard.ts';
+import { decideFor, isHomeOf, type Leaving, RELEASE_NAME, RELEASE_NAMESPACE } from './ownership.ts';
 
-/** A fate in which Protect has had its say. */
-export type Verdict = Exclude<Fate, { is: 'doomed' }> | { is: 'doomed' };
+/** A decision in which Protect has had its say. */
+export type FinalDecision = Exclude<Decision, { action: 'delete' }> | { action: 'delete' };
 
-export async function judge(
+export async function decide(
   operation: Operation,
   { written, live }: Pair,
   leaving: Leaving,
   goingFirst?: ReadonlySet<string>,
-): Promise<Verdict> {
+): Promise<FinalDecision> {
   const { release } = operation;
-  const fate = fateOf(operation, written, live, leaving);
-  if (fate.is !== 'doomed' || !isProtectable(live) || live.metadata.deletionTimestamp) return fate;
+  const decision = decideFor(operation, written, live, leaving);
+  if (decision.action !== 'delete' || !isProtectable(live) || live.metadata.deletionTimestamp) return decision;
   // The release's records are still in it. It goes last of all, once it is empty.
-  if (isHomeOf(live, release)) return { is: 'shared', ownership: { ...fate.ifKept, kept: undefined } };
+  if (isHomeOf(live, release)) return { action: 'share', ownership: { ...decision.ifKept, kept: undefined } };
   const whole = (await release.client.get(refOf(live))) ?? live;
-  const why = await reasonToKeep(release.client, whole, fate.guard, goingFirst);
-  return why ? { is: 'kept', ownership: fate.ifKept, why } : fate;
+  const why = await reasonToKeep(release.client, whole, decision.guard, goingFirst);
+  return why ? { action: 'keep', ownership: decision.ifKept, why } : decision;
 }
 
 export async function sweep(operation: Operation, objects: KubeObject[], leaving: Leaving): Promise<void> {
@@ -76,8 +77,8 @@ async function dropStaleSecretKeys(client: KubeClient, earlier: KubeObject[], cu
 async function dispose(operation: Operation, pair: Pair, leaving: Leaving): Promise<KubeObject[]> {
   const { client } = operation.release;
   const { written, live } = pair;
-  const verdict = await judge(operation, pair, leaving);
-  if (verdict.is === 'doomed') {
+  const decision = await decide(operation, pair, leaving);
+  if (decision.action === 'delete') {
     if (
       live.metadata.deletionTimestamp ||
       (await deleteObject(client, live).then(() => true, onStatus([409], false)))
@@ -88,15 +89,15 @@ async function dispose(operation: Operation, pair: Pair, leaving: Leaving): Prom
     const [changed] = await withLive(client, [written]);
     return changed ? dispose(operation, changed, leaving) : [];
   }
-  const annotations = { ...unguarding(pair), ...marksFor(verdict) };
+  const annotations = { ...unguarding(pair), ...marksFor(decision) };
   if (Object.keys(annotations).length > 0) await annotate(client, live, annotations);
-  if (verdict.is === 'kept') await reportKept(client, live, verdict.why);
+  if (decision.action === 'keep') await reportKept(client, live, decision.why);
   return [];
 }
 
 /** Helm's marks come off a kept object too, or any release of this name could take it unasked. */
-function marksFor(verdict: Exclude<Fate, { is: 'doomed' }>): Record<string, string | null> {
-  if (verdict.is === 'foreign') return {};
-  const claims = { [CLAIMS_ANNOTATION]: verdict.is === 'released' ? null : JSON.stringify(verdict.ownership) };
+function marksFor(decision: Exclude<Decision, { action: 'delete' }>): Record<string, string | null> {
+  if (decision.action === 'skip') return {};
+  const claims = { [CLAIMS_ANNOTATION]: decision.action === 'disown' ? null : JSON.stringify(decision.ownership) };
   return { ...claims, [RELEASE_NAME]: null, [RELEASE_NAMESPACE]: null };
 }

@@ -4,10 +4,11 @@ import { PARALLEL_CALLS } from '../../kube/client/client.ts';
 import { groupKind, type KubeObject, labelOf, refOf } from '../../kube/object.ts';
 import { Failure } from '../../runtime/errors.ts';
 import { forEach } from '../../runtime/parallel.ts';
-import { addClaim, CLAIMS_ANNOTATION, type Ownership, ownershipOf } from '../../state/claims.ts';
+import { addClaim, type Ownership, ownershipOf } from '../../state/claims.ts';
+import { CLAIMS_ANNOTATION, MANAGED_BY_LABEL } from '../../state/names.ts';
 import type { Operation } from '../release/release.ts';
-import { belongsTo, MANAGED_BY, objectClaimant, RELEASE_NAME, RELEASE_NAMESPACE, releaseOf } from './fate.ts';
 import { annotate, withLive } from './guard.ts';
+import { belongsTo, objectClaimant, RELEASE_NAME, RELEASE_NAMESPACE, releaseOf } from './ownership.ts';
 
 export interface Takeover {
   live: KubeObject;
@@ -21,7 +22,7 @@ export async function planTakeovers(operation: Operation, objects: KubeObject[],
   return (await withLive(release.client, objects)).flatMap(({ live }) => {
     const current = ownershipOf(live);
     if (belongsTo(live, release))
-      return live.metadata.labels?.[MANAGED_BY] === 'Helm' ? [] : [{ live, ownership: current }];
+      return live.metadata.labels?.[MANAGED_BY_LABEL] === 'Helm' ? [] : [{ live, ownership: current }];
     const label = labelOf(refOf(live));
     const other = releaseOf(live);
     if (other && !current?.kept) {
@@ -40,7 +41,7 @@ export async function takeOver({ release }: Operation, takeovers: Takeover[]): P
   const mark = ({ live, ownership }: Takeover): Promise<void> => {
     const claims = ownership && { [CLAIMS_ANNOTATION]: JSON.stringify(ownership) };
     const annotations = { ...claims, [RELEASE_NAME]: release.name, [RELEASE_NAMESPACE]: release.namespace };
-    return annotate(release.client, live, annotations, { [MANAGED_BY]: 'Helm' });
+    return annotate(release.client, live, annotations, { [MANAGED_BY_LABEL]: 'Helm' });
   };
   await forEach(takeovers, PARALLEL_CALLS, mark);
 }

@@ -10,7 +10,7 @@ import type { Operation } from '../release/release.ts';
 import { withLive } from './guard.ts';
 
 /** What the controllers of these StatefulSets claimed goes only with a Create that failed. */
-export async function settleStatefulVolumes(
+export async function removeStatefulVolumes(
   operation: Operation,
   objects: KubeObject[],
   isRollback: boolean,

@@ -2,7 +2,7 @@
 import { onStatus } from '../../kube/client/api-failure.ts';
 import { NotYet } from '../../runtime/clock.ts';
 import type { Ownership } from '../../state/claims.ts';
-import { type Intent, type Lease, type Ledger, withDeployment } from './ledger.ts';
+import { type Intent, type Lease, type Ledger, withDeployment } from '../../state/ledger.ts';
 import { type ReleaseRecord, rewriteRecord } from './records.ts';
 import type { Operation } from './release.ts';
 import { isUnderWay, type Obstacle, obstacleOf, writtenUnder } from './state.ts';
@@ -17,7 +17,7 @@ export async function awaitTurn(operation: Operation): Promise<void> {
   await step.clock.until(async () => {
     if (!isFresh) await release.refresh();
     isFresh = false;
-    await settleIfAbandoned(operation);
+    await endLeaseIfAbandoned(operation);
     const obstacle = obstacleIn(operation);
     if (!obstacle) return undefined;
     if (obstacle.is !== 'locked') {
@@ -31,9 +31,9 @@ export async function awaitTurn(operation: Operation): Promise<void> {
   });
 }
 
-export async function settleIfAbandoned(operation: Operation): Promise<void> {
+export async function endLeaseIfAbandoned(operation: Operation): Promise<void> {
   const obstacle = obstacleIn(operation);
-  if (obstacle?.is === 'abandoned') await settle(operation, obstacle.lease);
+  if (obstacle?.is === 'abandoned') await endLease(operation, obstacle.lease);
 }
 
 export interface LeaseRequest extends Pick<Lease, 'verb'> {
@@ -67,17 +67,17 @@ export async function withLease<T>(
     return await work(lease);
   } finally {
     await release.refreshHistory();
-    await settle(operation, lease);
+    await endLease(operation, lease);
   }
 }
 
 function obstacleIn({ step, release: { history, ledger } }: Operation): Obstacle | undefined {
-  const endedSteps = [...step.deadSteps, step.id, String(step.checkpoint.leasedIn)];
+  const endedSteps = [...step.deadSteps, step.id, step.checkpoint.leasedIn ?? ''];
   return obstacleOf({ history, ledger, now: Date.now(), endedSteps });
 }
 
 /** Ends a lease whose Helm is no longer running, and records what came of it. */
-async function settle({ step, release }: Operation, lease: Lease): Promise<void> {
+async function endLease({ step, release }: Operation, lease: Lease): Promise<void> {
   while (release.ledger.lease?.step === lease.step) {
     const written = writtenUnder(lease, release.history);
     if (written && isUnderWay(written)) {

@@ -6,10 +6,10 @@ import { awaitGone, deleteObject } from '../../kube/apply/delete-object.ts';
 import { hasStatus, onStatus } from '../../kube/client/api-failure.ts';
 import { type KubeClient, PARALLEL_CALLS } from '../../kube/client/client.ts';
 import { groupKind, type KubeObject, labelOf, type ObjectRef, refOf } from '../../kube/object.ts';
-import { CLAIMS_ANNOTATION, ownershipOf, unclaimedOwnership } from '../../state/claims.ts';
+import { ownershipOf, unclaimedOwnership } from '../../state/claims.ts';
 import { policyOf } from '../../state/deletion/protect.ts';
+import { CLAIMS_ANNOTATION, ENTERED_ANNOTATION } from '../../state/names.ts';
 
-const ENTERED_ANNOTATION = 'cfn-kube.io/entered';
 const ALWAYS_THERE = ['ServiceAccount/default', 'ConfigMap/kube-root-ca.crt'];
 /** What controllers leave behind about things that are gone. */
 const TRACES = ['Event', 'Endpoints', 'Lease'];

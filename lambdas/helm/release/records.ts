@@ -1,4 +1,5 @@
 // Helm's release records, read through the API: a run of Helm for each look would cost a tenth of a second.
+
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { isJsonObject, type JsonObject } from '../../contract/json.ts';
 import { MIB } from '../../contract/limits.ts';
@@ -7,7 +8,8 @@ import { textAt } from '../../kube/fields.ts';
 import type { KubeObject, ObjectRef } from '../../kube/object.ts';
 import { readYaml } from '../../kube/parsing/yaml/read.ts';
 import { Failure, orElse } from '../../runtime/errors.ts';
-import { type Revision, STEP_LABEL } from './state.ts';
+import { STEP_LABEL } from '../../state/names.ts';
+import type { Revision } from './state.ts';
 
 const LARGEST_RECORD_BYTES = 128 * MIB;
 

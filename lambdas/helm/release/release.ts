@@ -1,18 +1,17 @@
 // One release as it stands: Helm's records, and beside them our own Secret with its claims and its ledger.
+
 import type { DeletionPolicy } from '../../contract/common.ts';
-import { onStatus } from '../../kube/client/api-failure.ts';
 import type { KubeClient } from '../../kube/client/client.ts';
-import { textAt } from '../../kube/fields.ts';
-import { type KubeObject, keyOf, labelOf, type ObjectRef, refOf } from '../../kube/object.ts';
-import { Failure } from '../../runtime/errors.ts';
+import { type KubeObject, keyOf, refOf } from '../../kube/object.ts';
 import type { Step } from '../../runtime/resource.ts';
-import { CLAIMS_ANNOTATION, type Claimant, type Ownership, ownershipOf } from '../../state/claims.ts';
-import type { Ledger } from './ledger.ts';
+import { type Claimant, type Ownership, parseOwnership } from '../../state/claims.ts';
+import type { Ledger, LedgerRecord } from '../../state/ledger.ts';
+import { LEDGER_FORMAT } from '../../state/ledger.ts';
+import { ledgerRef } from '../../state/names.ts';
+import { RecordStore } from '../../state/record-store.ts';
 import { createInNamespace } from './namespace.ts';
 import { objectsIn, type Place, type ReleaseRecord, readHistory, readRecord } from './records.ts';
 import { hasWorked, isOnRecord, type Revision } from './state.ts';
-
-const LEDGER_VERSION = 1;
 
 /** One resource at work on one release. */
 export interface Operation {
@@ -28,44 +27,33 @@ export class Release implements Place {
   readonly namespace: string;
   /** Newest first. */
   history: Revision[] = [];
-  #secret: KubeObject | undefined;
+  readonly #store: RecordStore<LedgerRecord>;
+  #record: LedgerRecord | undefined;
   readonly #objects = new Map<string, Promise<KubeObject[]>>();
 
   constructor(client: KubeClient, { name, namespace }: Place) {
     this.client = client;
     this.name = name;
     this.namespace = namespace;
+    this.#store = new RecordStore(client, ledgerRef(this), LEDGER_FORMAT);
   }
 
   get label(): string {
     return `Helm release ${this.namespace}/${this.name}`;
   }
 
-  get ledgerRef(): ObjectRef {
-    return { apiVersion: 'v1', kind: 'Secret', namespace: this.namespace, name: `cfn-kube.release.${this.name}` };
-  }
-
   /** When the first claim was made, by the API server's clock. */
   get claimedAt(): string {
-    return this.#secret?.metadata.creationTimestamp ?? '';
+    return this.#store.stored?.metadata.creationTimestamp ?? '';
   }
 
   get ledger(): Ledger {
-    const text = Buffer.from(textAt(this.#secret, 'data.ledger'), 'base64').toString();
-    let stored: Ledger & { version: number };
-    try {
-      stored = { deployments: [], ...JSON.parse(text || '{}') };
-    } catch {
-      throw new Failure(`${labelOf(this.ledgerRef)} is damaged. Delete it, and update with Adopt: true`);
-    }
-    if (stored.version > LEDGER_VERSION)
-      throw new Failure(`A newer cfn-kube manages ${this.label}. Upgrade the provider`);
-    return stored;
+    return this.#record?.ledger ?? { deployments: [] };
   }
 
   /** Claims do not pass to a release that someone has installed in place of ours. */
   get ownership(): Ownership | undefined {
-    const ownership = this.#secret && ownershipOf(this.#secret);
+    const ownership = parseOwnership(this.#record?.claims);
     if (this.history.length === 0) return ownership?.claims.length ? ownership : undefined;
     const isSame =
       this.history.some(({ step }) => step) || this.ledger.found?.some((at) => isOnRecord(at, this.history));
@@ -80,9 +68,9 @@ export class Release implements Place {
 
   /** In this order, so that a write of the ledger fails whenever the history is stale by our own doing. */
   async refresh(): Promise<void> {
-    this.#secret = await this.client.get(this.ledgerRef);
+    this.#record = await this.#store.read();
     await this.refreshHistory();
-    if (!this.#secret && this.history.some(({ step }) => step)) this.#secret = await this.client.get(this.ledgerRef);
+    if (!this.#record && this.history.some(({ step }) => step)) this.#record = await this.#store.read();
   }
 
   async refreshHistory(): Promise<void> {
@@ -112,26 +100,14 @@ export class Release implements Place {
 
   /** False when someone else has written since the last read. */
   async save(ledger: Ledger, ownership?: Ownership): Promise<boolean> {
-    const { apiVersion, kind, ...identity } = this.ledgerRef;
-    const old = this.#secret?.metadata;
-    const annotations = { ...old?.annotations, ...(ownership && { [CLAIMS_ANNOTATION]: JSON.stringify(ownership) }) };
-    const secret = {
-      apiVersion,
-      kind,
-      metadata: { ...old, ...identity, labels: { 'app.kubernetes.io/managed-by': 'cfn-kube' }, annotations },
-      type: 'cfn-kube.io/release',
-      data: { ledger: Buffer.from(JSON.stringify({ ...ledger, version: LEDGER_VERSION })).toString('base64') },
-    };
-    const writing = old ? this.client.replace(secret) : createInNamespace(this.client, secret);
-    const saved = await writing.catch(onStatus(old ? [404, 409] : [409], undefined));
-    this.#secret = saved ?? this.#secret;
-    return saved !== undefined;
+    const record = { ledger, claims: ownership ? JSON.stringify(ownership) : this.#record?.claims };
+    const isSaved = await this.#store.write(record, (secret) => createInNamespace(this.client, secret));
+    if (isSaved) this.#record = record;
+    return isSaved;
   }
 
   /** False when someone else has written since the last read. */
-  async eraseLedger(): Promise<boolean> {
-    if (!this.#secret) return true;
-    const { uid, resourceVersion } = this.#secret.metadata;
-    return this.client.delete(this.ledgerRef, { uid, resourceVersion }).then(() => true, onStatus([409], false));
+  eraseLedger(): Promise<boolean> {
+    return this.#store.erase();
   }
 }

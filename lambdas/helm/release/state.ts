@@ -1,8 +1,5 @@
 // Classifies a release. Pure: the caller reads, and then takes the one action that the state calls for.
-import type { Deployment, Intent, Lease, Ledger } from './ledger.ts';
-
-/** Helm copies labels to the next revision, so only the step that they name tells who wrote one. */
-export const STEP_LABEL = 'cfn-kube.io/step';
+import type { Deployment, Intent, Lease, Ledger } from '../../state/ledger.ts';
 
 /** What the labels of a release record say. */
 export interface Revision {
@@ -25,7 +22,7 @@ export interface Observation {
 export type Obstacle =
   /** A step of ours that may be alive holds the lease: wait. */
   | { is: 'busy'; lease: Lease }
-  /** Its holder is dead: settle what it left. */
+  /** Its holder is dead: repair what it left, and end the lease. */
   | { is: 'abandoned'; lease: Lease }
   /** Someone else's Helm is at work, or was killed: wait, and never unlock. */
   | { is: 'locked'; revision: Revision };

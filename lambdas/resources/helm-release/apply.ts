@@ -4,53 +4,71 @@ import { readinessInput } from '../../helm/actions/monitor.ts';
 import { render } from '../../helm/actions/render.ts';
 import { prune } from '../../helm/objects/sweep.ts';
 import { planTakeovers } from '../../helm/objects/takeover.ts';
-import { settleIfAbandoned } from '../../helm/release/lease.ts';
+import { endLeaseIfAbandoned } from '../../helm/release/lease.ts';
+import type { ReleaseRecord } from '../../helm/release/records.ts';
+import type { KubeObject } from '../../kube/object.ts';
 import { numberedNames, refOf } from '../../kube/object.ts';
 import { awaitObjects, compileWaits } from '../../kube/wait/await-objects.ts';
 import { Failure } from '../../runtime/errors.ts';
 import type { Applied } from '../../runtime/resource.ts';
-import { Superseded } from '../../state/inventory.ts';
-import { withCluster } from '../cluster-access.ts';
-import { removeAbandoned, wantedBySuccessor, withOutcomeRecorded } from '../lifecycle.ts';
+import type { Generation } from '../../state/inventory-record.ts';
+import { ledgerRef } from '../../state/names.ts';
+import type { Work } from '../lifecycle/inventoried.ts';
+import { phasesOf } from '../lifecycle/inventoried.ts';
+import { applyInPhases } from '../lifecycle/phases.ts';
 import { releaseAttributes } from './attributes.ts';
 import { converge } from './converge.ts';
 import { claimRelease, contentLoader, type Deploy, openRelease, prepare } from './deploy.ts';
 import type { ReleaseStep } from './identity.ts';
-import { removeGenerations, withdraw } from './remove.ts';
+import { RELEASE_REMOVAL, withdraw } from './remove.ts';
 
 export async function applyRelease(step: ReleaseStep): Promise<Applied> {
   checkWaitSyntax(step);
   const content = contentLoader(step);
   // A new release is sure to need its chart, so that downloads while we connect. A failure shows where it is awaited.
   if (step.request.RequestType === 'Create' && !step.fixedId) content().catch(() => undefined);
-  return withCluster(step, step.properties, async (client) => {
-    const { deploy, id } = await openRelease(step, client, content);
-    return withOutcomeRecorded(
-      step,
-      deploy.inventory,
-      () => applyTo(deploy, id),
-      () => undoIfUnwanted(deploy),
-    );
+  return applyInPhases(step, async (client) => {
+    const deploy = await openRelease(step, client, content);
+    return phasesOf(deploy, RELEASE_REMOVAL, workOf(deploy));
   });
 }
 
-async function applyTo(deploy: Deploy, id: string): Promise<Applied> {
-  const { step, release, inventory, formerInventory } = deploy;
-  const { client, name, namespace, ledgerRef } = release;
-  if (inventory.isSuperseded) throw new Superseded();
-  claimRelease(deploy);
-  if (!step.fixedId) await checkBeforeWriting(deploy, id);
-  const moved = formerInventory?.named;
-  const { committed } = await inventory.begin(id, [ledgerRef], moved ?? { data: { name, namespace } });
-  if (moved) await formerInventory.forget([moved]);
-  // An older request was free to change the release until now.
-  if (step.request.RequestType === 'Update') await release.refresh();
-  await removeAbandoned(step, { client, inventory, id }, removeGenerations);
+function workOf(deploy: Deploy): Work {
+  const { id, release, inventory } = deploy;
+  const { name, namespace } = release;
+  let objects: KubeObject[] = [];
+  return {
+    id,
+    // Two releases cannot share an object.
+    needsRoom: true,
+    contents: () => ({ objects: [ledgerRef(release)], data: { name, namespace } }),
+    check: () => check(deploy),
+    async apply(generation) {
+      const record = await deployRevision(deploy);
+      objects = await release.objectsIn(record.manifest);
+      return awaitRelease(deploy, generation, record, objects);
+    },
+    prune: () => prune(deploy, objects, inventory.undoesLastRequest),
+    undo: (wanted) => undoIfUnwanted(deploy, wanted),
+  };
+}
 
+async function deployRevision(deploy: Deploy): Promise<ReleaseRecord> {
+  const { step, release } = deploy;
+  // An older request was free to change the release until this one began.
+  if (step.request.RequestType === 'Update') await release.refresh();
   await converge(deploy);
   const record = await release.record(release.history[0]?.number ?? 0);
   if (!record) throw new Failure(`${release.label} was uninstalled while it was being deployed. Try again`);
-  const objects = await release.objectsIn(record.manifest);
+  return record;
+}
+
+async function awaitRelease(
+  { step, client, release, id }: Deploy,
+  { committed }: Generation,
+  record: ReleaseRecord,
+  objects: KubeObject[],
+): Promise<Applied> {
   // The rollback of an Update that changed nothing must not hang on what was unwell before.
   const isUntouched =
     committed && release.ledger.deployments.every(({ request }) => request !== step.request.RequestId);
@@ -58,8 +76,6 @@ async function applyTo(deploy: Deploy, id: string): Promise<Applied> {
   const readiness = readinessInput(objects);
   const ready = step.properties.Wait && !isUntouched ? readiness.ready : [];
   const { attributes, noEcho } = await awaitObjects(step, client, { ...readiness, ready, waits });
-  await prune(deploy, objects, inventory.undoesLastRequest);
-  await inventory.commit(id, [ledgerRef]);
   return {
     physicalId: id,
     attributes: {
@@ -72,8 +88,11 @@ async function applyTo(deploy: Deploy, id: string): Promise<Applied> {
   };
 }
 
-async function checkBeforeWriting(deploy: Deploy, id: string): Promise<void> {
-  const { request, properties } = deploy.step;
+async function check(deploy: Deploy): Promise<void> {
+  const { id, step } = deploy;
+  const { request, properties } = step;
+  claimRelease(deploy);
+  if (step.fixedId) return;
   const state = await prepare(deploy);
   if (state.is !== 'absent' || request.RequestType !== 'Update' || id === request.PhysicalResourceId) return;
   // A replacement stands beside the old release for a while, and two releases cannot share an object.
@@ -90,13 +109,11 @@ function checkWaitSyntax({ properties: { WaitFor = [], Attributes = {} } }: Rele
 }
 
 /** A Delete may have come and gone without seeing our claim. */
-async function undoIfUnwanted(deploy: Deploy): Promise<void> {
-  const { step, release, inventory, claimant } = deploy;
+async function undoIfUnwanted(deploy: Deploy, wanted: () => Promise<Generation[]>): Promise<void> {
+  const { release, claimant } = deploy;
   // Only this request knows of its own dead steps, and the newer one may be waiting for their lease.
   await release.refresh();
-  await settleIfAbandoned(deploy);
-  const wanted = await wantedBySuccessor(step, inventory);
-  if (wanted.some(({ token }) => token === claimant.generation)) return;
+  await endLeaseIfAbandoned(deploy);
+  if ((await wanted()).some(({ token }) => token === claimant.generation)) return;
   await withdraw(deploy, true);
-  await inventory.discardOwnRecord();
 }

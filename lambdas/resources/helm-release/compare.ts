@@ -1,8 +1,9 @@
 // How live objects differ from a release's, found by dry runs of the very apply that Helm would send.
+
 import pMap from 'p-map';
 import type { FieldChange, ObjectChange } from '../../contract/plan.ts';
 import { HELM_FIELD_MANAGER } from '../../helm/objects/crds.ts';
-import { belongsTo, MANAGED_BY, RELEASE_NAME, RELEASE_NAMESPACE } from '../../helm/objects/fate.ts';
+import { belongsTo, RELEASE_NAME, RELEASE_NAMESPACE } from '../../helm/objects/ownership.ts';
 import type { Release } from '../../helm/release/release.ts';
 import { immutableFields } from '../../kube/apply/apply-object.ts';
 import { hasStatus } from '../../kube/client/api-failure.ts';
@@ -11,6 +12,7 @@ import { readMany } from '../../kube/client/read-many.ts';
 import { numberAt } from '../../kube/fields.ts';
 import { type KubeObject, keyOf, labelOf, refOf } from '../../kube/object.ts';
 import { Failure } from '../../runtime/errors.ts';
+import { MANAGED_BY_LABEL } from '../../state/names.ts';
 import { diffObjects, driftOf, isUnknown, unknownFields, withKnownValues } from '../plan/field-changes.ts';
 
 export interface CompareOptions {
@@ -30,7 +32,7 @@ export async function changesOf(
     const wanted = isOutsideRelease ? written : marked(written, release);
     if (!live) return { action: 'create', fields: diffObjects(undefined, wanted) };
     const unknown = unknownFields(wanted, live);
-    const result = await rehearse(release, withKnownValues(wanted, live) as KubeObject);
+    const result = await dryRun(release, withKnownValues(wanted, live) as KubeObject);
     if (result instanceof Failure && unknown.length === 0) throw result;
     const before = earlier.get(keyOf(refOf(written)));
     const removed = before ? diffObjects(before, written).filter(({ after }) => after === undefined) : [];
@@ -44,7 +46,7 @@ export function driftIn(release: Release, objects: KubeObject[]): Promise<Object
   return compare(release, objects, async (written, live) => {
     const deletesItself = written.kind === 'Job' && numberAt(written, 'spec.ttlSecondsAfterFinished', -1) >= 0;
     if (!live) return deletesItself ? undefined : { action: 'delete', fields: [] };
-    const result = await rehearse(release, marked(written, release));
+    const result = await dryRun(release, marked(written, release));
     if (result instanceof Failure) return { action: 'change', note: 'it cannot be changed back in place', fields: [] };
     const fields = driftOf(result, live);
     return fields.length > 0 ? { action: 'change', fields } : undefined;
@@ -54,21 +56,21 @@ export function driftIn(release: Release, objects: KubeObject[]): Promise<Object
 async function compare(
   { client }: Release,
   objects: KubeObject[],
-  judge: (written: KubeObject, live: KubeObject | undefined) => Promise<Omit<ObjectChange, 'object'> | undefined>,
+  decide: (written: KubeObject, live: KubeObject | undefined) => Promise<Omit<ObjectChange, 'object'> | undefined>,
 ): Promise<ObjectChange[]> {
   const live = await readMany(
     client,
     objects.map(refOf).filter((ref) => !isUnknown(labelOf(ref))),
   );
   const changeOf = async (written: KubeObject): Promise<ObjectChange[]> => {
-    const change = await judge(written, live.get(keyOf(refOf(written))));
+    const change = await decide(written, live.get(keyOf(refOf(written))));
     return change ? [{ object: labelOf(refOf(written)), ...change }] : [];
   };
   return (await pMap(objects, changeOf, { concurrency: PARALLEL_CALLS })).flat();
 }
 
 /** Gives the server's refusal of an immutable field, which is as much of an answer as an object. */
-async function rehearse({ client }: Release, object: KubeObject): Promise<KubeObject | Failure> {
+async function dryRun({ client }: Release, object: KubeObject): Promise<KubeObject | Failure> {
   return client.apply(object, { dryRun: true, fieldManager: HELM_FIELD_MANAGER }).catch((error) => {
     if (hasStatus(error, 422) && immutableFields(error)) return error;
     throw error;
@@ -76,7 +78,7 @@ async function rehearse({ client }: Release, object: KubeObject): Promise<KubeOb
 }
 
 function marked(object: KubeObject, { name, namespace }: Release): KubeObject {
-  const labels = { ...object.metadata.labels, [MANAGED_BY]: 'Helm' };
+  const labels = { ...object.metadata.labels, [MANAGED_BY_LABEL]: 'Helm' };
   const annotations = { ...object.metadata.annotations, [RELEASE_NAME]: name, [RELEASE_NAMESPACE]: namespace };
   return { ...object, metadata: { ...object.metadata, labels, annotations } };
 }

@@ -1,13 +1,13 @@
 import { install } from '../../helm/actions/install.ts';
 import { readinessInput } from '../../helm/actions/monitor.ts';
 import { rollBack } from '../../helm/actions/rollback.ts';
-import type { Outcome } from '../../helm/actions/run.ts';
+import type { RunResult } from '../../helm/actions/run.ts';
 import { awaitTurn, withLease } from '../../helm/release/lease.ts';
-import { keyOfClaim, type Lease, type Ledger } from '../../helm/release/ledger.ts';
 import type { ReleaseState } from '../../helm/release/state.ts';
 import { awaitObjects } from '../../kube/wait/await-objects.ts';
 import { Failure, StepPaused, TransientFailure } from '../../runtime/errors.ts';
 import { claimOf } from '../../state/claims.ts';
+import { keyOfClaim, type Lease, type Ledger } from '../../state/ledger.ts';
 
 import { claimRelease, type Deploy, intentOf, prepare } from './deploy.ts';
 
@@ -28,10 +28,10 @@ export async function converge(deploy: Deploy): Promise<void> {
 
     const verb = VERBS[state.is];
     const request = { intent: intentOf(deploy), verb, ownership, ledger: ledgerOnClaiming(deploy) } as const;
-    const outcome = await withLease(deploy, request, (lease) => act(deploy, lease, state));
-    if (outcome === 'succeeded') successes++;
+    const result = await withLease(deploy, request, (lease) => act(deploy, lease, state));
+    if (result === 'succeeded') successes++;
     else await deploy.inventory.assertCurrent();
-    if (outcome === 'unready') step.checkpoint.workloads = 'unready';
+    if (result === 'unready') step.checkpoint.workloads = 'unready';
   }
   throw new Failure(
     `${release.label} is not as Helm has just deployed it. Stop whatever else changes it, and try again`,
@@ -45,13 +45,13 @@ function pauseForFreshStep({ step: { clock, checkpoint }, release }: Deploy, ste
   if (checkpoint.hasPausedForHelm) throw new StepPaused(`${release.label} is about to be deployed`);
 }
 
-async function act(deploy: Deploy, lease: Lease, state: ReleaseState): Promise<Outcome> {
+async function act(deploy: Deploy, lease: Lease, state: ReleaseState): Promise<RunResult> {
   const { step, inventory } = deploy;
   // A newer request that begins after this check finds our lease, and waits.
   await inventory.assertCurrent();
   const options = {
     waits: step.properties.Wait && step.checkpoint.workloads !== 'ready',
-    isOvertaken: () => inventory.refresh().then(() => inventory.isSuperseded),
+    isSuperseded: () => inventory.refresh().then(() => inventory.isSuperseded),
   };
   if (state.is === 'reverted') return rollBack(deploy, lease, state.revision, options);
   const { Crds: crds, Adopt: adopt } = step.properties;

@@ -1,21 +1,22 @@
 // What a Create, an Update and their plan all start from.
 
+import type { HelmReleaseProperties } from '../../contract/helm-release.ts';
 import { type Content, loadContent } from '../../helm/actions/content.ts';
-import { type Intent, keyOfClaim } from '../../helm/release/ledger.ts';
 import { type Operation, Release } from '../../helm/release/release.ts';
 import { classify, type ReleaseState } from '../../helm/release/state.ts';
 import type { KubeClient } from '../../kube/client/client.ts';
 import { digest } from '../../runtime/digest.ts';
 import { Failure, messageOf } from '../../runtime/errors.ts';
 import { addClaim, newOwnership, type Ownership } from '../../state/claims.ts';
-import { Inventory } from '../../state/inventory.ts';
+import { type Intent, keyOfClaim } from '../../state/ledger.ts';
+import type { Opened } from '../lifecycle/inventoried.ts';
+import { openInventory } from '../lifecycle/inventoried.ts';
 import { identify, placeOf, type ReleaseStep } from './identity.ts';
 
-export interface Deploy extends Operation {
+export interface Deploy extends Operation, Opened<HelmReleaseProperties> {
   step: ReleaseStep;
-  inventory: Inventory;
-  /** Where the release is still recorded, when StateNamespace has changed. */
-  formerInventory?: Inventory;
+  /** The physical id. */
+  id: string;
   /** Fetched at most once a step, and only when needed. */
   content(): Promise<Content>;
 }
@@ -33,16 +34,12 @@ export async function openRelease(
   step: ReleaseStep,
   client: KubeClient,
   content = contentLoader(step),
-): Promise<{ deploy: Deploy; id: string }> {
-  const { request, properties, oldProperties = properties } = step;
-  const release = new Release(client, placeOf(request, properties, client));
-  const [inventory] = await Promise.all([Inventory.open(step, client, properties.StateNamespace), release.refresh()]);
-  const hasMoved = oldProperties.StateNamespace !== properties.StateNamespace && !inventory.named;
-  const former = hasMoved ? await Inventory.open(step, client, oldProperties.StateNamespace) : undefined;
-  const generation = identify(step, client, inventory, former?.named);
-  const formerInventory = generation === former?.named ? former : undefined;
-  const operation = { step, release, claimant: inventory.claimant(generation), policy: properties.OnDelete };
-  return { deploy: { ...operation, inventory, formerInventory, content }, id: generation.id };
+): Promise<Deploy> {
+  const release = new Release(client, placeOf(step.request, step.properties, client));
+  const [opened] = await Promise.all([openInventory(step, client), release.refresh()]);
+  const { id, token } = identify(step, client, opened.inventory, opened.former?.named);
+  const claimant = opened.inventory.claimant({ token });
+  return { ...opened, release, claimant, policy: step.properties.OnDelete, id, content };
 }
 
 export function intentOf({ step: { request }, claimant }: Operation): Intent {

@@ -37,7 +37,7 @@ export function identify(
   if (known) return known;
 
   const { PhysicalResourceId } = request;
-  const token = inventory.newToken;
+  const token = inventory.token;
   const hasOnlyLostItsInventory =
     !inventory.named &&
     oldProperties &&

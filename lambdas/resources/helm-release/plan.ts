@@ -1,4 +1,5 @@
 // `diff` and `drift`. Reads and dry runs only.
+
 import { canonicalJson } from '../../contract/json.ts';
 import type { ObjectChange, Plan, PlanCall } from '../../contract/plan.ts';
 import { render } from '../../helm/actions/render.ts';
@@ -16,17 +17,19 @@ import { type KubeObject, keyOf, labelOf, numberedNames, refOf } from '../../kub
 import { compileWaits } from '../../kube/wait/await-objects.ts';
 import { Failure, orElse, TransientFailure } from '../../runtime/errors.ts';
 import { withCluster } from '../cluster-access.ts';
+import { planDelete } from '../lifecycle/inventoried.ts';
 import { isUnknown } from '../plan/field-changes.ts';
 import { releaseAttributes } from './attributes.ts';
 import { changesOf, driftIn } from './compare.ts';
 import { claimRelease, type Deploy, intentOf, openRelease, prepare } from './deploy.ts';
 import type { ReleaseStep } from './identity.ts';
-import { objectRemovals, planDelete } from './plan-removals.ts';
+import { objectRemovals, releaseRemoval } from './plan-removals.ts';
 
 export function planRelease(step: ReleaseStep, mode: PlanCall['Plan']): Promise<Plan> {
-  if (step.request.RequestType === 'Delete') return planDelete(step);
+  if (step.request.RequestType === 'Delete') return planDelete(step, releaseRemoval);
   return withCluster(step, step.properties, async (client) => {
-    const { deploy, id } = await openRelease(step, client);
+    const deploy = await openRelease(step, client);
+    const { id } = deploy;
     if (mode === 'drift') return { ...(await planDrift(deploy)), physicalId: id };
     const { Name, Namespace, Chart, RepoUrl, Version, ChartBucket, ChartKey, CustomValueYaml } = step.properties;
     if ([Name, Namespace].some(isUnknown)) return notKnownYet(deploy.release, 'its name or namespace');
@@ -43,7 +46,7 @@ export function planRelease(step: ReleaseStep, mode: PlanCall['Plan']): Promise<
       return notKnownYet(deploy.release, 'a value that the chart needs');
     });
     if (!step.oldProperties || id === step.request.PhysicalResourceId) return { ...plan, physicalId: id };
-    const replaced = await planDelete({ ...step, properties: step.oldProperties });
+    const replaced = await planDelete({ ...step, properties: step.oldProperties }, releaseRemoval);
     // A suffix comes from the id of the real request.
     const physicalId = id === deploy.release.name ? id : undefined;
     return { ...plan, changes: [...plan.changes, ...replaced.changes], physicalId };

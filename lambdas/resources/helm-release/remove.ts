@@ -1,46 +1,31 @@
 // Delete. It goes by the inventory and by Helm's records, so it needs no chart, values or secret.
+
+import type { HelmReleaseProperties } from '../../contract/helm-release.ts';
 import { rollBack } from '../../helm/actions/rollback.ts';
 import { uninstall } from '../../helm/actions/uninstall.ts';
 import { prune } from '../../helm/objects/sweep.ts';
 import { awaitTurn, withLease } from '../../helm/release/lease.ts';
-import { keyOfClaim, withoutClaim } from '../../helm/release/ledger.ts';
 import { removeNamespaceIfEmpty } from '../../helm/release/namespace.ts';
 import { recordRef } from '../../helm/release/records.ts';
 import { type Operation, Release } from '../../helm/release/release.ts';
 import { hasWorked } from '../../helm/release/state.ts';
-import type { KubeClient } from '../../kube/client/client.ts';
 import { Failure, messageOf, TransientFailure } from '../../runtime/errors.ts';
-import { claimOf, type Fate, withdrawClaim } from '../../state/claims.ts';
+import { claimOf, type Decision, withdrawClaim } from '../../state/claims.ts';
 import { reportKept } from '../../state/deletion/protect.ts';
-import { type Generation, Inventory } from '../../state/inventory.ts';
-import { withClusterUnlessGone } from '../cluster-access.ts';
+import type { Generation } from '../../state/inventory.ts';
+import { keyOfClaim, withoutClaim } from '../../state/ledger.ts';
+import type { Context, Removal } from '../lifecycle/inventoried.ts';
 import { intentOf } from './deploy.ts';
-import { isMadeUp, placeIn, type ReleaseStep } from './identity.ts';
+import { isMadeUp, placeIn } from './identity.ts';
 
-export function removeRelease(step: ReleaseStep): Promise<void> {
-  return withClusterUnlessGone(step, step.properties, async (client) => {
-    const inventory = await Inventory.open(step, client, step.properties.StateNamespace);
-    await removeGenerations(step, client, inventory, await inventory.beginDelete(isMadeUp(step)));
-  });
-}
-
-export async function removeGenerations(
-  step: ReleaseStep,
-  client: KubeClient,
-  inventory: Inventory,
-  generations: Generation[],
-): Promise<void> {
-  for (const generation of generations) {
-    await withdraw(operationOn(generation, step, client, inventory), !generation.committed);
-  }
-  await inventory.forget(generations);
-}
+export const RELEASE_REMOVAL: Removal<HelmReleaseProperties> = {
+  isMadeUp,
+  remove: (context, generation) => withdraw(operationOn(context, generation), !generation.committed),
+};
 
 export function operationOn(
+  { step, client, inventory }: Context<HelmReleaseProperties>,
   generation: Generation,
-  step: ReleaseStep,
-  client: KubeClient,
-  inventory: Inventory,
 ): Operation {
   const release = new Release(client, placeIn(generation));
   return { step, release, claimant: inventory.claimant(generation), policy: step.properties.OnDelete };
@@ -52,18 +37,18 @@ export async function withdraw(operation: Operation, isRollback: boolean): Promi
   for (;;) {
     await release.refresh();
     if (claimOf(release.ownership, claimant)) await awaitTurn(operation);
-    const fate = withdrawClaim(release.ownership, { claimant, policy, isRollback });
-    if (await meet(operation, fate, isRollback)) break;
+    const decision = withdrawClaim(release.ownership, { claimant, policy, isRollback });
+    if (await carryOut(operation, decision, isRollback)) break;
     step.clock.pauseIfDue(`deleting ${release.label}`);
   }
   await removeNamespaceIfEmpty(release.client, release.namespace);
 }
 
 /** False when it has to be judged again. */
-async function meet(operation: Operation, fate: Fate, isRollback: boolean): Promise<boolean> {
+async function carryOut(operation: Operation, decision: Decision, isRollback: boolean): Promise<boolean> {
   const { step, release, claimant } = operation;
-  if (fate.is === 'foreign') return release.ownership !== undefined || release.eraseLedger();
-  if (fate.is === 'doomed') {
+  if (decision.action === 'skip') return release.ownership !== undefined || release.eraseLedger();
+  if (decision.action === 'delete') {
     const ledger = { ...release.ledger, deployments: [] };
     const request = { intent: intentOf(operation), verb: 'uninstall', ledger } as const;
     // Only the Create that made the release removes it whole: another may have inherited it, data and all.
@@ -71,20 +56,20 @@ async function meet(operation: Operation, fate: Fate, isRollback: boolean): Prom
     const isGone = await withLease(operation, request, (lease) => uninstall(operation, lease, isWhole));
     return isGone === true && release.eraseLedger();
   }
-  if (!(await giveBack(operation, isRollback || fate.is === 'shared'))) return false;
-  if (fate.is === 'released' || (fate.is === 'kept' && release.history.length === 0)) {
+  if (!(await giveBack(operation, isRollback || decision.action === 'share'))) return false;
+  if (decision.action === 'disown' || (decision.action === 'keep' && release.history.length === 0)) {
     step.log.info(`${release.label} is no longer managed by this resource`);
     return release.eraseLedger();
   }
-  if (!(await release.save(withoutClaim(release.ledger, keyOfClaim(claimant)), fate.ownership))) return false;
-  if (fate.is === 'kept') {
+  if (!(await release.save(withoutClaim(release.ledger, keyOfClaim(claimant)), decision.ownership))) return false;
+  if (decision.action === 'keep') {
     const { apiVersion, kind, ...metadata } = recordRef(release, release.history[0]?.number ?? 0);
-    await reportKept(release.client, { apiVersion, kind, metadata }, `it is ${release.label}, and ${fate.why}`);
+    await reportKept(release.client, { apiVersion, kind, metadata }, `it is ${release.label}, and ${decision.why}`);
   }
   return true;
 }
 
-/** A release that stays returns to what its remaining owner deployed, or to how we found it. False to judge again. */
+/** A release that stays returns to what its remaining owner deployed, or to how we found it. False to decide again. */
 async function giveBack(operation: Operation, isWanted: boolean): Promise<boolean> {
   const { step, release, claimant } = operation;
   const { deployments, found = [], lastWritten } = release.ledger;
@@ -100,10 +85,10 @@ async function giveBack(operation: Operation, isWanted: boolean): Promise<boolea
   const isBack = deployments.some(({ inputs, uid }) => inputs === intent.inputs && uid === lastWritten.uid);
   try {
     const request = { intent, verb: 'rollback' } as const;
-    const outcome = isBack
+    const result = isBack
       ? 'succeeded'
       : await withLease(operation, request, (lease) => rollBack(operation, lease, revision.number));
-    if (outcome !== 'succeeded') return false;
+    if (result !== 'succeeded') return false;
     await prune(operation, await release.objectsOf(release.history.slice(0, 1)), true);
   } catch (error) {
     if (!(error instanceof Failure) || error instanceof TransientFailure) throw error;

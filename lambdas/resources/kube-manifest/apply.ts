@@ -1,17 +1,17 @@
-import type { KubeClient } from '../../kube/client/client.ts';
+// Create and Update.
 import { groupKind, JOB, keyOf } from '../../kube/object.ts';
-import { awaitObjects, compileWaits } from '../../kube/wait/await-objects.ts';
-import { digest } from '../../runtime/digest.ts';
+import { awaitObjects, compileWaits, type Waits } from '../../kube/wait/await-objects.ts';
 import type { Applied } from '../../runtime/resource.ts';
-import { sweepAsides } from '../../state/backups.ts';
+import { applyUsers } from '../../state/aws-auth/users.ts';
+import { sweepBackups } from '../../state/backups.ts';
 import { ownershipOf } from '../../state/claims.ts';
-import { type Entry, Superseded } from '../../state/inventory.ts';
-import { applyUsers } from '../aws-auth.ts';
+import type { Entry, Generation } from '../../state/inventory.ts';
 import { withCluster } from '../cluster-access.ts';
-import { removeAbandoned, withOutcomeRecorded } from '../lifecycle.ts';
+import { phasesOf, type Work } from '../lifecycle/inventoried.ts';
+import { applyInPhases } from '../lifecycle/phases.ts';
 import { attributesOf } from './attributes.ts';
-import { prune, removeGenerations, undoOvertaken } from './clean-up.ts';
 import { type Desired, refOnly } from './desired.ts';
+import { MANIFEST_REMOVAL, prune, removeStrays } from './remove.ts';
 import { rollOut } from './rollout.ts';
 import { SelfDeletingJobs } from './self-deleting-jobs.ts';
 import { readSource } from './source.ts';
@@ -27,65 +27,83 @@ export async function applyManifest(step: ManifestStep): Promise<Applied> {
     (await withCluster(step, properties, (client) => answerIfUntouched(step, client)));
   if (untouched) return untouched;
   const source = await readSource(step, properties);
-  return withCluster(step, properties, async (client) => {
+  return applyInPhases(step, async (client) => {
     const found = await survey(step, client, source);
-    return withOutcomeRecorded(
-      step,
-      found.inventory,
-      () => converge(step, client, found),
-      () => undoOvertaken(step, client, found),
-    );
+    return phasesOf(found, MANIFEST_REMOVAL, new ManifestWork(found));
   });
 }
 
-async function converge(step: ManifestStep, client: KubeClient, found: Survey): Promise<Applied> {
-  const { properties } = step;
-  const { desired, live, inventory, id, formerInventory } = found;
-  if (inventory.isSuperseded) throw new Superseded();
-  const waits = compileWaits(properties, desired.map(refOnly));
-  // What an Update was allowed to recreate, its rollback has to recreate too.
-  const Recreate = properties.Recreate || (inventory.undoesLastRequest && step.oldProperties?.Recreate === true);
-  const writer = new ObjectWriter(client, inventory, { ...properties, Recreate }, found.generation);
-  for (const object of desired) {
-    const current = live.get(keyOf(object));
-    if (!current?.metadata.deletionTimestamp) writer.claim(object, current);
+class ManifestWork implements Work {
+  readonly id: string;
+  readonly #survey: Survey;
+  readonly #writer: ObjectWriter;
+  #waits: Waits = [];
+  /** Set once all is applied. */
+  #entries: Entry[] | undefined;
+
+  constructor(found: Survey) {
+    const { step, client, inventory, generation } = found;
+    // What an Update was allowed to recreate, its rollback has to recreate too.
+    const Recreate = step.properties.Recreate || (inventory.undoesLastRequest && step.oldProperties?.Recreate === true);
+    this.id = found.id;
+    this.#survey = found;
+    this.#writer = new ObjectWriter(client, inventory, { ...step.properties, Recreate }, generation);
   }
 
-  const moved = formerInventory?.named;
-  const generation = await inventory.begin(id, desired.map(refOnly), moved);
-  if (moved) await formerInventory.forget([moved]);
-  if (properties.Users) await inventory.amend(id, (own) => Object.assign(own, { data: { users: true } }));
-  const jobs = new SelfDeletingJobs(step, client, inventory, generation);
-  await rollOut({ step, client, writer, jobs, live }, desired);
-  if (properties.Users || generation.data?.users) await applyUsers(step, client, properties.Users, id);
-
-  const ready = desired.filter((object) => properties.Wait ?? groupKind(object) === JOB).map(refOnly);
-  const waited = await awaitObjects(step, client, {
-    ready,
-    waits,
-    known: [...live.values()],
-    selfDeleting: jobs.toAwait(desired),
-  });
-  await prune(step, client, inventory, generation, desired);
-  await removeAbandoned(step, { client, inventory, id }, removeGenerations);
-  if (step.deadSteps.length > 0 || inventory.overtook || generation.objects.length > desired.length) {
-    await sweepAsides(client, inventory.claimant(generation), generation.objects, properties.StateNamespace);
+  contents(): ReturnType<Work['contents']> {
+    const { step, desired } = this.#survey;
+    return { objects: this.#entries ?? desired.map(refOnly), data: { users: step.properties.Users !== undefined } };
   }
 
-  const entryOf = (object: Desired): Entry => {
-    const stored = live.get(keyOf(object));
+  async check(): Promise<void> {
+    const { step, desired, live } = this.#survey;
+    this.#waits = compileWaits(step.properties, desired.map(refOnly));
+    for (const object of desired) {
+      const current = live.get(keyOf(object));
+      if (!current?.metadata.deletionTimestamp) this.#writer.ownershipAfter(object, current);
+    }
+  }
+
+  async apply(generation: Generation): Promise<Applied> {
+    const { step, client, inventory, desired, live, id } = this.#survey;
+    const { Users, Wait } = step.properties;
+    if (Users) await inventory.amend(id, (own) => Object.assign(own, { data: { ...own.data, users: true } }));
+    const jobs = new SelfDeletingJobs(step, client, inventory, generation);
+    await rollOut({ step, client, writer: this.#writer, jobs, live }, desired);
+    if (Users || generation.data?.users) await applyUsers(step, client, Users, id);
+
+    const waited = await awaitObjects(step, client, {
+      ready: desired.filter((object) => Wait ?? groupKind(object) === JOB).map(refOnly),
+      waits: this.#waits,
+      known: [...live.values()],
+      selfDeleting: jobs.toAwait(desired),
+    });
+    this.#entries = desired.map((object) => ({ ...this.#entryOf(object), ...jobs.noteOn(object) }));
+    const { attributes, spareAttributes } = attributesOf(desired, live);
+    return {
+      physicalId: id,
+      attributes: { ...attributes, ...waited.attributes },
+      spareAttributes,
+      noEcho: waited.noEcho,
+    };
+  }
+
+  async prune(generation: Generation): Promise<void> {
+    const { step, client, inventory, desired } = this.#survey;
+    await prune(this.#survey, generation, desired);
+    // Only a write that was cut short can have left a backup that no claim refers to.
+    if (step.deadSteps.length > 0 || inventory.olderMayBeWriting || generation.objects.length > desired.length) {
+      await sweepBackups(client, inventory.claimant(generation), generation.objects, step.properties.StateNamespace);
+    }
+  }
+
+  async undo(wanted: () => Promise<Generation[]>): Promise<void> {
+    await removeStrays(this.#survey, this.#survey.desired, await wanted());
+  }
+
+  #entryOf(object: Desired): Entry {
+    const stored = this.#survey.live.get(keyOf(object));
     const adopted = (stored && ownershipOf(stored)?.origin === 'adopted') || undefined;
-    return { ...refOnly(object), uid: stored?.metadata.uid, adopted, ...jobs.noteOn(object) };
-  };
-  await inventory.commit(id, desired.map(entryOf), {
-    users: properties.Users !== undefined,
-    inputs: digest(step.request.ResourceProperties),
-  });
-  const { attributes, spareAttributes } = attributesOf(desired, live);
-  return {
-    physicalId: id,
-    attributes: { ...attributes, ...waited.attributes },
-    spareAttributes,
-    noEcho: waited.noEcho,
-  };
+    return { ...refOnly(object), uid: stored?.metadata.uid, adopted };
+  }
 }

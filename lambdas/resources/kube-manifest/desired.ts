@@ -1,4 +1,5 @@
 // Makes the source's objects ready to apply: typed, named and placed.
+
 import { isJsonObject } from '../../contract/json.ts';
 import { type ResourceRequest, stackLineage, stackName } from '../../contract/request.ts';
 import type { KubeClient } from '../../kube/client/client.ts';
@@ -17,8 +18,8 @@ import {
 import { restoreTypes } from '../../kube/schema/restore-types.ts';
 import { digest } from '../../runtime/digest.ts';
 import { Failure, TransientFailure } from '../../runtime/errors.ts';
-import { CLAIMS_ANNOTATION } from '../../state/claims.ts';
 import { checkPolicyAnnotation } from '../../state/deletion/protect.ts';
+import { CLAIMS_ANNOTATION } from '../../state/names.ts';
 import { isUnknown, UNKNOWN_IN_SECRET } from '../plan/field-changes.ts';
 import type { Source } from './source.ts';
 
@@ -43,14 +44,14 @@ const SERVER_METADATA = [
 const LONGEST_PREFIX = 44;
 const SUFFIX_LENGTH = 8;
 
-export interface Context {
+export interface NamingContext {
   request: ResourceRequest;
   namespace: string;
   /** For a plan: a kind that is not served yet may come from another resource. */
   assumeServed?: boolean;
 }
 
-export async function desiredObjects(client: KubeClient, source: Source, context: Context): Promise<Desired[]> {
+export async function desiredObjects(client: KubeClient, source: Source, context: NamingContext): Promise<Desired[]> {
   const crds = source.objects.filter((object) => groupKind(object) === CRD);
   const placements = await Promise.all(source.objects.map((object) => placementOf(client, object, crds)));
   const unserved = source.objects.filter((_, index) => !placements[index]);

@@ -4,6 +4,7 @@ import { keyOf } from '../../kube/object.ts';
 import type { Step } from '../../runtime/resource.ts';
 import type { Generation, Inventory } from '../../state/inventory.ts';
 import { sameAccess } from '../cluster-access.ts';
+import { isMadeUp } from '../lifecycle/physical-id.ts';
 import type { Desired } from './desired.ts';
 
 /** The id of a resource that has only `Users`. */
@@ -20,7 +21,7 @@ export function chooseId(
   const wanted = new Set(desired.map(keyOf));
   const overlaps = ({ objects }: Generation): boolean => objects.some((entry) => wanted.has(keyOf(entry)));
   const path = desired[0]?.path ?? AWS_AUTH;
-  const own = fixedId ?? inventory.generations.find(({ token }) => token === inventory.newToken)?.id;
+  const own = fixedId ?? inventory.generations.find(({ token }) => token === inventory.token)?.id;
   if (own || request.RequestType === 'Create') return own ?? path;
 
   const current = inventory.named ?? moving;
@@ -35,10 +36,5 @@ export function chooseId(
   // The inventory was lost, so nothing tells what the id stood for.
   if (!current && isSameCluster) return id;
   const isTaken = path === id || inventory.generations.some((generation) => generation.id === path);
-  return isTaken ? `${path}#${inventory.newToken}` : path;
-}
-
-/** CloudFormation makes up an id for a Create that never answered; ours are API paths. */
-export function isMadeUp(physicalId: string | undefined): boolean {
-  return !physicalId?.startsWith('/api');
+  return isTaken ? `${path}#${inventory.token}` : path;
 }

@@ -1,12 +1,13 @@
 import { kubeManifest } from '../../contract/kube-manifest.ts';
 import { defineResource } from '../../runtime/resource.ts';
+import { deleteResource } from '../lifecycle/inventoried.ts';
 import { applyManifest } from './apply.ts';
-import { removeManifest } from './clean-up.ts';
 import { planManifest } from './plan.ts';
+import { MANIFEST_REMOVAL } from './remove.ts';
 
 export const kubeManifestResource = defineResource({
   contract: kubeManifest,
   apply: applyManifest,
-  remove: removeManifest,
+  remove: (step) => deleteResource(step, MANIFEST_REMOVAL),
   plan: planManifest,
 });

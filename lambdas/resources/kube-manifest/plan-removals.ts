@@ -3,37 +3,35 @@ import { inStages } from '../../kube/apply/stages.ts';
 import type { KubeClient } from '../../kube/client/client.ts';
 import { readMany } from '../../kube/client/read-many.ts';
 import { type KubeObject, keyOf, labelOf } from '../../kube/object.ts';
-import { type Fate, isSameClaimant, ownershipOf } from '../../state/claims.ts';
-import { fateOf, type Release } from '../../state/deletion/remove.ts';
-import type { Entry, Generation, Inventory } from '../../state/inventory.ts';
+import { type Decision, isSameClaimant, ownershipOf } from '../../state/claims.ts';
+import { decideFor, type ObjectRemoval } from '../../state/deletion/remove.ts';
+import type { Entry, Generation } from '../../state/inventory.ts';
 import { withOwnership } from '../../state/marks.ts';
-import { droppedFrom } from './clean-up.ts';
 import type { Desired } from './desired.ts';
-import type { ManifestStep } from './survey.ts';
+import type { ManifestContext } from './remove.ts';
+import { droppedFrom } from './remove.ts';
 
 /** What would become of the generation's objects that are no longer desired. */
 export async function removals(
-  step: ManifestStep,
-  client: KubeClient,
-  inventory: Inventory,
+  { step, client, inventory }: ManifestContext,
   generation: Pick<Generation, 'token' | 'objects'>,
-  desired: Desired[],
+  desired: Desired[] = [],
 ): Promise<ObjectChange[]> {
   const dropped = droppedFrom(generation, desired);
   const live = await readMany(client, dropped);
-  const release = { claimant: inventory.claimant(generation), policy: step.properties.OnDelete, isRollback: false };
+  const removal = { claimant: inventory.claimant(generation), policy: step.properties.OnDelete, isRollback: false };
   const changes: ObjectChange[] = [];
   const leaving = new Set<string>();
   for (const entry of inStages(dropped).reverse().flat()) {
     const object = live.get(keyOf(entry));
-    const fate = object && (await fateOf(client, entry, object, release, leaving));
-    if (!fate || fate.is === 'foreign') continue;
-    if (fate.is === 'doomed') leaving.add(keyOf(entry));
-    const sharedWith = fate.is === 'shared' ? await soleKeepers(client, entry, object, release) : undefined;
+    const decision = object && (await decideFor(client, entry, object, removal, leaving));
+    if (!decision || decision.action === 'skip') continue;
+    if (decision.action === 'delete') leaving.add(keyOf(entry));
+    const sharedWith = decision.action === 'share' ? await soleKeepers(client, entry, object, removal) : undefined;
     changes.push({
       object: labelOf(entry),
-      action: fate.is === 'doomed' ? 'delete' : 'keep',
-      note: noteOn(fate),
+      action: decision.action === 'delete' ? 'delete' : 'keep',
+      note: noteOn(decision),
       sharedWith,
       fields: [],
     });
@@ -41,10 +39,10 @@ export async function removals(
   return changes;
 }
 
-function noteOn(fate: Fate): string | undefined {
-  if (fate.is === 'shared') return `${fate.ownership.claims[0]?.resource} still claims it`;
-  if (fate.is === 'released') return 'it was adopted';
-  return fate.is === 'kept' ? fate.why : undefined;
+function noteOn(decision: Decision): string | undefined {
+  if (decision.action === 'share') return `${decision.ownership.claims[0]?.resource} still claims it`;
+  if (decision.action === 'disown') return 'it was adopted';
+  return decision.action === 'keep' ? decision.why : undefined;
 }
 
 /** The stack's other resources that claim the object, when nothing else would keep it. */
@@ -52,12 +50,12 @@ async function soleKeepers(
   client: KubeClient,
   entry: Entry,
   live: KubeObject,
-  release: Release,
+  removal: ObjectRemoval,
 ): Promise<string[] | undefined> {
-  const { claimant } = release;
+  const { claimant } = removal;
   const ownership = ownershipOf(live);
   if (!ownership?.claims.every(({ stack }) => stack === claimant.stack)) return undefined;
-  const alone = await fateOf(client, entry, withOwnership(live, { ...ownership, claims: [claimant] }), release);
+  const alone = await decideFor(client, entry, withOwnership(live, { ...ownership, claims: [claimant] }), removal);
   const others = ownership.claims.filter((claim) => !isSameClaimant(claim, claimant));
-  return alone.is === 'doomed' ? others.map(({ resource }) => resource) : undefined;
+  return alone.action === 'delete' ? others.map(({ resource }) => resource) : undefined;
 }

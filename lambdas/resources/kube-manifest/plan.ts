@@ -6,8 +6,8 @@ import { compileWaits } from '../../kube/wait/await-objects.ts';
 import { Failure, orElse } from '../../runtime/errors.ts';
 import { forEach } from '../../runtime/parallel.ts';
 import { ownershipOf } from '../../state/claims.ts';
-import { Inventory } from '../../state/inventory.ts';
 import { withCluster } from '../cluster-access.ts';
+import { planDelete } from '../lifecycle/inventoried.ts';
 import { diffObjects, driftOf, isUnknown, unknownFields, withKnownValues } from '../plan/field-changes.ts';
 import { attributesOf } from './attributes.ts';
 import { type Desired, refOnly } from './desired.ts';
@@ -19,7 +19,7 @@ import { ObjectWriter } from './writer.ts';
 
 export async function planManifest(step: ManifestStep, mode: PlanCall['Plan']): Promise<Plan> {
   const { request, properties, oldProperties } = step;
-  if (request.RequestType === 'Delete') return planDelete(step);
+  if (request.RequestType === 'Delete') return planDelete(step, removals);
   // Reading the old manifest teaches the redactor the secrets that are about to be replaced.
   if (oldProperties?.Manifest) await readSource(step, oldProperties).catch(orElse(undefined));
   const source = await readSource(step, properties);
@@ -36,25 +36,15 @@ export async function planManifest(step: ManifestStep, mode: PlanCall['Plan']): 
     });
     const previous = id === request.PhysicalResourceId ? generation : inventory.named;
     let leaving: ObjectChange[] = [];
-    if (mode === 'diff' && previous) leaving = await removals(step, client, inventory, previous, desired);
+    if (mode === 'diff' && previous) leaving = await removals(found, previous, desired);
     // No earlier set here means that it is in another cluster.
     else if (mode === 'diff' && oldProperties)
-      leaving = (await planDelete({ ...step, properties: oldProperties })).changes;
+      leaving = (await planDelete({ ...step, properties: oldProperties }, removals)).changes;
     return {
       changes: [...desired.flatMap((object) => changes.get(object) ?? []), ...leaving],
       holds: desired.map(labelOf),
-      physicalId: id.endsWith(inventory.newToken) ? undefined : id,
+      physicalId: id.endsWith(inventory.token) ? undefined : id,
       attributes: knownAttributes(step, found, [...changes.values()].every((change) => !change) || mode === 'drift'),
-    };
-  });
-}
-
-function planDelete(step: ManifestStep): Promise<Plan> {
-  return withCluster(step, step.properties, async (client) => {
-    const inventory = await Inventory.open(step, client, step.properties.StateNamespace);
-    return {
-      changes: inventory.named ? await removals(step, client, inventory, inventory.named, []) : [],
-      attributes: {},
     };
   });
 }
@@ -77,12 +67,12 @@ async function changeOf(
   const unknown = unknownFields(desired.body, live);
   const known = { ...desired, body: withKnownValues(desired.body, live) as KubeObject };
   if (!live) {
-    // The server cannot judge an object that lacks the values still to come.
-    if (unknown.length === 0) await writer.rehearse(known, undefined);
+    // The server cannot decide an object that lacks the values still to come.
+    if (unknown.length === 0) await writer.dryRun(known, undefined);
     return creation();
   }
-  writer.claim(desired, live);
-  const { action, result } = await writer.rehearse(known, live).catch((error) => {
+  writer.ownershipAfter(desired, live);
+  const { action, result } = await writer.dryRun(known, live).catch((error) => {
     if (unknown.length === 0 || !(error instanceof Failure)) throw error;
     return { action: 'configured', result: undefined };
   });
@@ -114,7 +104,7 @@ async function driftOfObject(
   if (isUnknown(object) || (!live && deletesItself(desired))) return undefined;
   if (!live) return { object, action: 'delete', fields: [] };
   try {
-    const { result } = await writer.rehearse(
+    const { result } = await writer.dryRun(
       { ...desired, body: withKnownValues(desired.body, live) as KubeObject },
       live,
     );

@@ -5,19 +5,20 @@ import { hasStatus } from '../../kube/client/api-failure.ts';
 import { type KubeClient, PARALLEL_CALLS } from '../../kube/client/client.ts';
 import { CRD, groupKind, type KubeObject, keyOf, labelOf } from '../../kube/object.ts';
 import { awaitObjects } from '../../kube/wait/await-objects.ts';
+import type { Checkpoint } from '../../runtime/checkpoint.ts';
 import { NotYet } from '../../runtime/clock.ts';
 import { digest } from '../../runtime/digest.ts';
 import { forEach } from '../../runtime/parallel.ts';
 import type { Step } from '../../runtime/resource.ts';
 import { type Desired, refOnly } from './desired.ts';
 import type { SelfDeletingJobs } from './self-deleting-jobs.ts';
-import type { ObjectWriter, Rehearsal } from './writer.ts';
+import type { DryRun, ObjectWriter } from './writer.ts';
 
 /** Progress is recorded after this many objects. */
 const BATCH_SIZE = 100;
 const SERVICE_ACCOUNT_PATIENCE_MS = 10_000;
 
-type Position = { manifest: string; rehearsed: number; written: number };
+type Position = NonNullable<Checkpoint['rollout']>;
 
 export interface Rollout {
   step: Step;
@@ -32,13 +33,13 @@ export async function rollOut(rollout: Rollout, desired: Desired[]): Promise<voi
   const position = resume(rollout.step, desired);
   let offset = 0;
   for (const stage of inApplyOrder(desired)) {
-    const rehearsals = new Map<Desired, Rehearsal>();
+    const dryRuns = new Map<Desired, DryRun>();
     for (const batch of batchesFrom(stage, position.rehearsed - offset)) {
-      await rehearse(rollout, batch, rehearsals);
+      await dryRun(rollout, batch, dryRuns);
       position.rehearsed += batch.length;
     }
     for (const batch of batchesFrom(stage, position.written - offset)) {
-      await write(rollout, batch, rehearsals);
+      await write(rollout, batch, dryRuns);
       position.written += batch.length;
     }
     offset += stage.length;
@@ -49,7 +50,7 @@ export async function rollOut(rollout: Rollout, desired: Desired[]): Promise<voi
 /** The position lives in the checkpoint. A download that has changed since the last step starts over. */
 function resume({ checkpoint }: Step, desired: Desired[]): Position {
   const manifest = digest(desired.map(keyOf));
-  const saved = checkpoint.rollout as Position | undefined;
+  const saved = checkpoint.rollout;
   const position = saved?.manifest === manifest ? saved : { manifest, rehearsed: 0, written: 0 };
   checkpoint.rollout = position;
   return position;
@@ -60,28 +61,28 @@ function* batchesFrom(stage: Desired[], done: number): Generator<Desired[]> {
     yield stage.slice(start, start + BATCH_SIZE);
 }
 
-async function rehearse(
+async function dryRun(
   { step, writer, jobs, live }: Rollout,
   batch: Desired[],
-  rehearsals: Map<Desired, Rehearsal>,
+  dryRuns: Map<Desired, DryRun>,
 ): Promise<void> {
   step.clock.pauseIfDue(`checking ${labelOf(batch[0] as Desired)}`);
   await forEach(batch, PARALLEL_CALLS, async (desired) => {
     const current = live.get(keyOf(desired));
     if (current?.metadata.deletionTimestamp || (await jobs.hasRun(desired, current))) return;
-    rehearsals.set(desired, await writer.rehearse(desired, current));
+    dryRuns.set(desired, await writer.dryRun(desired, current));
   });
   step.clock.madeProgress = true;
 }
 
-async function write(rollout: Rollout, batch: Desired[], rehearsals: Map<Desired, Rehearsal>): Promise<void> {
+async function write(rollout: Rollout, batch: Desired[], dryRuns: Map<Desired, DryRun>): Promise<void> {
   const { step, writer, jobs, live } = rollout;
   step.clock.pauseIfDue(`applying ${labelOf(batch[0] as Desired)}`);
   const writeOne = async (desired: Desired): Promise<void> => {
     if (await jobs.hasRun(desired, live.get(keyOf(desired)))) return;
     const giveUpAt = Date.now() + SERVICE_ACCOUNT_PATIENCE_MS;
     const stored = await step.clock.until(() =>
-      writer.write(desired, rehearsals.get(desired)).catch((error) => {
+      writer.write(desired, dryRuns.get(desired)).catch((error) => {
         // A new namespace gets its default ServiceAccount a moment later.
         const isEarly = hasStatus(error, 403) && /serviceaccount "default" not found/.test(error.message);
         if (isEarly && Date.now() < giveUpAt) return new NotYet(error.message);
@@ -89,12 +90,12 @@ async function write(rollout: Rollout, batch: Desired[], rehearsals: Map<Desired
       }),
     );
     live.set(keyOf(desired), stored);
-    rehearsals.delete(desired);
+    dryRuns.delete(desired);
     await jobs.record(desired, stored);
   };
-  // What the dry run could not judge may depend on an earlier object, so those go last, in the manifest's order.
+  // What the dry run could not decide may depend on an earlier object, so those go last, in the manifest's order.
   const isUnjudged = (desired: Desired): boolean =>
-    rehearsals.has(desired) && !rehearsals.get(desired)?.result && rehearsals.get(desired)?.action !== 'recreated';
+    dryRuns.has(desired) && !dryRuns.get(desired)?.result && dryRuns.get(desired)?.action !== 'recreated';
   const { true: unjudged = [], false: judged = [] } = Object.groupBy(batch, (desired) => String(isUnjudged(desired)));
   await forEach(judged, PARALLEL_CALLS, writeOne);
   await forEach(unjudged, 1, writeOne);

@@ -17,7 +17,7 @@ export class SelfDeletingJobs {
   readonly #inventory: Inventory;
   readonly #generation: Generation;
   /** The UIDs of those that this request has run, by `keyOf`. */
-  readonly #run: Map<string, string | undefined>;
+  readonly #ran: Map<string, string | undefined>;
   #recording: Promise<unknown> = Promise.resolve();
 
   constructor(step: Step, client: KubeClient, inventory: Inventory, generation: Generation) {
@@ -25,20 +25,20 @@ export class SelfDeletingJobs {
     this.#client = client;
     this.#inventory = inventory;
     this.#generation = generation;
-    const run = generation.objects.filter(({ ranFor }) => ranFor === inventory.newToken);
-    this.#run = new Map(run.map((entry) => [keyOf(entry), entry.uid]));
+    const ran = generation.objects.filter(({ ranFor }) => ranFor === inventory.token);
+    this.#ran = new Map(ran.map((entry) => [keyOf(entry), entry.uid]));
   }
 
   async hasRun(desired: Desired, live: KubeObject | undefined): Promise<boolean> {
     if (!deletesItself(desired)) return false;
     const isGone = !live || live.metadata.deletionTimestamp !== undefined;
-    if (isGone && !this.#run.has(keyOf(desired)) && this.#step.deadSteps.length > 0) await this.#lookForTraces(desired);
-    return this.#run.has(keyOf(desired));
+    if (isGone && !this.#ran.has(keyOf(desired)) && this.#step.deadSteps.length > 0) await this.#lookForTraces(desired);
+    return this.#ran.has(keyOf(desired));
   }
 
   async record(desired: Desired, stored: KubeObject): Promise<void> {
     if (!deletesItself(desired)) return;
-    this.#run.set(keyOf(desired), stored.metadata.uid);
+    this.#ran.set(keyOf(desired), stored.metadata.uid);
     const note = ({ objects }: Generation): void => {
       Object.assign(objects.find((entry) => keyOf(entry) === keyOf(desired)) ?? {}, this.noteOn(desired));
     };
@@ -48,11 +48,11 @@ export class SelfDeletingJobs {
 
   /** What the inventory says of a Job that has run. */
   noteOn(ref: ObjectRef): Partial<Entry> {
-    return this.#run.has(keyOf(ref)) ? { uid: this.#run.get(keyOf(ref)), ranFor: this.#inventory.newToken } : {};
+    return this.#ran.has(keyOf(ref)) ? { uid: this.#ran.get(keyOf(ref)), ranFor: this.#inventory.token } : {};
   }
 
   toAwait(desired: Desired[]): { ref: ObjectRef; uid?: string }[] {
-    return desired.filter(deletesItself).map((job) => ({ ref: refOnly(job), uid: this.#run.get(keyOf(job)) }));
+    return desired.filter(deletesItself).map((job) => ({ ref: refOnly(job), uid: this.#ran.get(keyOf(job)) }));
   }
 
   /** A step may have died between creating the Job and recording that. Its Events outlive it. */
@@ -68,6 +68,6 @@ export class SelfDeletingJobs {
         Date.parse(event.metadata.creationTimestamp ?? '') >= since &&
         textAt(event, 'involvedObject.uid') !== earlierUid,
     );
-    if (trace) this.#run.set(keyOf(job), textAt(trace, 'involvedObject.uid'));
+    if (trace) this.#ran.set(keyOf(job), textAt(trace, 'involvedObject.uid'));
   }
 }

@@ -16,7 +16,7 @@ export async function answerIfUntouched(step: ManifestStep, client: KubeClient):
   const generation = inventory.named;
   const inputs = digest(request.ResourceProperties);
   const isUntouched = generation?.data?.inputs === inputs && inputs !== digest(request.OldResourceProperties);
-  if (!generation || !isUntouched || !inventory.confirms(generation)) return undefined;
+  if (!generation || !isUntouched || !inventory.isUntouched(generation)) return undefined;
 
   const objects = await Promise.all(
     generation.objects.map(async (entry) => ({ ...refOnly(entry), path: await client.pathOf(entry) })),

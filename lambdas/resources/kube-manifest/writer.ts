@@ -8,7 +8,7 @@ import { type ApiFailure, hasStatus } from '../../kube/client/api-failure.ts';
 import type { KubeClient } from '../../kube/client/client.ts';
 import { groupKind, type KubeObject, keyOf, labelOf } from '../../kube/object.ts';
 import { Failure } from '../../runtime/errors.ts';
-import { declaredKeys, dropAsideIfUnused, dropAsides, setAside, withKeysOf } from '../../state/backups.ts';
+import { declaredKeys, dropBackupIfUnused, dropBackups, saveBackup, withKeysOf } from '../../state/backups.ts';
 import {
   addClaim,
   type Claim,
@@ -26,7 +26,7 @@ import type { Desired } from './desired.ts';
 export type Action = 'created' | 'configured' | 'recreated' | 'unchanged';
 
 /** What a dry run found. It holds for `live` alone. */
-export interface Rehearsal {
+export interface DryRun {
   action: Action;
   live?: KubeObject;
   /** What the server would store. Absent when it could not say. */
@@ -37,7 +37,7 @@ export interface Rehearsal {
 const DEPENDS_ON_ANOTHER = /not found|does ?n[o']t exist|does not support dry run/i;
 
 /** The object changed between its read and its dry run. With nothing to write, no conflict would say so. */
-function isOutdated({ action, live, result }: Rehearsal): boolean {
+function isOutdated({ action, live, result }: DryRun): boolean {
   return action === 'unchanged' && live?.metadata.resourceVersion !== result?.metadata.resourceVersion;
 }
 
@@ -62,7 +62,7 @@ export class ObjectWriter {
   }
 
   /** The ownership that the object will have. Fails when it is someone else's. */
-  claim(desired: Desired, live: KubeObject | undefined): Ownership {
+  ownershipAfter(desired: Desired, live: KubeObject | undefined): Ownership {
     const claimant = this.#claimant;
     const ownership = live
       ? addClaim(currentOwnership(live, this.#entries.get(keyOf(desired)), claimant), {
@@ -73,60 +73,65 @@ export class ObjectWriter {
           anyStack: groupKind(desired) === 'Namespace',
         })
       : newOwnership(claimant);
-    const stamp = this.#inventory.overtook ? { stamp: this.#inventory.newToken } : {};
+    const stamp = this.#inventory.olderMayBeWriting ? { stamp: this.#inventory.token } : {};
     const renewed = (claim: Claim): Claim => ({ ...claim, ...declaredKeys(desired.body), ...stamp, aside: undefined });
     return { ...ownership, claims: ownership.claims.map((claim) => (this.#isOwn(claim) ? renewed(claim) : claim)) };
   }
 
   /** A dry run. It fails where the real write would. */
-  async rehearse(desired: Desired, live: KubeObject | undefined): Promise<Rehearsal> {
+  async dryRun(desired: Desired, live: KubeObject | undefined): Promise<DryRun> {
     try {
-      const result = await applyObject(this.#client, this.#body(desired, live, this.claim(desired, live)), live, true);
+      const result = await applyObject(
+        this.#client,
+        this.#body(desired, live, this.ownershipAfter(desired, live)),
+        live,
+        true,
+      );
       if (!live) return { action: 'created', result };
-      const isSettled = sameContent(result, live) && !foldedManagers(live, false);
-      return { action: isSettled ? 'unchanged' : 'configured', live, result };
+      const isInSync = sameContent(result, live) && !foldedManagers(live, false);
+      return { action: isInSync ? 'unchanged' : 'configured', live, result };
     } catch (error) {
       if (!hasStatus(error, 400, 403, 404, 422, 500)) throw error;
-      if (live && immutableFields(error)) return this.#rehearseRecreation(desired, live, error);
+      if (live && immutableFields(error)) return this.#dryRunRecreation(desired, live, error);
       if (!DEPENDS_ON_ANOTHER.test(error.body.message ?? '')) throw error;
       return { action: live ? 'configured' : 'created', live };
     }
   }
 
   /** Starts over when someone else wrote the object meanwhile. */
-  async write(desired: Desired, first?: Rehearsal): Promise<KubeObject> {
+  async write(desired: Desired, first?: DryRun): Promise<KubeObject> {
     for (let known = first && !isOutdated(first) ? first : undefined; ; known = undefined) {
-      const rehearsal = known ?? (await this.#rehearseAfresh(desired));
+      const dryRun = known ?? (await this.#dryRunAfresh(desired));
       try {
-        const stored = await this.#carryOut(desired, rehearsal);
-        if (rehearsal.action !== 'unchanged') this.#client.scope.log.info(`${labelOf(desired)} ${rehearsal.action}`);
+        const stored = await this.#carryOut(desired, dryRun);
+        if (dryRun.action !== 'unchanged') this.#client.scope.log.info(`${labelOf(desired)} ${dryRun.action}`);
         return stored;
       } catch (error) {
         const wasDeleted =
-          rehearsal.live && hasStatus(error, 404, 422) && !(await this.#isStillThere(desired, rehearsal.live));
+          dryRun.live && hasStatus(error, 404, 422) && !(await this.#isStillThere(desired, dryRun.live));
         if (!hasStatus(error, 409) && !wasDeleted) throw error;
         this.#client.scope.clock.pauseIfDue(`applying ${labelOf(desired)}, which keeps changing`);
       }
     }
   }
 
-  async #rehearseAfresh(desired: Desired): Promise<Rehearsal> {
+  async #dryRunAfresh(desired: Desired): Promise<DryRun> {
     let live = await this.#client.get(desired);
     while (live?.metadata.deletionTimestamp) {
       await awaitGone(this.#client, [live]);
       live = await this.#client.get(desired);
     }
     await this.#inventory.assertCurrent();
-    return this.rehearse(desired, live);
+    return this.dryRun(desired, live);
   }
 
   async #isStillThere(desired: Desired, live: KubeObject): Promise<boolean> {
     return (await this.#client.get(desired))?.metadata.uid === live.metadata.uid;
   }
 
-  async #carryOut(desired: Desired, { action, live, result }: Rehearsal): Promise<KubeObject> {
+  async #carryOut(desired: Desired, { action, live, result }: DryRun): Promise<KubeObject> {
     const client = this.#client;
-    let ownership = this.claim(desired, live);
+    let ownership = this.ownershipAfter(desired, live);
     if (!live) return applyObject(client, this.#body(desired, undefined, ownership), undefined);
     if (action === 'unchanged') return live;
     if (action === 'recreated') {
@@ -143,7 +148,7 @@ export class ObjectWriter {
     const current = await this.#takeOverFields(desired, live, before === undefined);
     let aside: string | undefined;
     if (changesContent && ownership.claims.some(isOverwritten)) {
-      aside = await setAside(client, current, this.#claimant, this.#properties.StateNamespace);
+      aside = await saveBackup(client, current, this.#claimant, this.#properties.StateNamespace);
       ownership = {
         ...ownership,
         claims: ownership.claims.map((claim) => (isOverwritten(claim) ? { ...claim, aside } : claim)),
@@ -151,10 +156,10 @@ export class ObjectWriter {
     }
     try {
       const body = this.#body(desired, live, ownership);
-      await dropAsides(client, before?.claims ?? [], ownership.claims);
+      await dropBackups(client, before?.claims ?? [], ownership.claims);
       return await applyObject(client, body, current);
     } catch (error) {
-      if (aside && hasStatus(error, 403, 409, 422)) await dropAsideIfUnused(client, aside, desired);
+      if (aside && hasStatus(error, 403, 409, 422)) await dropBackupIfUnused(client, aside, desired);
       throw error;
     }
   }
@@ -167,7 +172,7 @@ export class ObjectWriter {
     });
   }
 
-  async #rehearseRecreation(desired: Desired, live: KubeObject, refusal: ApiFailure): Promise<Rehearsal> {
+  async #dryRunRecreation(desired: Desired, live: KubeObject, refusal: ApiFailure): Promise<DryRun> {
     // The server's own message would quote the whole field, which may hold secrets.
     const problem = `${labelOf(desired)}: ${immutableFields(refusal)?.join(', ')} is immutable`;
     if (!this.#properties.Recreate) {

@@ -1,7 +1,7 @@
 // The server can only patch the object that it has. To swap one patch for another in a single write, the new one is
 // merged here into what the object would be without the old one.
 import { canonicalJson, isJsonObject, type Json, type JsonObject } from '../../contract/json.ts';
-import { fieldOf } from './paths.ts';
+import { fieldOf } from '../../state/patches/paths.ts';
 
 const BY_VALUE = '';
 const DELETE_VALUES = '$deleteFromPrimitiveList/';

@@ -4,14 +4,16 @@ import { type ObjectChange, type Plan, type PlanCall, SECRET_VALUE, UNKNOWN_VALU
 import { ApiFailure } from '../../kube/client/api-failure.ts';
 import type { KubeClient } from '../../kube/client/client.ts';
 import { type KubeObject, labelOf, type ObjectRef, refOf } from '../../kube/object.ts';
+import { advanced, stampOf } from '../../state/fence.ts';
+import { claimWith } from '../../state/patches/layers.ts';
+import { patchRecordStore } from '../../state/patches/record.ts';
 import { withCluster } from '../cluster-access.ts';
 import { findRef } from '../named-object.ts';
 import { diffObjects, driftOf, isUnknown } from '../plan/field-changes.ts';
-import { claimFor, ownerOf, type PatchStep, pathToRestore, physicalIdOf } from './claim.ts';
-import { readTarget } from './commit.ts';
-import { type Move, patching, restoring, type Target } from './moves.ts';
+import { type Change, patching, restoring, type Target } from './changes.ts';
+import { ownerOf, type PatchStep, pathToRestore, physicalIdOf } from './identity.ts';
 import { readPatch } from './patch.ts';
-import { RecordStore } from './record.ts';
+import { readTarget } from './write.ts';
 
 type Mode = PlanCall['Plan'];
 
@@ -47,7 +49,7 @@ async function targetAt(
   ref?: ObjectRef,
 ): Promise<Target | undefined> {
   const { StateNamespace } = step.oldProperties ?? step.properties;
-  return (await readTarget({ client, store: new RecordStore(client, StateNamespace, path), ref })).target;
+  return (await readTarget({ client, store: patchRecordStore(client, StateNamespace, path), ref })).target;
 }
 
 async function restoration(step: PatchStep, client: KubeClient): Promise<ObjectChange[]> {
@@ -67,7 +69,7 @@ async function patchChanges(step: PatchStep, target: Target, physicalId: string,
     return changesOf(
       step,
       target.live,
-      await patching(target, patch, ownerOf(step), claimFor(step, physicalId, target.layers)),
+      await patching(target, patch, ownerOf(step), claimWith(physicalId, advanced(undefined, stampOf(step)))),
       mode,
     );
   } catch (error) {
@@ -79,7 +81,7 @@ async function patchChanges(step: PatchStep, target: Target, physicalId: string,
   }
 }
 
-function changesOf(step: PatchStep, live: KubeObject, { write }: Move, mode: Mode): ObjectChange[] {
+function changesOf(step: PatchStep, live: KubeObject, { write }: Change, mode: Mode): ObjectChange[] {
   if (!write) return [];
   const fields = mode === 'diff' ? diffObjects(live, write.expected) : driftOf(write.expected, live);
   // The object may hold what a reference gave before it was changed or rotated, and the redactor never saw that.

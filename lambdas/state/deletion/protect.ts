@@ -1,4 +1,5 @@
 // What Protect keeps: things that hold data, and things whose deletion would cascade.
+
 import pMap from 'p-map';
 import { DELETION_POLICIES, type DeletionPolicy } from '../../contract/common.ts';
 import { hasStatus } from '../../kube/client/api-failure.ts';
@@ -7,10 +8,8 @@ import type { ApiType } from '../../kube/client/discovery.ts';
 import { mapsAt, textAt } from '../../kube/fields.ts';
 import { CRD, groupKind, isBuiltIn, type KubeObject, keyOf, labelOf, refOf } from '../../kube/object.ts';
 import { Failure, orElse } from '../../runtime/errors.ts';
-import { type Guard, ownershipOf } from '../claims.ts';
-import { STACK_LABEL } from '../inventory-store.ts';
-
-export const ON_DELETE_ANNOTATION = 'cfn-kube.io/on-delete';
+import { ownershipOf, type Protection } from '../claims.ts';
+import { KEPT_BECAUSE_ANNOTATION, KEPT_EVENT, ON_DELETE_ANNOTATION, STACK_LABEL } from '../names.ts';
 
 const SYSTEM_NAMESPACES = ['default', 'kube-system', 'kube-public', 'kube-node-lease'];
 const VOLUME_KINDS = ['PersistentVolumeClaim', 'PersistentVolume'];
@@ -38,7 +37,7 @@ export function checkPolicyAnnotation(object: KubeObject): void {
 export async function reasonToKeep(
   client: KubeClient,
   object: KubeObject,
-  guard: Guard,
+  guard: Protection,
   leaving: ReadonlySet<string> = new Set(),
 ): Promise<string | undefined> {
   const kind = groupKind(object);
@@ -73,11 +72,15 @@ export async function reportKept(client: KubeClient, object: KubeObject, why: st
   const event = {
     apiVersion: 'v1',
     kind: 'Event',
-    metadata: { namespace: ref.namespace ?? 'default', generateName: 'cfn-kube-kept-' },
+    metadata: {
+      namespace: ref.namespace ?? 'default',
+      generateName: KEPT_EVENT.generateName,
+      annotations: { [KEPT_BECAUSE_ANNOTATION]: why },
+    },
     involvedObject: { ...ref, uid: object.metadata.uid },
     source: { component: 'cfn-kube' },
     type: 'Warning',
-    reason: 'Kept',
+    reason: KEPT_EVENT.reason,
     message,
     firstTimestamp: now,
     lastTimestamp: now,
@@ -103,7 +106,7 @@ async function instanceOf(
 async function tenantOf(
   client: KubeClient,
   namespace: string,
-  guard: Guard,
+  guard: Protection,
   stays: (object: KubeObject) => boolean,
 ): Promise<string | undefined> {
   client.discovery.forget();
@@ -120,7 +123,7 @@ async function tenantOf(
   return tenant && `it holds ${describeTenant(tenant, guard)}, ${labelOf(refOf(tenant))}`;
 }
 
-function describeTenant(object: KubeObject, guard: Guard): string | undefined {
+function describeTenant(object: KubeObject, guard: Protection): string | undefined {
   const { labels = {}, finalizers = [] } = object.metadata;
   const kind = groupKind(object);
   if (policyOf(object, 'Delete') === 'Retain') return 'an object that is marked Retain';

@@ -1,5 +1,5 @@
-import { withDeployment } from '../../../lambdas/helm/release/ledger.ts';
 import { classify, obstacleOf, writtenUnder } from '../../../lambdas/helm/release/state.ts';
+import { withDeployment } from '../../../lambdas/state/ledger.ts';
 
 /** Statuses from revision 1 on. */
 const historyOf = (...statuses) =>

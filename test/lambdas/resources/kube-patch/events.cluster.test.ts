@@ -96,6 +96,37 @@ test('duplicate and late events change nothing', async () => {
   await expectRestored(target);
 });
 
+test.each(['Create', 'Update'])('a superseded %s stays so, though its next copy looks newer', async (RequestType) => {
+  const [target, patch] = [await targets.deployment(), newPatch()];
+  const [before, after] = ['one', 'two'].map((key) => ({
+    ClusterName: 'sandbox',
+    ...target.properties,
+    ...tolerating(key),
+  }));
+  if (RequestType === 'Update') await succeeds(patch.create(before));
+  else await succeeds(patch.delete({ PhysicalResourceId: 'stack-Patch-1A2B3C', ResourceProperties: after }));
+  const superseded = {
+    ...patch.identity,
+    RequestType,
+    RequestId: 'superseded',
+    PhysicalResourceId: patch.physicalId,
+    ResourceProperties: after,
+    OldResourceProperties: RequestType === 'Update' ? before : undefined,
+  };
+  await succeeds(harness.send(superseded, { requestedAt: new Date(Date.now() - 60_000) }));
+  await succeeds(harness.send(superseded));
+  expect(await tolerated(target)).toEqual(RequestType === 'Update' ? ['old', 'one'] : ['old']);
+});
+
+test('the rollback of a cancelled move to another object takes the patch off that object', async () => {
+  const [from, to, patch] = [await targets.deployment(), await targets.deployment(), newPatch()];
+  const { PhysicalResourceId } = await succeeds(patch.create({ ...from.properties, ...tolerating('one') }));
+  await succeeds(patch.update({ ...to.properties, ...tolerating('one') }));
+  await succeeds(patch.rollback({ PhysicalResourceId }));
+  expect(await tolerated(from)).toEqual(['old', 'one']);
+  await expectRestored(to);
+});
+
 test('a Delete that overtakes its Create leaves no patch behind', async () => {
   const [target, patch] = [await targets.deployment(), newPatch()];
   let deleting: Promise<unknown> | undefined;

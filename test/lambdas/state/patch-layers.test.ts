@@ -1,8 +1,8 @@
 import { expect, test } from '@jest/globals';
 import * as fc from 'fast-check';
-import { differences } from '../../../../lambdas/resources/kube-patch/edits.ts';
-import { editsBetween, withoutClaim, withoutLayers } from '../../../../lambdas/resources/kube-patch/layers.ts';
-import { mergePatch, strategicPatch } from '../../../../lambdas/resources/kube-patch/merge.ts';
+import { mergePatch, strategicPatch } from '../../../lambdas/resources/kube-patch/merge.ts';
+import { differences } from '../../../lambdas/state/patches/edits.ts';
+import { editsBetween, withoutClaim, withoutLayers } from '../../../lambdas/state/patches/layers.ts';
 
 const SEEDED = { seed: 7, numRuns: 500 };
 const plain = (value) => JSON.parse(JSON.stringify(value));

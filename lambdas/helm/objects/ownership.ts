@@ -1,16 +1,15 @@
 // The shared rules of ownership, applied to the single objects of a release.
+
 import { groupKind, type KubeObject } from '../../kube/object.ts';
-import { type Claimant, type Fate, ownershipOf, unclaimedOwnership, withdrawClaim } from '../../state/claims.ts';
+import { type Claimant, type Decision, ownershipOf, unclaimedOwnership, withdrawClaim } from '../../state/claims.ts';
 import { isProtectable, policyOf } from '../../state/deletion/protect.ts';
+import { GUARDED_ANNOTATION } from '../../state/names.ts';
 import type { Place } from '../release/records.ts';
 import type { Operation } from '../release/release.ts';
 
-export const MANAGED_BY = 'app.kubernetes.io/managed-by';
 export const RELEASE_NAME = 'meta.helm.sh/release-name';
 export const RELEASE_NAMESPACE = 'meta.helm.sh/release-namespace';
 export const RESOURCE_POLICY = 'helm.sh/resource-policy';
-/** Says that the `keep` beside it is ours, and not the chart's or the user's. */
-export const GUARDED = 'cfn-kube.io/guarded';
 
 export interface Leaving {
   /** The Create that made the release is being rolled back. */
@@ -38,13 +37,13 @@ export function objectClaimant({ claimant, release }: Operation): Claimant {
 }
 
 export function isKeptByHelm({ metadata: { annotations = {} } }: KubeObject): boolean {
-  return String(annotations[RESOURCE_POLICY]).trim().toLowerCase() === 'keep' && !annotations[GUARDED];
+  return String(annotations[RESOURCE_POLICY]).trim().toLowerCase() === 'keep' && !annotations[GUARDED_ANNOTATION];
 }
 
 /** `written` is the object as the release's manifest has it. */
-export function fateOf(operation: Operation, written: KubeObject, live: KubeObject, leaving: Leaving): Fate {
+export function decideFor(operation: Operation, written: KubeObject, live: KubeObject, leaving: Leaving): Decision {
   const { release, policy } = operation;
-  if (!belongsTo(live, release)) return { is: 'foreign' };
+  if (!belongsTo(live, release)) return { action: 'skip' };
   const claimant = objectClaimant(operation);
   const { kept, claims, ...mark } = ownershipOf(live) ?? unclaimedOwnership();
   const own = claims.find(({ generation }) => generation === claimant.generation);
@@ -54,15 +53,15 @@ export function fateOf(operation: Operation, written: KubeObject, live: KubeObje
     claims: [...claims.filter((claim) => claim !== own), { ...claimant, made, from: kept ?? own?.from }],
   };
   const isRollback = leaving.isRollback || (leaving.isUndo === true && ownershipOf(live) !== undefined);
-  const fate = withdrawClaim(ownership, { claimant, policy: policyOf(live, policy), ...leaving, isRollback });
-  if (fate.is !== 'doomed' || ![written, live].some(isKeptByHelm)) return fate;
-  return { is: 'kept', ownership: fate.ifKept, why: `it has the annotation ${RESOURCE_POLICY}: keep` };
+  const decision = withdrawClaim(ownership, { claimant, policy: policyOf(live, policy), ...leaving, isRollback });
+  if (decision.action !== 'delete' || ![written, live].some(isKeptByHelm)) return decision;
+  return { action: 'keep', ownership: decision.ifKept, why: `it has the annotation ${RESOURCE_POLICY}: keep` };
 }
 
 /** Helm deletes by name, whatever a thing holds and whoever has it now. It may do so only where we would too. */
 export function helmMayDelete(operation: Operation, written: KubeObject, live: KubeObject): boolean {
   if (isProtectable(live) || ownershipOf(live)) return false;
-  return fateOf(operation, written, live, { isRollback: false }).is === 'doomed';
+  return decideFor(operation, written, live, { isRollback: false }).action === 'delete';
 }
 
 export function isHomeOf(object: KubeObject, release: Place): boolean {

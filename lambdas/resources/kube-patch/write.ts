@@ -1,28 +1,30 @@
-// Carries out a move so that it may be cut short between any two writes: first the record, then the target, then the
+// Carries out a change so that it may be cut short between any two writes: first the record, then the target, then the
 // record again. Every write is conditional on what was read, and a lost race starts over.
+
 import { canonicalJson } from '../../contract/json.ts';
 import { ApiFailure, hasStatus } from '../../kube/client/api-failure.ts';
 import type { KubeClient } from '../../kube/client/client.ts';
 import { groupKind, type KubeObject, labelOf, type ObjectRef, refOf } from '../../kube/object.ts';
 import { NotYet } from '../../runtime/clock.ts';
 import type { Step } from '../../runtime/resource.ts';
-import { differences, fingerprint } from './edits.ts';
-import type { Move, Target } from './moves.ts';
+import { differences, fingerprint } from '../../state/patches/edits.ts';
+import { isOthersTurn, layersOn, type PatchRecord, savePatchRecord } from '../../state/patches/record.ts';
+import type { RecordStore } from '../../state/record-store.ts';
+import type { Change, Target } from './changes.ts';
 import { hideSecretData, sendPatch } from './patch.ts';
-import { isOthersTurn, layersOn, type PatchRecord, type RecordStore } from './record.ts';
 
 const WRITE_LEASE_MS = 15_000;
 
 export interface Subject {
   client: KubeClient;
-  store: RecordStore;
+  store: RecordStore<PatchRecord>;
   /** Where absent, the record says. */
   ref?: ObjectRef;
 }
 
 /** The record is read first: any write that it does not announce then changes it too, and fails our save. */
 export async function readTarget({ client, store, ref }: Subject): Promise<{ record?: PatchRecord; target?: Target }> {
-  const record = await store.load();
+  const record = await store.read();
   const known = ref ?? record?.target;
   const live = known && (await client.get(known));
   if (live && groupKind(live) === 'Secret') hideSecretData(client.scope.redactor, live);
@@ -30,18 +32,20 @@ export async function readTarget({ client, store, ref }: Subject): Promise<{ rec
 }
 
 /** False when the target does not exist. */
-export function commit(step: Step, subject: Subject, decide: (target: Target) => Promise<Move>): Promise<boolean> {
+export function changeTarget(
+  step: Step,
+  subject: Subject,
+  decide: (target: Target) => Promise<Change>,
+): Promise<boolean> {
   return step.clock.until(async () => {
     const { record, target } = await readTarget(subject);
-    if (!target) {
-      if (record) await subject.store.save({ ...record, layers: [], pending: undefined });
-      return false;
-    }
-    const contested = new NotYet(`${labelOf(refOf(target.live))} is still being changed by others`);
+    const contested = new NotYet(
+      `${labelOf(target ? refOf(target.live) : subject.store.ref)} is still being changed by others`,
+    );
+    if (!target) return (await subject.store.erase()) ? false : contested;
     if (isOthersTurn(target.live, record, step.request.RequestId)) return contested;
     try {
-      await carryOut(step, subject.store, record, target, await decide(target));
-      return true;
+      return (await carryOut(step, subject.store, record, target, await decide(target))) || contested;
     } catch (error) {
       if (hasStatus(error, 409) || (error instanceof ApiFailure && (await hasMoved(target)))) return contested;
       throw error;
@@ -49,35 +53,35 @@ export function commit(step: Step, subject: Subject, decide: (target: Target) =>
   });
 }
 
+/** False when someone else wrote the record first. */
 async function carryOut(
   step: Step,
-  store: RecordStore,
+  store: RecordStore<PatchRecord>,
   record: PatchRecord | undefined,
   target: Target,
-  move: Move,
-): Promise<void> {
+  change: Change,
+): Promise<boolean> {
   const { client, live, layers } = target;
-  const settled = { target: refOf(live), uid: live.metadata.uid ?? '', layers };
-  if (!move.write) {
-    const next = { ...settled, layers: move.layersAfter(live) };
-    if (canonicalJson(next) !== canonicalJson(record)) await store.save(next);
-    return;
+  const current = { target: refOf(live), uid: live.metadata.uid ?? '', layers };
+  if (!change.write) {
+    const next = { ...current, layers: change.layersAfter(live) };
+    return canonicalJson(next) === canonicalJson(record) || savePatchRecord(store, next);
   }
-  const { patch, expected } = move.write;
+  const { patch, expected } = change.write;
   const pending = {
     resourceVersion: live.metadata.resourceVersion ?? '',
     signs: signsOf(live, expected),
-    layers: move.layersAfter(expected),
+    layers: change.layersAfter(expected),
     requestId: step.request.RequestId,
     until: Math.min(step.killedAt, Date.now() + WRITE_LEASE_MS),
   };
-  await store.save({ ...settled, pending });
+  if (!(await savePatchRecord(store, { ...current, pending }))) return false;
   const written = await sendPatch(client, live, patch).catch(async (error) => {
     // A conflict may be our own write, repeated after a lost reply. Any other refusal is final.
-    if (error instanceof ApiFailure && error.status !== 409) await store.save(settled);
+    if (error instanceof ApiFailure && error.status !== 409) await savePatchRecord(store, current);
     throw error;
   });
-  await store.save({ ...settled, layers: move.layersAfter(written) });
+  return savePatchRecord(store, { ...current, layers: change.layersAfter(written) });
 }
 
 function signsOf(live: KubeObject, expected: KubeObject): NonNullable<PatchRecord['pending']>['signs'] {

@@ -1,15 +1,17 @@
 // The patches that lie on one object, oldest first. Any one can be pulled out, and the others stay in effect.
+
 import type { JsonObject } from '../../contract/json.ts';
+import type { Fence } from '../fence.ts';
 import { differences, type Edits, editAt, redo, undo } from './edits.ts';
 import { type Path, startsWith } from './paths.ts';
 
-/** `requests` are the ids of the latest requests, and `requestedAt` is the time of the last. */
-export type Claim = { physicalId: string; requestedAt: number; requests: string[] };
+/** A resource's claim on a layer, with its fence: the ids of its latest requests, and the time of the last. */
+export type LayerClaim = { physicalId: string; requestedAt: number; requests: string[] };
 
 export type Layer = Edits & {
   /** The digest of the patch. Resources with the same patch, as during a rename, share one layer. */
   patch: string;
-  claims: Record<string, Claim>;
+  claims: Record<string, LayerClaim>;
 };
 
 export interface Patched {
@@ -17,12 +19,22 @@ export interface Patched {
   layers: Layer[];
 }
 
+export function fenceIn(claim: LayerClaim | undefined): Fence | undefined {
+  if (!claim) return undefined;
+  const { requestedAt, requests } = claim;
+  return { request: requests.at(-1) ?? '', requestedAt, pastRequests: requests.slice(0, -1) };
+}
+
+export function claimWith(physicalId: string, { request, requestedAt, pastRequests }: Fence): LayerClaim {
+  return { physicalId, requestedAt, requests: [...pastRequests, request] };
+}
+
 /** The object and its layers once `claim` has let go. */
 export function withoutClaim({ object, layers }: Patched, claim: string): Patched {
   const at = layers.findIndex(({ claims }) => claim in claims);
   const layer = layers[at];
   if (!layer) return { object, layers };
-  const { [claim]: _released, ...claims } = layer.claims;
+  const { [claim]: _withdrawn, ...claims } = layer.claims;
   if (Object.keys(claims).length > 0) return { object, layers: layers.with(at, { ...layer, claims }) };
 
   let below = object;

@@ -4,10 +4,10 @@ import { onStatus } from '../../kube/client/api-failure.ts';
 import type { KubeClient } from '../../kube/client/client.ts';
 import type { KubeObject } from '../../kube/object.ts';
 import { digest } from '../../runtime/digest.ts';
-import { differences, isIntact } from './edits.ts';
-import { type Claim, editsBetween, type Layer, withoutClaim, withoutLayers } from './layers.ts';
+import { differences, isIntact } from '../../state/patches/edits.ts';
+import { editsBetween, type Layer, type LayerClaim, withoutClaim, withoutLayers } from '../../state/patches/layers.ts';
+import type { Path } from '../../state/patches/paths.ts';
 import { merged, type Patch, rebased, sendPatch, turning } from './patch.ts';
-import type { Path } from './paths.ts';
 
 export interface Target {
   client: KubeClient;
@@ -15,14 +15,14 @@ export interface Target {
   layers: Layer[];
 }
 
-export interface Move {
+export interface Change {
   /** Absent when the object stays as it is. `expected` comes from a dry run. */
   write?: { patch: Patch; expected: KubeObject };
   layersAfter(result: JsonObject): Layer[];
 }
 
 /** Puts `patch` on top, in place of the one that `owner` had. */
-export async function patching(target: Target, patch: Patch, owner: string, claim: Claim): Promise<Move> {
+export async function patching(target: Target, patch: Patch, owner: string, claim: LayerClaim): Promise<Change> {
   const { live, layers } = target;
   const id = digest(patch);
   const isInEffect = (layer: Layer, object: JsonObject): boolean =>
@@ -35,11 +35,11 @@ export async function patching(target: Target, patch: Patch, owner: string, clai
   const base = withoutClaim({ object: live, layers }, owner);
   const same = base.layers.find((layer) => isInEffect(layer, base.object));
   if (same)
-    return { write: await rehearse(target, turning(live, base.object)), layersAfter: () => joining(base.layers, same) };
+    return { write: await dryRun(target, turning(live, base.object)), layersAfter: () => joining(base.layers, same) };
 
   const wanted = base.layers.length > 0 ? await pathsSetBy(patch, withoutLayers(base), target) : [];
   return {
-    write: await rehearse(target, rebased(patch, base.object, live)),
+    write: await dryRun(target, rebased(patch, base.object, live)),
     layersAfter: (result) => [
       ...base.layers,
       { ...editsBetween(base.object, result, wanted), patch: id, claims: { [owner]: claim } },
@@ -47,16 +47,22 @@ export async function patching(target: Target, patch: Patch, owner: string, clai
   };
 }
 
-export async function restoring(target: Target, owner: string): Promise<Move> {
+export async function restoring(target: Target, owner: string): Promise<Change> {
   const { object, layers } = withoutClaim({ object: target.live, layers: target.layers }, owner);
-  return { write: await rehearse(target, turning(target.live, object)), layersAfter: () => layers };
+  return { write: await dryRun(target, turning(target.live, object)), layersAfter: () => layers };
 }
 
-export function staying({ layers }: Target): Move {
+/** Changes only the claim of `owner`. */
+export function reclaiming({ layers }: Target, owner: string, claim: LayerClaim): Change {
+  const renewed = (layer: Layer): Layer => ({ ...layer, claims: { ...layer.claims, [owner]: claim } });
+  return { layersAfter: () => layers.map((layer) => (owner in layer.claims ? renewed(layer) : layer)) };
+}
+
+export function noChange({ layers }: Target): Change {
   return { layersAfter: () => layers };
 }
 
-async function rehearse({ client, live }: Target, patch: Patch): Promise<Move['write']> {
+async function dryRun({ client, live }: Target, patch: Patch): Promise<Change['write']> {
   if (patch.type === 'json' && patch.body.length === 0) return undefined;
   const expected = await sendPatch(client, live, patch, { dryRun: true });
   const { paths, orders } = differences(live, expected);

@@ -1,7 +1,10 @@
 // What we remember about a release beside Helm's own records, which Helm rewrites and prunes as it pleases.
 
-import { digest } from '../../runtime/digest.ts';
-import type { Claimant } from '../../state/claims.ts';
+import { textAt } from '../kube/fields.ts';
+import { digest } from '../runtime/digest.ts';
+import type { Claimant } from './claims.ts';
+import { CLAIMS_ANNOTATION, MANAGED_BY_LABEL, SECRET_TYPES } from './names.ts';
+import type { RecordFormat } from './record-store.ts';
 
 const DEPLOYMENTS_PER_CLAIM = 2;
 
@@ -38,6 +41,30 @@ export type Ledger = {
   found?: Bookmark[];
   /** Our newest revision, whatever became of it. */
   lastWritten?: Bookmark;
+};
+
+/** The release's claims are on the ledger's Secret, in the annotation that objects have. */
+export type LedgerRecord = { ledger: Ledger; claims?: string };
+
+export const LEDGER_FORMAT: RecordFormat<LedgerRecord> = {
+  version: 1,
+  remedy: 'Delete it, and update with Adopt: true',
+
+  decode(secret) {
+    const text = Buffer.from(textAt(secret, 'data.ledger'), 'base64').toString();
+    const { version = 1, ...ledger } = JSON.parse(text || '{}');
+    const claims = secret.metadata.annotations?.[CLAIMS_ANNOTATION];
+    return { version, record: { ledger: { deployments: [], ...ledger }, claims } };
+  },
+
+  encode({ ledger, claims }, stored) {
+    const annotations = { ...stored?.metadata.annotations, ...(claims && { [CLAIMS_ANNOTATION]: claims }) };
+    return {
+      type: SECRET_TYPES.ledger,
+      metadata: { ...stored?.metadata, labels: { [MANAGED_BY_LABEL]: 'cfn-kube' }, annotations },
+      data: { ledger: Buffer.from(JSON.stringify({ ...ledger, version: 1 })).toString('base64') },
+    };
+  },
 };
 
 export function keyOfClaim({ stack, resource, generation }: Claimant): string {

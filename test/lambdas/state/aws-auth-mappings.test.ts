@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { parse } from 'yaml';
-import { withMappings } from '../../../lambdas/resources/aws-auth-mappings.ts';
+import { withMappings } from '../../../lambdas/state/aws-auth/mappings.ts';
 
 const [NODES, ADMIN, USER] = ['role/nodes', 'role/admin', 'user/ann'].map(
   (name) => `arn:aws:iam::123456789012:${name}`,

@@ -1,7 +1,7 @@
 // The contents of aws-auth once one resource's mappings are what it asks for.
 import { type Document, isSeq, parseDocument, YAMLSeq } from 'yaml';
-import { canonicalJson, isJsonObject, type JsonObject } from '../contract/json.ts';
-import { Failure } from '../runtime/errors.ts';
+import { canonicalJson, isJsonObject, type JsonObject } from '../../contract/json.ts';
+import { Failure } from '../../runtime/errors.ts';
 
 export type Mapping = { username: string; groups: string[] };
 

@@ -1,0 +1,131 @@
+// Create and Update. A patch has no inventory: its fence is in its claim on a layer of the patch record.
+import type { KubeClient } from '../../kube/client/client.ts';
+import { labelOf, type ObjectRef } from '../../kube/object.ts';
+import { TransientFailure } from '../../runtime/errors.ts';
+import type { Applied } from '../../runtime/resource.ts';
+import { advanced, isSuperseded, Superseded, stampOf, type Tombstone, withSuperseded } from '../../state/fence.ts';
+import { resourceIdOf } from '../../state/names.ts';
+import { claimWith, fenceIn, type Layer } from '../../state/patches/layers.ts';
+import { patchRecordStore } from '../../state/patches/record.ts';
+import { TombstoneStore } from '../../state/tombstones.ts';
+import { sameAccess } from '../cluster-access.ts';
+import { applyInPhases, type Fenced, type Phases } from '../lifecycle/phases.ts';
+import { ARRIVAL_PATIENCE_MS, requireRef } from '../named-object.ts';
+import { noChange, patching, reclaiming, restoring } from './changes.ts';
+import { ownClaim, ownerOf, type PatchStep, pathIn, pathNamedBy, physicalIdOf } from './identity.ts';
+import { type Patch, readPatch } from './patch.ts';
+import { removePatch } from './remove.ts';
+import { changeTarget, type Subject } from './write.ts';
+
+export async function applyPatch(step: PatchStep): Promise<Applied> {
+  let phases: PatchPhases | undefined;
+  try {
+    return await applyInPhases(step, async (client) => {
+      phases = await PatchPhases.open(step, client);
+      return phases;
+    });
+  } catch (error) {
+    // Nothing waits for the answer to a superseded request, and a patch has no attributes to get wrong.
+    if (error instanceof Superseded && phases) return { physicalId: phases.physicalId };
+    throw error;
+  }
+}
+
+class PatchPhases implements Phases<void>, Fenced {
+  readonly record: Fenced = this;
+  physicalId: string;
+  readonly #step: PatchStep;
+  readonly #subject: Required<Subject>;
+  readonly #path: string;
+  readonly #patch: Patch;
+  readonly #tombstones: TombstoneStore;
+  #tombstone: Tombstone | undefined;
+
+  static async open(step: PatchStep, client: KubeClient): Promise<PatchPhases> {
+    const ref = await requireRef(client, step.properties);
+    const [path, patch] = await Promise.all([client.pathOf(ref), readPatch(client, ref, step.properties)]);
+    const phases = new PatchPhases(step, client, ref, path, patch);
+    phases.#tombstone = await phases.#tombstones.read();
+    return phases;
+  }
+
+  private constructor(step: PatchStep, client: KubeClient, ref: ObjectRef, path: string, patch: Patch) {
+    const { StateNamespace } = step.properties;
+    this.#step = step;
+    this.#subject = { client, store: patchRecordStore(client, StateNamespace, path), ref };
+    this.#path = path;
+    this.#patch = patch;
+    this.#tombstones = new TombstoneStore(client, StateNamespace, resourceIdOf(step.request));
+    this.physicalId = path;
+  }
+
+  get isSuperseded(): boolean {
+    return isSuperseded(stampOf(this.#step), undefined, this.#tombstone);
+  }
+
+  /** Leaves the old StateNamespace, or the new record would take our own values for the original ones. */
+  async begin(): Promise<void> {
+    const { properties, oldProperties: old } = this.#step;
+    if (!old || old.StateNamespace === properties.StateNamespace) return;
+    const { client } = this.#subject;
+    const store = patchRecordStore(client, old.StateNamespace, this.#path);
+    await changeTarget(this.#step, { client, store }, (target) => {
+      this.#assertCurrent(target.layers);
+      return restoring(target, ownerOf(this.#step));
+    });
+  }
+
+  async work(): Promise<Applied> {
+    const step = this.#step;
+    const exists = await changeTarget(step, this.#subject, async (target) => {
+      this.physicalId = physicalIdOf(step, this.#path, target.layers);
+      this.#assertCurrent(target.layers);
+      const fence = advanced(fenceIn(ownClaim(step, target.layers)), stampOf(step));
+      const change = await patching(target, this.#patch, ownerOf(step), claimWith(this.physicalId, fence));
+      step.fixId(this.physicalId);
+      return change;
+    });
+    if (exists) return { physicalId: this.physicalId };
+    const message = `${labelOf(this.#subject.ref)} does not exist. Check Name and Namespace, or depend on what creates it`;
+    throw new TransientFailure(message, { patienceMs: ARRIVAL_PATIENCE_MS });
+  }
+
+  /** The rollback of a cancelled move to another object names only the old id, so no Delete will come for the new one. */
+  async cleanUp(): Promise<void> {
+    const { request, properties, oldProperties: old } = this.#step;
+    if (!old || !sameAccess(old, properties) || pathIn(request.PhysicalResourceId) !== this.#path) return;
+    const abandoned = await pathNamedBy(this.#subject.client, old);
+    if (!abandoned || abandoned === this.#path) return;
+    await removePatch({ ...this.#step, properties: old }, this.#subject.client, abandoned);
+  }
+
+  /** A Delete leaves its tombstone and then looks for our record. We have written our record, and now look for that. */
+  async commit(): Promise<void> {
+    this.#tombstone = await this.#tombstones.read();
+    if (this.isSuperseded) throw new Superseded();
+  }
+
+  async undo(): Promise<void> {
+    if (!this.isSuperseded || !this.#tombstone?.paths?.includes(this.#path)) return;
+    const step = this.#step;
+    await changeTarget(step, this.#subject, async (target) => {
+      const isOwnWrite = fenceIn(ownClaim(step, target.layers))?.request === step.request.RequestId;
+      return isOwnWrite ? restoring(target, ownerOf(step)) : noChange(target);
+    });
+  }
+
+  async noteSuperseded(): Promise<void> {
+    const step = this.#step;
+    if (this.isSuperseded) return this.#tombstones.noteSuperseded(step.request.RequestId);
+    await changeTarget(step, this.#subject, async (target) => {
+      const claim = ownClaim(step, target.layers);
+      const fence = fenceIn(claim);
+      const noted = fence && withSuperseded(fence, step.request.RequestId);
+      return claim && noted ? reclaiming(target, ownerOf(step), claimWith(claim.physicalId, noted)) : noChange(target);
+    });
+  }
+
+  #assertCurrent(layers: Layer[]): void {
+    if (isSuperseded(stampOf(this.#step), fenceIn(ownClaim(this.#step, layers)))) throw new Superseded();
+  }
+}

@@ -1,0 +1,23 @@
+/** What one step of a request tells the next. It travels in hand-overs, so its keys are a stored format. */
+export interface Checkpoint {
+  /** A manifest: a digest of its objects' names, and how many have had their dry run and their write. */
+  rollout?: { manifest: string; rehearsed: number; written: number };
+
+  /** A release: Helm was stopped while it waited for the workloads, and what has become of them since. */
+  workloads?: 'unready' | 'ready';
+  /** The last step paused so that Helm would get a whole invocation. */
+  hasPausedForHelm?: boolean;
+  /** The step that last took the release's lease. */
+  leasedIn?: string;
+  /** How often Helm was stopped or killed. */
+  interruptions?: number;
+  /** Server-side apply refused the chart. */
+  isClientSide?: boolean;
+  deleteHooksFailed?: boolean;
+
+  /** CopyZips: how many keys are done. */
+  keysDone?: number;
+  /** LambdaCleanup: an interface has shown up; and, by id, whether one serves a function that is still there. */
+  sawInterfaces?: boolean;
+  servesLiveFunction?: Record<string, boolean>;
+}

@@ -1,0 +1,83 @@
+// Every name, label and annotation that we store in a cluster. Released versions wrote these, so none may change.
+import type { ObjectRef } from '../kube/object.ts';
+import { digest } from '../runtime/digest.ts';
+
+/** One resource of one stack: the stack's id, and the logical id. */
+export type ResourceId = { stack: string; resource: string };
+
+export const MANAGED_BY_LABEL = 'app.kubernetes.io/managed-by';
+/** On inventories, so that a resource can find those of its siblings. */
+export const STACK_LABEL = 'cfn-kube.io/stack';
+/** On a backup: the resource that saved it. */
+export const BACKUP_LABEL = 'cfn-kube.io/set-aside-by';
+/** On Helm's records. Helm copies labels to the next revision, so only the step that this names tells who wrote one. */
+export const STEP_LABEL = 'cfn-kube.io/step';
+
+export const CLAIMS_ANNOTATION = 'cfn-kube.io/claims';
+export const ON_DELETE_ANNOTATION = 'cfn-kube.io/on-delete';
+export const TOMBSTONE_ANNOTATION = 'cfn-kube.io/tombstone';
+/** On a patch record: the object that it is about. */
+export const PATCHED_ANNOTATION = 'cfn-kube.io/patched';
+/** On `aws-auth`: whose each mapping is. */
+export const USERS_ANNOTATION = 'cfn-kube.io/users';
+/** Says that the `helm.sh/resource-policy: keep` beside it is ours, and not the chart's or the user's. */
+export const GUARDED_ANNOTATION = 'cfn-kube.io/guarded';
+/** On a namespace that was made for releases. It changes whenever a release is installed there. */
+export const ENTERED_ANNOTATION = 'cfn-kube.io/entered';
+/** On the Event about a kept object: why it was kept. */
+export const KEPT_BECAUSE_ANNOTATION = 'cfn-kube.io/kept-because';
+
+export const KEPT_EVENT = { reason: 'Kept', generateName: 'cfn-kube-kept-' };
+export const SECRET_TYPES = {
+  backup: 'cfn-kube.io/aside',
+  ledger: 'cfn-kube.io/release',
+  patchRecord: 'cfn-kube.io/patch.v1',
+};
+
+export const AWS_AUTH = { apiVersion: 'v1', kind: 'ConfigMap', namespace: 'kube-system', name: 'aws-auth' };
+
+export function resourceIdOf(request: { StackId: string; LogicalResourceId: string }): ResourceId {
+  return { stack: request.StackId, resource: request.LogicalResourceId };
+}
+
+/** The value of `STACK_LABEL`. */
+export function stackKey(stack: string): string {
+  return digest(stack);
+}
+
+/** Stands for a resource in `BACKUP_LABEL` and in a patch record. */
+export function resourceKey({ stack, resource }: ResourceId): string {
+  return digest([stack, resource]);
+}
+
+/** Stands for a request, and for the generation that the request makes. */
+export function requestToken(requestId: string): string {
+  return digest(requestId, 12);
+}
+
+export function inventoryName({ stack, resource }: ResourceId): string {
+  return `cfn-kube-${digest([stack, resource], 24)}`;
+}
+
+export function inventoryRef(namespace: string, id: ResourceId): ObjectRef {
+  return { apiVersion: 'v1', kind: 'ConfigMap', namespace, name: inventoryName(id) };
+}
+
+export function ledgerRef({ name, namespace }: { name: string; namespace: string }): ObjectRef {
+  return secretRef(namespace, `cfn-kube.release.${name}`);
+}
+
+/** `path` is the patched object's API path in any version, with or without a physical id's suffix. */
+export function patchRecordRef(namespace: string, path: string): ObjectRef {
+  const unversioned = path.replace(/^(\/apis\/[^/]+)\/[^/]+/, '$1').replace(/#.*/, '');
+  return secretRef(namespace, `cfn-kube-patch-${digest(unversioned)}`);
+}
+
+/** Named after the very version of the object that it saves. */
+export function backupName({ uid, resourceVersion }: { uid?: string; resourceVersion?: string }): string {
+  return `cfn-kube-aside-${digest([uid, resourceVersion])}`;
+}
+
+export function secretRef(namespace: string | undefined, name: string): ObjectRef {
+  return { apiVersion: 'v1', kind: 'Secret', namespace, name };
+}
