@@ -47,6 +47,7 @@ const TASKS = {
     ['node', 'test/promises/model/main.ts'],
   ],
   readiness: [['node', 'test/bench/readiness.ts']],
+  freeze: [['node', 'test/compatibility/record.ts']],
   lint: [lint],
   typecheck: [typecheck],
   jest: [jest],

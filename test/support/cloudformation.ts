@@ -113,10 +113,11 @@ type Identity = Pick<ResourceRequest, 'ResourceType' | 'StackId' | 'LogicalResou
 export class Resource {
   physicalId: string | undefined;
   properties: Properties = {};
+  /** The properties before the last Update. */
+  previous: Properties = {};
   /** The last event, to send again as a duplicate. */
   lastEvent: Event = {};
   readonly identity: Identity;
-  private previous: Properties = {};
   private readonly send: (event: Event) => Promise<Answer>;
   private readonly complete: (properties: Properties) => Properties;
 

@@ -1,6 +1,6 @@
 import { execFile } from 'node:child_process';
 import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import {
   DEFAULT_CLUSTER_NAME,
   defaultFunctions,
@@ -15,14 +15,19 @@ export interface HarnessOptions extends Pick<FunctionDefinition, 'timeoutSeconds
   concurrency?: number;
   /** In place of the four built bundles. */
   functions?: FunctionDefinition[];
+  /** The `dist/lambdas` folder of another build, such as an earlier release. */
+  bundles?: string;
 }
 
 export type Harness = Awaited<ReturnType<typeof createHarness>>;
 
 /** Functions of its own, a CloudFormation to call them, and the administrator's tools. */
-export async function createHarness(sandbox: Sandbox, { concurrency, functions, ...overrides }: HarnessOptions = {}) {
+export async function createHarness(sandbox: Sandbox, options: HarnessOptions = {}) {
+  const { concurrency, functions, bundles, ...overrides } = options;
   const { description, kube } = sandbox;
-  const definitions = functions ?? defaultFunctions(overrides);
+  const definitions = (functions ?? defaultFunctions(overrides)).map((definition) =>
+    bundles ? { ...definition, codeFolder: resolve(bundles, definition.name) } : definition,
+  );
   const aws = await sandbox.startAws({ concurrency, functions: definitions });
   const { lambda } = aws;
   const { stop: stopCloudFormation, ...cloudFormation } = await startCloudFormation(lambda);
@@ -32,10 +37,10 @@ export async function createHarness(sandbox: Sandbox, { concurrency, functions, 
 
   /** Resolves to standard output, and rejects with standard error. */
   const run = (program: string, args: string[], input?: string | Buffer) =>
-    new Promise<string>((resolve, reject) => {
+    new Promise<string>((succeed, reject) => {
       const env = { HOME: home, TMPDIR: home, PATH: description.bin, KUBECONFIG: description.kubeconfigFile };
       const child = execFile(program, args, { env, maxBuffer: 2 ** 28 }, (error, stdout) =>
-        error ? reject(error) : resolve(stdout),
+        error ? reject(error) : succeed(stdout),
       );
       child.stdin?.on('error', () => {}).end(input);
     });

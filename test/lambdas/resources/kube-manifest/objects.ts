@@ -1,5 +1,5 @@
 // Small objects for the tests of this folder.
-import { unique } from '../../../support/index.ts';
+import { unique } from '../../../support/cloudformation.ts';
 
 export const configMap = (name, data = { key: 'value' }, metadata = {}) => ({
   apiVersion: 'v1',

@@ -1,0 +1,289 @@
+// The current bundles, on top of what each release stored. The literals here are stored names: they never change.
+// The fixtures name fixed namespaces and aws-auth, so they get a sandbox of their own.
+import { readdirSync } from 'node:fs';
+import { afterAll, describe, expect, test } from '@jest/globals';
+import { parse } from 'yaml';
+import { startSandbox } from '../../cli/sandbox/index.ts';
+import { createHarness, fails, succeeds } from '../support/index.ts';
+import { FIXTURES, readFixture } from './fixture.ts';
+import { labelled, ROLES, SCENARIOS, settings } from './scenarios.ts';
+import { s3Of, serveKeylessKms } from './stored.ts';
+import { withFixture } from './thaw.ts';
+
+const sandbox = await startSandbox();
+const h = await createHarness(sandbox);
+afterAll(() => h.stop().then(sandbox.stop));
+serveKeylessKms(h);
+
+const MADE_UP_ID = { PhysicalResourceId: 'stack-App-1A2B3C4D5E6F' };
+const withFirst = ({ properties }, object) => ({
+  ...properties,
+  Manifest: [properties.Manifest].flat().with(0, object),
+});
+const withValue = ({ properties }, value) => ({ ...properties, Values: { value } });
+const labelsOf = async (object) => (await object).metadata.labels;
+
+async function updatesAndRollsBack(resource, properties, read, [changed, before]) {
+  const id = resource.physicalId;
+  expect((await succeeds(resource.update(properties))).PhysicalResourceId).toBe(id);
+  expect(await read()).toEqual(changed);
+  expect((await succeeds(resource.rollback())).PhysicalResourceId).toBe(id);
+  expect(await read()).toEqual(before);
+}
+
+async function deletes({ objects }, resources, left = []) {
+  for (const resource of resources) await succeeds(resource.delete());
+  expect(await objects()).toEqual(left);
+}
+
+/** Goes on with a Create that waits for `go`. */
+async function finishesManifest(world) {
+  const { App, stack, resume, value } = world;
+  await h.kube.call('PATCH', `/api/v1/namespaces/${stack.name}/configmaps/settings`, { data: { go: 'yes' } });
+  expect((await succeeds(resume())).PhysicalResourceId).toBe(`/api/v1/namespaces/${stack.name}/configmaps/settings`);
+  await updatesAndRollsBack(App, withFirst(App, settings('two')), value, ['two', 'one']);
+  await deletes(world, [App]);
+}
+
+/** For each scenario, the ways to go on from it. Each starts from the fixture as it was recorded. */
+const SEQUELS = {
+  manifest: [
+    async (world) => {
+      const { App, value, configMap } = world;
+      const { uid } = (await configMap('cfn-manifest-9dbf1279')).metadata;
+      await updatesAndRollsBack(App, withFirst(App, settings('three')), value, ['three', 'two']);
+      expect((await configMap('cfn-manifest-9dbf1279')).metadata.uid).toBe(uid);
+      expect(await labelsOf(configMap('cfn-kube-2b67445198d6727de3cf9285', 'kube-system'))).toMatchObject({
+        'cfn-kube.io/stack': '0e23207334958e97',
+      });
+      await deletes(world, [App], ['ConfigMap/adopted', 'PersistentVolumeClaim/data']);
+    },
+    async ({ App, stack, value }) => {
+      await stack.replay(0);
+      expect(await value()).toBe('two');
+      await succeeds(App.rollback());
+      expect([await value(), await value('added')]).toEqual(['one', undefined]);
+    },
+    // The inventory knows an object by its UID, also when someone has wiped its claims.
+    async (world) => {
+      await h.kube.call('PATCH', '/api/v1/namespaces/manifest/configmaps/added', { metadata: { annotations: null } });
+      await deletes(world, [world.App], ['ConfigMap/adopted', 'PersistentVolumeClaim/data']);
+      expect((await world.configMap('adopted')).metadata.annotations?.['cfn-kube.io/claims']).toBeUndefined();
+    },
+  ],
+  large: [
+    async (world) => {
+      const { App, value, configMap } = world;
+      await updatesAndRollsBack(App, withFirst(App, settings('two')), value, ['two', 'one']);
+      const inventory = await configMap('cfn-kube-55b3fb64f45983e9b7929365', 'kube-system');
+      expect(Object.keys(inventory.binaryData)).toEqual(['inventory.json.gz']);
+      await deletes(world, [App]);
+    },
+  ],
+  renamed: [
+    async (world) => {
+      await deletes(world, [world.New], ['ConfigMap/cfn-kube-0f0d4025820f04b15fc1c1dd', 'ConfigMap/settings']);
+      expect(await world.value()).toBe('one');
+      await deletes(world, [world.Old]);
+    },
+    async (world) => {
+      const { Old, New, value } = world;
+      await deletes(world, [Old], ['ConfigMap/cfn-kube-ea95d565d45265f7182e54f6', 'ConfigMap/settings']);
+      await updatesAndRollsBack(New, withFirst(New, settings('three')), value, ['three', 'two']);
+      await deletes(world, [New]);
+    },
+  ],
+  replaced: [
+    async (world) => {
+      await succeeds(world.App.deleteReplaced('/api/v1/namespaces/replaced/configmaps/old'));
+      expect([await world.value('old'), await world.value('new')]).toEqual([undefined, 'two']);
+      await deletes(world, [world.App]);
+    },
+    async (world) => {
+      const { App, value } = world;
+      expect((await succeeds(App.rollback())).PhysicalResourceId).toBe('/api/v1/namespaces/replaced/configmaps/old');
+      await succeeds(App.deleteReplaced('/api/v1/namespaces/replaced/configmaps/new'));
+      expect([await value('old'), await value('new')]).toEqual(['one', undefined]);
+      await deletes(world, [App]);
+    },
+  ],
+  'shared-namespace': [
+    async (world) => {
+      const { A, B } = world;
+      const labels = async () => Object.keys(await labelsOf(h.get('/api/v1/namespaces/shared-namespace-team'))).sort();
+      const [declared, name] = [A.properties.Manifest, 'kubernetes.io/metadata.name'];
+      const relabelled = { ...declared, metadata: { ...declared.metadata, labels: { c: 'yes' } } };
+      await updatesAndRollsBack(A, withFirst(A, relabelled), labels, [
+        ['b', 'c', name],
+        ['a', 'b', name],
+      ]);
+      await succeeds(B.delete());
+      expect(await labels()).toEqual(['a', name]);
+      await deletes(world, [A]);
+    },
+  ],
+  deleted: [
+    async (world) => {
+      const { App, stack, objects, value } = world;
+      await stack.replay(0);
+      expect(await objects()).toEqual(['PersistentVolumeClaim/data']);
+      // What was kept is taken back without Adopt, but only by the resource that it was kept for.
+      await fails(stack.resource('Other').create(App.properties), 'Adopt');
+      await succeeds(App.create(App.properties));
+      await updatesAndRollsBack(App, withFirst(App, settings('two')), value, ['two', 'one']);
+      await deletes(world, [App], ['PersistentVolumeClaim/data']);
+    },
+  ],
+  users: [
+    async (world) => {
+      const { Users, configMap } = world;
+      const [nodes, dev, ops] = ROLES;
+      const groups = async () => {
+        const entries = parse((await configMap('aws-auth', 'kube-system')).data.mapRoles);
+        return Object.fromEntries(entries.map((entry) => [entry.rolearn, entry.groups.join()]));
+      };
+      await updatesAndRollsBack(Users, { Users: { Arns: [ops], Groups: ['ops'] } }, groups, [
+        { [nodes]: 'system:nodes', [ops]: 'ops' },
+        { [nodes]: 'dev', [dev]: 'dev' },
+      ]);
+      await deletes(world, [Users], ['ConfigMap/aws-auth']);
+      expect(await groups()).toEqual({ [nodes]: 'system:nodes' });
+    },
+  ],
+  release: [
+    async (world) => {
+      const { App } = world;
+      expect(App.physicalId).toBe('release-app-81b5e34f');
+      await updatesAndRollsBack(App, withValue(App, 'three'), () => world.value('settings', 'release-made'), [
+        'three',
+        'two',
+      ]);
+      expect(await world.objects()).toContain('Secret/cfn-kube.release.release-app-81b5e34f');
+      await deletes(world, [App]);
+    },
+    // With no chart, only the ledger's digest of the earlier properties leads back to their revision.
+    async (world) => {
+      await s3Of(h).deleteObject({ Bucket: 'release.charts', Key: 'app.tgz' });
+      await succeeds(world.App.rollback());
+      expect(await world.value('settings', 'release-made')).toBe('one');
+      await deletes(world, [world.App]);
+    },
+  ],
+  'adopted-release': [
+    async ({ App, value, objects }) => {
+      await updatesAndRollsBack(App, withValue(App, 'two'), value, ['two', 'one']);
+      await succeeds(App.delete());
+      expect(await value()).toBe('one');
+      expect((await objects()).filter((object) => object.includes('cfn-kube'))).toEqual([]);
+    },
+    // The rollback of a cancelled Create returns to the revision that the ledger says it found.
+    async ({ App, value }) => {
+      await succeeds(App.delete(MADE_UP_ID));
+      expect(await value()).toBe('theirs');
+    },
+  ],
+  'killed-release': [
+    async (world) => {
+      await succeeds(world.App.rollback());
+      expect(await world.value()).toBe('one');
+      await deletes(world, [world.App]);
+    },
+  ],
+  patches: [
+    async (world) => {
+      const { First, Second, stack, configMap, objects } = world;
+      const labels = () => labelsOf(configMap('theirs'));
+      await succeeds(Second.delete());
+      await stack.replay(0);
+      expect(await labels()).toEqual({ a: 'two' });
+      await updatesAndRollsBack(First, labelled({ c: 'three' }), labels, [{ a: 'theirs', c: 'three' }, { a: 'two' }]);
+      expect(await objects()).toContain('Secret/cfn-kube-patch-e4fc3d18fad9f124');
+      await deletes(world, [First], ['ConfigMap/theirs']);
+      expect(await labels()).toEqual({ a: 'theirs' });
+    },
+    async (world) => {
+      const labels = () => labelsOf(world.configMap('theirs'));
+      await succeeds(world.First.delete());
+      expect(await labels()).toEqual({ a: 'second', b: 'second' });
+      await deletes(world, [world.Second], ['ConfigMap/theirs']);
+      expect(await labels()).toEqual({ a: 'theirs' });
+    },
+  ],
+  'killed-patch': [
+    async (world) => {
+      await succeeds(world.Patch.rollback());
+      expect(await labelsOf(world.configMap('theirs'))).toEqual({ a: 'one' });
+      await deletes(world, [world.Patch], ['ConfigMap/theirs']);
+      expect(await labelsOf(world.configMap('theirs'))).toEqual({ a: 'theirs' });
+    },
+  ],
+  files: [
+    async ({ Copies, Plain, Envelope, stack, copies }) => {
+      // Only the decrypted file can tell its context, and a wrong one fails before any connection.
+      for (const { physicalId: KubeConfigPath } of [Plain, Envelope]) {
+        const properties = { KubeConfigPath, KubeContext: 'other', Name: 'ns/default', JsonPath: '{.kind}' };
+        await fails(stack.resource('Get', 'Custom::KubeGet').create(properties), 'it has: frozen');
+      }
+      const recorded = await copies();
+      expect(recorded).toEqual({
+        Envelope: 'fd5bbb43b5bd1876',
+        Plain: '46811167d6e18cde',
+        a: 'd39b17cf27bc2077',
+        b: 'earlier d39b17cf27bc2077',
+      });
+      const { PhysicalResourceId } = await succeeds(Copies.update({ ...Copies.properties, Objects: ['a', 'c'] }));
+      expect((await succeeds(Copies.rollback())).PhysicalResourceId).toBe('cfn-kube-copies-6ccdfbe1549a8af2');
+      await succeeds(Copies.deleteReplaced(PhysicalResourceId));
+      await succeeds(Plain.update({ ...Plain.properties, TimeoutMinutes: 5 }));
+      expect(await copies()).toEqual(recorded);
+      for (const resource of [Copies, Plain, Envelope]) await succeeds(resource.delete());
+      expect(await copies()).toEqual({ b: 'earlier' });
+    },
+  ],
+  'waiting-manifest': [
+    finishesManifest,
+    (world) => succeeds(world.App.delete(MADE_UP_ID)).then(() => deletes(world, [])),
+  ],
+  'waiting-large': [finishesManifest],
+  'waiting-release': [
+    async (world) => {
+      const { App, resume, value, configMap } = world;
+      const annotations = { 'sandbox.cfn-kube.io/simulate': null };
+      await h.kube.call('PATCH', '/api/v1/namespaces/waiting-release/persistentvolumeclaims/data', {
+        metadata: { annotations },
+      });
+      // A third revision: had the checkpoint been lost, server-side apply would have failed once more.
+      expect((await succeeds(resume())).Data).toMatchObject({ Name: 'app', Revision: '3' });
+      expect(await configMap('hook')).toBeDefined();
+      await updatesAndRollsBack(App, withValue(App, 'two'), value, ['two', 'one']);
+      await deletes(world, [App], ['ConfigMap/hook', 'PersistentVolumeClaim/data']);
+    },
+  ],
+  'waiting-copies': [
+    async ({ Copies, resume, copies }) => {
+      // The checkpoint says that this one is copied already.
+      await s3Of(h).deleteObject({ Bucket: 'waiting-copies.source', Key: 'a' });
+      expect((await succeeds(resume())).PhysicalResourceId).toBe('cfn-kube-copies-967bde696b27941a');
+      expect(await copies()).toMatchObject({ a: '31117121fb9404ac', i: '31117121fb9404ac' });
+      await succeeds(Copies.delete());
+      expect(Object.keys(await copies())).toEqual(['theirs']);
+    },
+  ],
+  undelivered: [
+    async (world) => {
+      expect((await succeeds(world.resume())).Data).toMatchObject({ name: 'settings', namespace: 'undelivered' });
+      await deletes(world, [world.App]);
+    },
+  ],
+};
+
+describe.each(readdirSync(FIXTURES))('what %s stored', (release) => {
+  test.concurrent.each(Object.keys(SCENARIOS))('%s', async (name) => {
+    for (const sequel of SEQUELS[name]) await withFixture(h, release, name, sequel);
+  });
+
+  test('holds no key, signed URL or local path', () => {
+    const text = JSON.stringify(Object.keys(SCENARIOS).map((name) => readFixture(release, name)));
+    expect(text).not.toMatch(/-----BEGIN|X-Amz-|"\/(tmp|home|root|Users)\b|127\.0\.0\.1:/);
+  });
+});
