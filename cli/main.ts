@@ -17,6 +17,10 @@ const COMMANDS: Record<string, CommandEntry> = {
     summary: 'create, update and delete a stack on a local Kubernetes API, with no AWS account',
     load: () => import('./commands/try.ts'),
   },
+  lint: {
+    summary: 'check templates for mistakes, with no cluster or account',
+    load: () => import('./commands/lint.ts'),
+  },
   diff: {
     summary: 'show what deploying a template would change in the cluster',
     load: () => import('./commands/diff.ts'),
@@ -41,6 +45,7 @@ const COMMANDS: Record<string, CommandEntry> = {
 const EXAMPLES = `
 Examples:
   cfn-kube try app.yaml app-v2.yaml       create, update and delete a stack on a local cluster
+  cfn-kube lint app.yaml                  check a template in under a second
   cfn-kube diff app.yaml --stack app      see what a deployment would change
   cfn-kube drift --stack app              see what was edited behind the stack's back
   cfn-kube convert k8s/ > app.yaml        turn Kubernetes YAML into a template

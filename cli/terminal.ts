@@ -38,3 +38,7 @@ export function progress(message: string): void {
 export function warn(message: string): void {
   process.stderr.write(`${errorColors.yellow('warning:')} ${oneLine(message)}\n`);
 }
+
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}

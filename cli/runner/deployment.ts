@@ -1,12 +1,13 @@
 // One template with its parameter values, evaluated against a stack's resources as they come to exist.
-import type { Json } from '../../lambdas/contract/json.ts';
+import type { Json, JsonObject } from '../../lambdas/contract/json.ts';
 import { isJsonObject } from '../../lambdas/contract/json.ts';
 import { Failure } from '../../lambdas/runtime/errors.ts';
+import { noEchoInOutput, noSuchAttribute } from '../template/attribute-messages.ts';
 import { resolveSsmReferences } from '../template/dynamic-references.ts';
 import { Evaluator } from '../template/evaluate.ts';
 import { type Parameter, valuesOf } from '../template/parameters.ts';
+import { referencesIn } from '../template/references.ts';
 import { policyOf } from '../template/resource-settings.ts';
-import { didYouMean } from '../template/suggest.ts';
 import type { ResourceDefinition, Template } from '../template/template.ts';
 import { skippedProvider, skippedValue } from './providers/skipped.ts';
 import type { DesiredResource, StackContext } from './types.ts';
@@ -59,6 +60,7 @@ export class Deployment {
     for (const [name, output] of this.#evaluator.activeOutputs()) {
       const value = this.#evaluator.text(output, 'Value');
       this.outputs[name] = value;
+      this.#warnOfSecrets(name, output);
       if (!isJsonObject(output.Export)) continue;
       const exportName = this.#evaluator.text(output.Export, 'Name');
       const exporter = account.exporterOf(exportName);
@@ -76,13 +78,20 @@ export class Deployment {
       return skippedValue(resource, account.options.values, attribute);
     if (attribute === undefined) return resource.physicalId;
     const names = Object.keys(resource.attributes);
-    if (!names.includes(attribute)) {
-      const hint = didYouMean(attribute, names) || `. It has ${names.slice(0, 20).join(', ') || 'none'}`;
-      throw new Failure(`${logicalId} has no attribute ${attribute}${hint}`);
-    }
+    if (!names.includes(attribute)) throw new Failure(noSuchAttribute(logicalId, attribute, names));
     const value = resource.attributes[attribute] ?? '';
     if (resource.noEcho) account.hide(String(value));
     return value;
+  }
+
+  #warnOfSecrets(outputName: string, { Value }: JsonObject): void {
+    const { account, resources } = this.#stack;
+    for (const { name, attribute, at } of referencesIn(Value, (condition) => this.#evaluator.holds(condition))) {
+      const { noEcho, properties: { Attributes } = {} } = resources.get(name) ?? {};
+      // NoEcho covers a whole answer, but the names of its objects are no secret.
+      if (!noEcho || !attribute || (isJsonObject(Attributes) && !(attribute in Attributes))) continue;
+      account.options.onWarning?.(`${this.template.source.locate(at)}: ${noEchoInOutput(outputName, name, attribute)}`);
+    }
   }
 
   async #readSsm(name: string): Promise<string> {

@@ -1,6 +1,6 @@
 import { type JsonObject, mapStrings, stringsIn } from '../../lambdas/contract/json.ts';
 
-const SSM_REFERENCE = /\{\{resolve:ssm:([\w./-]+(?::\d+)?)\}\}/g;
+export const SSM_REFERENCE = /\{\{resolve:ssm:([\w./-]+(?::\d+)?)\}\}/g;
 
 /** CloudFormation resolves these itself. Secure references reach a custom resource as they are written. */
 export async function resolveSsmReferences(

@@ -17,6 +17,8 @@ export interface Bindings {
   importValue(name: string): Json;
   /** `Fn::GetStackOutput`. Without this it is imported under the name `Stack.Output`. */
   stackOutput?(reference: OutputReference): Json;
+  /** Decides a condition that hangs on an unknown value, which is otherwise an error. */
+  assume?(condition: string): boolean;
 }
 
 export interface OutputReference {
@@ -77,9 +79,7 @@ export class Evaluator {
     if (condition === undefined) return true;
     const known = this.#conditions.get(condition);
     if (known !== undefined) return known;
-    const result = this.#at(this.template.body.Conditions, condition, () =>
-      this.#test(this.template.conditions.get(condition)),
-    );
+    const result = this.#at(this.template.body.Conditions, condition, () => this.#decide(condition));
     this.#conditions.set(condition, result);
     return result;
   }
@@ -178,6 +178,15 @@ export class Evaluator {
     if (found !== undefined) return found;
     if (isJsonObject(items[3]) && 'DefaultValue' in items[3]) return this.value(items[3].DefaultValue);
     throw new BadArgument(`finds nothing at ${keys.join('.')}`);
+  }
+
+  #decide(condition: string): boolean {
+    try {
+      return this.#test(this.template.conditions.get(condition));
+    } catch (error) {
+      if (error instanceof UndecidedCondition && this.#bindings.assume) return this.#bindings.assume(condition);
+      throw error;
+    }
   }
 
   #test(expression: Json | undefined): boolean {

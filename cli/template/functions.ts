@@ -44,7 +44,7 @@ function select([index, list]: Json[]): Json {
 
 function cidr([block, count, hostBits]: Json[]): Json {
   const [address = '', prefix] = asText(block).split('/');
-  if (holdsUnknown(block)) return unknownValue('Cidr', block ?? '', count ?? '', hostBits ?? '');
+  if (holdsUnknown([block, count, hostBits])) return unknownValue('Cidr', block ?? '', count ?? '', hostBits ?? '');
   if (holdsStandIn(block) || address.includes(':')) return placeholder('cidr');
   if (!isIPv4(address) || wholeNumber(prefix) > 32) throw new BadArgument('needs a block such as 10.0.0.0/16');
   const [length, size, room] = [wholeNumber(count), 2 ** wholeNumber(hostBits), 2 ** (32 - Number(prefix))];

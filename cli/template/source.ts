@@ -48,6 +48,12 @@ export class Source {
     return lines?.get(key) ?? lines?.values().next().value;
   }
 
+  /** The file's line for a line of the block that opens at a key, or under it in `Fn::Sub`. */
+  lineInBlock(keyLine: number, lineInText: number): number | undefined {
+    const opening = [keyLine, keyLine + 1, keyLine + 2].find((line) => this.blockLines.has(line));
+    return opening && opening + lineInText;
+  }
+
   /** `file:line`. */
   locate(object: unknown, key?: string): string {
     const line = this.lineOf(object, key);

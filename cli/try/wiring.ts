@@ -1,5 +1,6 @@
 // Makes whatever cluster and ServiceToken a template names lead to the sandbox.
 import type { JsonObject } from '../../lambdas/contract/json.ts';
+import { hasRefusedReference } from '../../lambdas/contract/secret-reference.ts';
 import { ACCOUNT_ID, DEFAULT_CLUSTER_NAME, REGION } from '../sandbox/types.ts';
 import { NESTED_STACK } from '../template/nested.ts';
 import { referencesIn } from '../template/references.ts';
@@ -63,6 +64,7 @@ export function withSandboxAccess(definition: ResourceDefinition, properties: Js
   const { KubeContext: _context, RoleArn: _role, ...adapted } = properties;
   for (const [key, value] of Object.entries(ACCESS)) {
     const written = adapted[key];
+    if (hasRefusedReference(String(written))) continue;
     if (key === 'KubeConfigPath' && isS3Url(written) && !holdsUnknown(written) && !written.includes('{{')) continue;
     if (holdsStandIn(written) || String(written).includes('{{resolve:')) adapted[key] = value;
   }

@@ -3,7 +3,7 @@ import { type KubeGetProperties, kubeGet } from '../contract/kube-get.ts';
 import { UNKNOWN_VALUE } from '../contract/plan.ts';
 import type { KubeClient } from '../kube/client/client.ts';
 import { groupKind, labelOf, type ObjectRef } from '../kube/object.ts';
-import { compileJsonPath } from '../kube/parsing/jsonpath/compile.ts';
+import { compileShellJsonPath } from '../kube/parsing/jsonpath/compile.ts';
 import { NotYet } from '../runtime/clock.ts';
 import { Failure } from '../runtime/errors.ts';
 import { type Applied, defineResource } from '../runtime/resource.ts';
@@ -55,8 +55,8 @@ function readerFor({
   JsonPath,
   ResponseKey,
 }: KubeGetProperties): (client: KubeClient, ref: ObjectRef) => Promise<Applied | NotYet> {
-  // The Quick Start passed both through a shell-like split, so its templates escape and add quotes.
-  const path = compileJsonPath(/(?<!\\)"/.test(JsonPath) ? JsonPath : JsonPath.replaceAll('\\"', '"'));
+  const path = compileShellJsonPath(JsonPath);
+  // The Quick Start passed Name through a shell-like split, so its templates add quotes.
   const labelSelector = /\s(?:-l|--selector)[ =]\s*(['"]?)(.*)\1$/.exec(Name)?.[2];
   return async (client, ref) => {
     const object = ref.name

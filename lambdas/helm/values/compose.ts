@@ -6,13 +6,13 @@ import { isJsonObject, type Json, type JsonObject, mapStrings, stringsIn } from 
 import { LIMITS } from '../../contract/limits.ts';
 import { replaceReferences } from '../../contract/secret-reference.ts';
 import { decodeText } from '../../kube/parsing/text.ts';
-import { readYaml } from '../../kube/parsing/yaml/read.ts';
 import { digest } from '../../runtime/digest.ts';
 import { Failure } from '../../runtime/errors.ts';
 import { displayUrl } from '../../runtime/redactor.ts';
 import type { Scope } from '../../runtime/resource.ts';
 import type { Chart } from '../chart/archive.ts';
 import { mergeValues, setValueAt, type ValuePath, valueAt } from '../value-tree.ts';
+import { parseValues } from './parse.ts';
 import { parsePath } from './path.ts';
 import { typedValue } from './types.ts';
 
@@ -87,11 +87,4 @@ async function readRemote(scope: Scope, given: string): Promise<JsonObject> {
   const source = `CustomValueYaml ${displayUrl(url)}`;
   const bytes = gunzipIfNeeded(await download(scope, url, VALUES_FILE), VALUES_FILE);
   return parseValues(decodeText(bytes, source), source);
-}
-
-function parseValues(text: string, source: string): JsonObject {
-  return readYaml(text, source).reduce<JsonObject>((values, { value, line }) => {
-    if (isJsonObject(value)) return mergeValues(values, value);
-    throw new Failure(`${source}, line ${line}: values must be a map, such as "replicas: 2"`);
-  }, {});
 }

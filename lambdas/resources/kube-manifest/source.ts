@@ -1,12 +1,13 @@
 // From the properties to a list of objects. Needs no cluster.
 import { hash } from 'node:crypto';
 import { download, gunzipIfNeeded } from '../../aws/download.ts';
-import { hasSecretReference, resolveSecrets } from '../../aws/secrets.ts';
-import { isJsonObject, stringsIn } from '../../contract/json.ts';
+import { resolveSecrets } from '../../aws/secrets.ts';
+import { stringsIn } from '../../contract/json.ts';
 import type { KubeManifestProperties } from '../../contract/kube-manifest.ts';
 import { LIMITS } from '../../contract/limits.ts';
-import { groupKind, type KubeObject, labelOf, refOf } from '../../kube/object.ts';
+import { groupKind, type KubeObject } from '../../kube/object.ts';
 import { objectsOfMaps, objectsOfText } from '../../kube/parsing/documents.ts';
+import { checkManifestObjects } from '../../kube/parsing/manifest-checks.ts';
 import { decodeText } from '../../kube/parsing/text.ts';
 import { Failure } from '../../runtime/errors.ts';
 import { displayUrl } from '../../runtime/redactor.ts';
@@ -25,11 +26,9 @@ export async function readSource(
   const isStringified = typeof Manifest === 'object';
   let objects: KubeObject[] = [];
   if (Url) objects = await downloadObjects(scope, Url, Sha256);
-  else if (Manifest)
-    objects = await withSecrets(scope, isStringified ? objectsOfMaps(Manifest) : objectsOfText(Manifest, 'Manifest'));
-  // An export that failed is an empty file, and applying that would prune everything.
-  if (objects.length === 0 && (Url || Manifest))
-    throw new Failure('The manifest holds no objects. To remove them all, remove the resource');
+  else if (Manifest) objects = isStringified ? objectsOfMaps(Manifest) : objectsOfText(Manifest, 'Manifest');
+  if (Url || Manifest) checkManifestObjects(objects);
+  if (!Url) objects = await resolveSecrets(scope, objects);
   const names = objects.map(({ metadata }) => `${metadata.namespace ?? Namespace} ${metadata.name}`).join(' ');
   // A value such as `admin` that is part of a name is public already, and masking it would hide which object failed.
   for (const secret of objects.flatMap(secretDataOf)) if (!names.includes(secret)) scope.redactor.add(secret);
@@ -49,32 +48,8 @@ async function downloadObjects(scope: Scope, url: string, sha256: string | undef
   return objectsOfText(decodeText(gunzipIfNeeded(bytes, limit), source), source);
 }
 
-function withSecrets(scope: Scope, objects: KubeObject[]): Promise<KubeObject[]> {
-  for (const { apiVersion, kind, metadata } of objects) {
-    if (
-      [apiVersion, kind, metadata.name, metadata.generateName, metadata.namespace].some((text) =>
-        hasSecretReference(String(text)),
-      )
-    ) {
-      throw new Failure(
-        "An object's kind, name and namespace appear in Ref and in logs, so they cannot come from a secret reference",
-      );
-    }
-  }
-  return resolveSecrets(scope, objects);
-}
-
 function secretDataOf(object: KubeObject): string[] {
   if (groupKind(object) !== 'Secret') return [];
-  // The server would refuse these too, but quote the value.
-  for (const field of ['data', 'stringData']) {
-    const values = object[field] ?? {};
-    const odd = isJsonObject(values) ? Object.keys(values).find((key) => typeof (values[key] ?? '') !== 'string') : '';
-    if (odd === undefined) continue;
-    throw new Failure(
-      `${labelOf(refOf(object))}: ${odd ? `${field}.${odd} must be text. Put it in quotes` : `${field} must be a map`}`,
-    );
-  }
   const encoded = [...stringsIn(object.data)];
   return [
     ...stringsIn(object.stringData),

@@ -5,30 +5,24 @@ import type { KubePatchProperties } from '../../contract/kube-patch.ts';
 import { ApiFailure } from '../../kube/client/api-failure.ts';
 import type { KubeClient, WriteOptions } from '../../kube/client/client.ts';
 import { groupKind, type KubeObject, labelOf, type ObjectRef, refOf } from '../../kube/object.ts';
-import { readYaml } from '../../kube/parsing/yaml/read.ts';
+import { type Patch, patchOf, patchOfText } from '../../kube/parsing/patch.ts';
 import { restorePatchTypes } from '../../kube/schema/restore-types.ts';
-import { Failure } from '../../runtime/errors.ts';
 import type { Redactor } from '../../runtime/redactor.ts';
 import { mergePatch, strategicPatch } from './merge.ts';
 
 // Not the manifests' manager, whose fields a later apply would fold into its own and remove.
 const FIELD_MANAGER = 'cfn-kube-patch';
 
-export type Patch = { type: 'json'; body: Json[] } | { type: 'strategic' | 'merge'; body: JsonObject };
+export type { Patch };
 
 export async function readPatch(client: KubeClient, ref: ObjectRef, properties: KubePatchProperties): Promise<Patch> {
   const { Patch: given, PatchType: type } = properties;
   const isSecret = groupKind(ref) === 'Secret';
-  const resolved = await resolveSecrets(client.scope, typeof given === 'string' ? onlyDocument(given) : given);
+  const resolved = await resolveSecrets(client.scope, typeof given === 'string' ? patchOfText(given) : given);
   if (isSecret) hideSecretData(client.scope.redactor, resolved);
   const body = typeof given === 'string' ? resolved : await restorePatchTypes(ref, resolved, client);
-  if (type === 'json' && Array.isArray(body)) return { type, body };
-  if (type !== 'json' && isJsonObject(body)) return { type, body: isSecret ? withoutStringData(body) : body };
-  throw new Failure(
-    type === 'json'
-      ? 'With PatchType json, Patch must be a list of operations'
-      : `With PatchType ${type}, Patch must be a map. For a list of operations, set PatchType to json`,
-  );
+  const patch = patchOf(type, body);
+  return isSecret && patch.type !== 'json' ? { ...patch, body: withoutStringData(patch.body) } : patch;
 }
 
 /** One patch that does to `live` what `patch` would do to `base`. */
@@ -93,12 +87,6 @@ function explain({ status, message }: ApiFailure, live: KubeObject): string {
   }
   // The whole patched object comes before the cause, and would crowd it out of the answer.
   return message.replace(/Invalid value: "(\{|map\[).*[}\]]": /s, '');
-}
-
-function onlyDocument(text: string): Json {
-  const [first, ...others] = readYaml(text, 'Patch');
-  if (!first || others.length > 0) throw new Failure('Patch must hold exactly one YAML or JSON document');
-  return first.value;
 }
 
 /** The server stores `stringData` as `data`, and it is there that we must look for what was overwritten. */

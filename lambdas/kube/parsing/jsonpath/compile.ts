@@ -26,6 +26,11 @@ export function compileJsonPath(template: string): JsonPath {
   };
 }
 
+/** For `Custom::KubeGet`. The Quick Start passed its path through a shell-like split, so its templates escape quotes. */
+export function compileShellJsonPath(template: string): JsonPath {
+  return compileJsonPath(/(?<!\\)"/.test(template) ? template : template.replaceAll('\\"', '"'));
+}
+
 function strictForm(template: string): string {
   // The Quick Start passed JsonPath through a shell, so its templates often quote it.
   const unquoted = /^'(\{.*\})'$/s.exec(template)?.[1] ?? template;
