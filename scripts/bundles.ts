@@ -1,11 +1,14 @@
-import { mkdir, rename, writeFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
-import { type BuildOptions, build } from 'esbuild';
+import { mkdir, readdir, rename, rm, writeFile } from 'node:fs/promises';
+import { isBuiltin } from 'node:module';
+import { basename, dirname, join, resolve } from 'node:path';
+import { type BuildOptions, build, type Plugin } from 'esbuild';
 
+const ROOT = join(import.meta.dirname, '..');
 const FUNCTIONS = ['gateway', 'manifest', 'helm', 'helpers'];
+const SDK_CLIENTS = join(ROOT, 'lambdas/aws/clients');
 
 const COMMON: BuildOptions = {
-  absWorkingDir: join(import.meta.dirname, '..'),
+  absWorkingDir: ROOT,
   bundle: true,
   platform: 'node',
   format: 'esm',
@@ -13,31 +16,81 @@ const COMMON: BuildOptions = {
   mainFields: ['module', 'main'],
   legalComments: 'none',
   logLevel: 'warning',
-  // Bundled CommonJS libraries still call require() for Node's own modules.
-  banner: {
-    js: "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);",
+};
+
+/** These load when one of their functions is first called, which on most starts is never. */
+const SELDOM_USED = ['node:fs/promises', 'node:os', 'node:zlib'];
+
+/** Importing one of Node's modules evaluates every lazy export that it has. For `node:http` that loads all of undici. */
+const lazyBuiltIns: Plugin = {
+  name: 'lazy-built-ins',
+  setup(build) {
+    build.onResolve({ filter: /^(node:)?[a-z_0-9/]+$/ }, ({ path }) =>
+      isBuiltin(path) ? { path: path.replace(/^(node:)?/, 'node:'), namespace: 'built-in', sideEffects: false } : null,
+    );
+    build.onLoad({ filter: /./, namespace: 'built-in' }, ({ path }) => {
+      const module = `process.getBuiltinModule(${JSON.stringify(path)})`;
+      if (!SELDOM_USED.includes(path)) return { contents: `module.exports = ${module};` };
+      const names = JSON.stringify(Object.keys(process.getBuiltinModule(path) ?? {}));
+      const getter = `{ enumerable: true, get: () => ${module}[name] }`;
+      return { contents: `for (const name of ${names}) Object.defineProperty(exports, name, ${getter});` };
+    });
   },
 };
 
 export async function buildLambdas(): Promise<void> {
-  await Promise.all(
-    FUNCTIONS.map((name) =>
-      bundle({
-        entryPoints: [`lambdas/handlers/${name}.ts`],
-        outfile: `dist/lambdas/${name}/index.mjs`,
-        target: 'node24',
-        minify: true,
-      }),
-    ),
-  );
+  await Promise.all(FUNCTIONS.map(buildFunction));
 }
 
-export function buildCli(): Promise<void> {
-  return bundle({ entryPoints: ['cli/main.ts'], outfile: 'dist/cli/main.mjs', target: 'node20' });
+export async function buildCli(): Promise<void> {
+  await bundle({
+    entryPoints: ['cli/main.ts'],
+    outfile: 'dist/cli/main.mjs',
+    target: 'node20',
+    // Bundled CommonJS libraries still call require() for Node's own modules.
+    banner: {
+      js: "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);",
+    },
+  });
 }
 
-/** Files are renamed into place, so a running sandbox never loads half a bundle. */
-async function bundle(options: BuildOptions): Promise<void> {
+/**
+ * One flat folder: `index.mjs`, and chunks that load on demand. The SDK's clients are bundled apart, since the request
+ * signer on the start path would otherwise share a chunk with all of the SDK's core.
+ */
+async function buildFunction(name: string): Promise<void> {
+  const outdir = join(ROOT, 'dist/lambdas', name);
+  const options: BuildOptions = {
+    outdir,
+    outExtension: { '.js': '.mjs' },
+    splitting: true,
+    target: 'node24',
+    minify: true,
+  };
+  const clients: Record<string, string> = {};
+  const clientsApart: Plugin = {
+    name: 'clients-apart',
+    setup(build) {
+      build.onResolve({ filter: /\/clients\// }, ({ path, resolveDir, kind }) => {
+        const file = resolve(resolveDir, path);
+        if (kind !== 'dynamic-import' || dirname(file) !== SDK_CLIENTS) return null;
+        const entry = `sdk-${basename(file, '.ts')}`;
+        clients[entry] = file;
+        return { path: `./${entry}.mjs`, external: true };
+      });
+    },
+  };
+  const entryPoints = { index: `lambdas/handlers/${name}.ts` };
+  const written = await bundle({ ...options, entryPoints, plugins: [lazyBuiltIns, clientsApart] });
+  // Sorted, since imports are resolved in no fixed order, and the same source must give the same files.
+  const sorted = Object.fromEntries(Object.entries(clients).sort());
+  written.push(...(await bundle({ ...options, entryPoints: sorted, plugins: [lazyBuiltIns] })));
+  const stale = (await readdir(outdir)).filter((file) => file.endsWith('.mjs') && !written.includes(join(outdir, file)));
+  await Promise.all(stale.map((file) => rm(join(outdir, file), { force: true })));
+}
+
+/** Gives the files' paths. They are renamed into place, so a running sandbox never loads half of one. */
+async function bundle(options: BuildOptions): Promise<string[]> {
   const { outputFiles } = await build({ ...COMMON, ...options, write: false });
   for (const { path, contents, text } of outputFiles) {
     const partial = `${path}.${process.pid}`;
@@ -45,4 +98,5 @@ async function bundle(options: BuildOptions): Promise<void> {
     await writeFile(partial, contents, { mode: text.startsWith('#!') ? 0o755 : 0o644 });
     await rename(partial, path);
   }
+  return outputFiles.map(({ path }) => path);
 }
