@@ -85,7 +85,9 @@ async function buildFunction(name: string): Promise<void> {
   // Sorted, since imports are resolved in no fixed order, and the same source must give the same files.
   const sorted = Object.fromEntries(Object.entries(clients).sort());
   written.push(...(await bundle({ ...options, entryPoints: sorted, plugins: [lazyBuiltIns] })));
-  const stale = (await readdir(outdir)).filter((file) => file.endsWith('.mjs') && !written.includes(join(outdir, file)));
+  const stale = (await readdir(outdir)).filter(
+    (file) => file.endsWith('.mjs') && !written.includes(join(outdir, file)),
+  );
   await Promise.all(stale.map((file) => rm(join(outdir, file), { force: true })));
 }
 

@@ -1,6 +1,7 @@
 // A kubeconfig is stored as KMS's raw ciphertext where it fits, as the Quick Start stored it, and else in an envelope.
 import { createCipheriv, createDecipheriv, randomBytes } from 'node:crypto';
 import { Failure } from '../runtime/errors.ts';
+import { decryptDirectly } from './direct-calls.ts';
 import { callAws, regionOfArn, type Timed } from './sdk.ts';
 
 const KMS_PLAINTEXT_BYTES = 4096;
@@ -80,6 +81,9 @@ async function kmsEncrypt(scope: Timed, Plaintext: Buffer, key: KubeconfigKey): 
 }
 
 async function kmsDecrypt(scope: Timed, CiphertextBlob: Buffer, path: string, context: string): Promise<Buffer> {
+  const input = { CiphertextBlob, EncryptionContext: { QSContext: context } };
+  const plain = await decryptDirectly(scope, CiphertextBlob, input.EncryptionContext);
+  if (plain) return plain;
   const { DecryptCommand, KMSClient } = await import('./clients/kms.ts');
   const checkContext =
     `Check that KubeConfigKmsContext ("${context}") is the encryption context that the file was encrypted with, ` +
@@ -96,7 +100,6 @@ async function kmsDecrypt(scope: Timed, CiphertextBlob: Buffer, path: string, co
       KMSInvalidStateException: "Cancel the key's deletion and enable it",
     },
   };
-  const input = { CiphertextBlob, EncryptionContext: { QSContext: context } };
   const output = await callAws(scope, call, (config) => new KMSClient(config).send(new DecryptCommand(input)));
   return Buffer.from(output.Plaintext ?? []);
 }

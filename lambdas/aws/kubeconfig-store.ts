@@ -1,5 +1,6 @@
 import { LIMITS, MIB } from '../contract/limits.ts';
 import { Failure } from '../runtime/errors.ts';
+import { getObjectDirectly } from './direct-calls.ts';
 import { decryptKubeconfig } from './kubeconfig-cipher.ts';
 import { readS3Object } from './s3.ts';
 import type { Timed } from './sdk.ts';
@@ -10,7 +11,9 @@ const STORED_BYTES = Math.ceil((LIMITS.kubeconfigBytes * 4) / 3) + 16_384;
 /** The plain text of the encrypted kubeconfig at an `s3://` path. */
 export async function readKubeconfig(scope: Timed, path: string, kmsContext: string): Promise<string> {
   const limit = { bytes: STORED_BYTES, message: kubeconfigTooLarge(path) };
-  const stored = await readS3Object(scope, path, { what: 'the kubeconfig', limit });
+  const stored =
+    (await getObjectDirectly(scope, path, limit)) ??
+    (await readS3Object(scope, path, { what: 'the kubeconfig', limit }));
   const plain = await decryptKubeconfig(scope, stored, path, kmsContext);
   if (plain.length > LIMITS.kubeconfigBytes) throw new Failure(limit.message);
   return plain.toString();

@@ -12,7 +12,7 @@ export const NEW_POLICY_PATIENCE_MS = 15_000;
 /** By partition. In GovCloud the ordinary endpoint is the FIPS one. */
 const EKS_FIPS_PREFIXES: Record<string, string> = { aws: 'fips.eks', 'aws-us-gov': 'eks' };
 
-type SignedService = 'lambda' | 'eks';
+type SignedService = 'lambda' | 'eks' | 's3' | 'kms';
 
 export interface Credentials {
   accessKeyId: string;
@@ -54,7 +54,7 @@ export function signerFor(
 }
 
 export type SignedCall = Identity &
-  Pick<HttpRequest, 'method' | 'timeoutMs' | 'peer' | 'remedy'> & {
+  Pick<HttpRequest, 'method' | 'timeoutMs' | 'peer' | 'remedy' | 'limit'> & {
     path: string;
     headers?: Record<string, string>;
     body?: string;
@@ -70,8 +70,8 @@ export async function signedCall(service: SignedService, call: SignedCall): Prom
     headers: { ...call.headers, host: url.host },
     body: call.body,
   });
-  const { method, body, timeoutMs, peer, remedy } = call;
-  return send({ url, method, headers, body, timeoutMs, peer, remedy, agent: await sharedAgent(url) });
+  const { method, body, timeoutMs, peer, remedy, limit } = call;
+  return send({ url, method, headers, body, timeoutMs, peer, remedy, limit, agent: await sharedAgent(url) });
 }
 
 /** Empty for what is not JSON, such as a proxy's error page. */

@@ -1,5 +1,6 @@
 import http from 'node:http';
 import https from 'node:https';
+import { createSecureContext } from 'node:tls';
 import { getProxyForUrl } from 'proxy-from-env';
 
 export type TlsOptions = Pick<https.AgentOptions, 'ca' | 'cert' | 'key' | 'servername' | 'rejectUnauthorized'>;
@@ -12,7 +13,10 @@ const shared = new Map<string, Promise<http.Agent>>();
 export async function createAgent(url: URL, tls: TlsOptions = {}, proxyUrl?: string): Promise<http.Agent> {
   const proxy = proxyUrl || getProxyForUrl(url.origin);
   if (proxy) return (await import('./proxy-agent.ts')).createProxyAgent(url, proxy, tls, KEEP_ALIVE);
-  return url.protocol === 'https:' ? new https.Agent({ ...KEEP_ALIVE, ...tls }) : new http.Agent(KEEP_ALIVE);
+  if (url.protocol !== 'https:') return new http.Agent(KEEP_ALIVE);
+  // Given the certificates themselves, the agent would parse them for each connection and copy them for each call.
+  const { ca, cert, key, ...checks } = tls;
+  return new https.Agent({ ...KEEP_ALIVE, ...checks, secureContext: createSecureContext({ ca, cert, key }) });
 }
 
 /** For connections that carry no credential of their own, and so may outlive a request. */

@@ -40,9 +40,9 @@ test.concurrent.each([
   ['503', awsError(503, 'ServiceUnavailable')],
 ])('a request outlasts %s from every service', async (_name, fault) => {
   const { h, Namespace, stored } = await scenario();
-  // More than the SDK's own three attempts.
+  // More than the direct call and the SDK's own three attempts.
   const hooks = Object.keys(NEEDS).map((service) =>
-    first(service === 's3' ? 4 : 1, fault, (call) => call.service === service),
+    first(service === 's3' ? 5 : 1, fault, (call) => call.service === service),
   );
   const aws = await h.proxyAws((call) => hooks.map((hook) => hook(call)).find(Boolean));
   await succeeds(h.resource().create({ Namespace, Manifest, ...kubeconfig }));
