@@ -1,26 +1,57 @@
 import type { Command } from 'commander';
 import { refuseUnknownParameters } from '../arguments.ts';
-import { addComparisonFlags, type ComparisonFlags, runComparison } from '../diff/command.ts';
+import { diffApp } from '../diff/app.ts';
+import {
+  addComparisonFlags,
+  type ComparisonFlags,
+  cloudsFor,
+  optionsOf,
+  report,
+  requireStack,
+} from '../diff/command.ts';
 import { diffStack } from '../diff/compare.ts';
+import type { Comparison } from '../diff/types.ts';
+import { isAssembly, readAssembly, selectStacks } from '../template/assembly.ts';
 import { readTemplate } from '../template/read.ts';
+import type { Template } from '../template/template.ts';
 import { warn } from '../terminal.ts';
 
 const EXAMPLES = `
 Examples:
   cfn-kube diff app.yaml --stack app
   cfn-kube diff app.yaml --stack app -p ImageTag=1.9 --markdown > comment.md
-  cfn-kube diff cdk.out/App.template.json --stack App --profile prod
+  cfn-kube diff cdk.out --summary --profile prod
+  cfn-kube diff cdk.out --stack 'Prod/*'
 
 It writes nothing. The exit code is 0 if nothing differs, 1 if something does, and 2 on an error.`;
 
 export function define(command: Command): void {
   addComparisonFlags(command, "a parameter; by default each keeps the deployed stack's value")
-    .argument('<template>', 'the template that you are about to deploy')
+    .argument('<template>', "the template that you are about to deploy, or a CDK app's cdk.out")
     .addHelpText('after', EXAMPLES)
-    .action(async (path: string, flags: ComparisonFlags) => {
-      const template = await readTemplate(path);
-      refuseUnknownParameters(flags.parameter ?? {}, [template]);
-      for (const warning of template.warnings) warn(warning);
-      await runComparison(flags, (cloud, options) => diffStack(cloud, template, options));
-    });
+    .action(async (path: string, flags: ComparisonFlags) =>
+      report(await (isAssembly(path) ? compareApp : compareTemplate)(path, flags), flags),
+    );
+}
+
+async function compareTemplate(path: string, flags: ComparisonFlags): Promise<Comparison> {
+  const stack = requireStack(flags);
+  const template = await readTemplate(path);
+  check([template], flags);
+  return diffStack(cloudsFor(flags)(), template, { ...optionsOf(flags), stack });
+}
+
+async function compareApp(folder: string, flags: ComparisonFlags): Promise<Comparison> {
+  const stacks = await readAssembly(folder);
+  const selected = selectStacks(stacks, flags.stack ?? '*');
+  check(
+    selected.map(({ template }) => template),
+    flags,
+  );
+  return diffApp({ stacks, selected, cloudIn: cloudsFor(flags) }, optionsOf(flags));
+}
+
+function check(templates: Template[], { parameter = {} }: ComparisonFlags): void {
+  refuseUnknownParameters(parameter, templates);
+  for (const warning of templates.flatMap(({ warnings }) => warnings)) warn(warning);
 }

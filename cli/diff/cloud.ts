@@ -2,17 +2,22 @@ import {
   CloudFormationClient,
   DescribeStacksCommand,
   GetTemplateCommand,
+  type Output,
   paginateListExports,
   paginateListStackResources,
 } from '@aws-sdk/client-cloudformation';
 import { InvokeCommand, LambdaClient } from '@aws-sdk/client-lambda';
-import type { Plan, PlanCall, PlanResult } from '../../lambdas/contract/plan.ts';
+import { AssumeRoleCommand, GetCallerIdentityCommand, STSClient } from '@aws-sdk/client-sts';
+import type { Plan, PlanCall, PlanFailure, PlanResult } from '../../lambdas/contract/plan.ts';
 import { stackName } from '../../lambdas/contract/request.ts';
 import { Failure, messageOf } from '../../lambdas/runtime/errors.ts';
 import { ParameterStore } from '../runner/parameter-store.ts';
 import type { Aws } from '../sandbox/types.ts';
+import type { OutputReference } from '../template/evaluate.ts';
 import { NO_ECHO } from '../template/parameters.ts';
 import { parseTemplate } from '../template/read.ts';
+import { emptyStack } from './empty-stack.ts';
+import { remembered } from './remembered.ts';
 import type { Cloud, DeployedStack } from './types.ts';
 
 /** Each takes a gateway and a worker, and a new account may run only about ten functions at once. */
@@ -21,21 +26,40 @@ const READ_MS = 30_000;
 /** A little over the longest that a function can run. */
 const PLAN_MS = 910_000;
 
+type ClientConfig = Partial<Aws['clientConfig']>;
+
+export class NoSuchStack extends Failure {}
+
+/** The provider's own answer that it cannot plan. */
+export class PlanFailed extends Failure {
+  readonly details: PlanFailure;
+
+  constructor(details: PlanFailure) {
+    super(details.reason);
+    this.details = details;
+  }
+}
+
 /** With no `config`, the SDK finds the account, the region and the endpoint in its usual places. */
-export function connect(values: Cloud['values'], config: Partial<Aws['clientConfig']> = {}): Cloud {
-  const within = (requestTimeout: number) => ({
-    ...config,
-    requestHandler: { connectionTimeout: 10_000, requestTimeout, throwOnRequestTimeout: true },
-  });
-  const client = new CloudFormationClient(within(READ_MS));
-  const lambda = new LambdaClient(within(PLAN_MS));
-  const ssm = new ParameterStore(within(READ_MS));
+export function connect(values: Cloud['values'], config: ClientConfig = {}): Cloud {
+  const client = new CloudFormationClient(within(READ_MS, config));
+  const lambda = new LambdaClient(within(PLAN_MS, config));
+  const ssm = new ParameterStore(within(READ_MS, config));
   const lanes: unknown[] = Array.from({ length: PARALLEL_PLANS });
+  const outputs = new Map<string, Promise<Map<string, string>>>();
   let exports: Promise<Map<string, string>> | undefined;
   return {
     values,
     stack: (name) => readStack(client, name).catch(explained(`Cannot read the stack ${stackName(name)}`)),
-    exports: () => (exports ??= readExports(client).catch(explained("Cannot list the region's exports"))),
+    newStackId: (name) => newStackId(config, name).catch(explained('Cannot tell which account this is')),
+    async importValue(name) {
+      exports ??= readExports(client).catch(explained("Cannot list the region's exports"));
+      return (await exports).get(name);
+    },
+    async stackOutput(reference) {
+      const { outputName, ...stack } = reference;
+      return (await remembered(outputs, JSON.stringify(stack), () => readOutputs(config, reference))).get(outputName);
+    },
     readSsm: (name) => ssm.read(name).catch(explained(`Cannot read the SSM parameter ${name}`)),
     plan(serviceToken, call) {
       const planning = Promise.resolve(lanes.shift()).then(() => plan(lambda, serviceToken, call));
@@ -45,24 +69,37 @@ export function connect(values: Cloud['values'], config: Partial<Aws['clientConf
   };
 }
 
-function explained(what: string): (error: unknown) => never {
+function within(requestTimeout: number, config: ClientConfig) {
+  return { ...config, requestHandler: { connectionTimeout: 10_000, requestTimeout, throwOnRequestTimeout: true } };
+}
+
+function explained(what: string, remedy = ''): (error: unknown) => never {
   return (cause) => {
-    const advice = /Region is missing/.test(messageOf(cause)) ? '. Give --region, or set AWS_REGION' : '';
-    throw new Failure(`${what}: ${messageOf(cause)}${advice}`, { cause });
+    const advice = /Region is missing/.test(messageOf(cause)) ? '. Give --region, or set AWS_REGION' : remedy;
+    throw new (isMissingStack(cause) ? NoSuchStack : Failure)(`${what}: ${messageOf(cause)}${advice}`, { cause });
   };
+}
+
+/** CloudFormation has no error code of its own for this. */
+function isMissingStack(error: unknown): boolean {
+  return /^Stack with id .* does not exist/.test(messageOf(error));
 }
 
 async function readStack(client: CloudFormationClient, name: string): Promise<DeployedStack> {
   const [stack] = (await client.send(new DescribeStacksCommand({ StackName: name }))).Stacks ?? [];
-  const { StackId: id = name, StackStatus: status = '', Parameters = [], Outputs = [] } = stack ?? {};
+  const { StackId: id = name, StackStatus: status = '', Parameters = [], Outputs } = stack ?? {};
+  // A change set for a new stack has made it, and it holds nothing yet.
+  if (status === 'REVIEW_IN_PROGRESS') return emptyStack(id, status);
   const { TemplateBody = '' } = await client.send(
     new GetTemplateCommand({ StackName: id, TemplateStage: 'Processed' }),
   );
-  const physicalIds = new Map<string, string>();
+  const { physicalIds, statuses } = emptyStack(id);
   for await (const page of paginateListStackResources({ client }, { StackName: id })) {
-    for (const { LogicalResourceId = '', PhysicalResourceId, ResourceStatus } of page.StackResourceSummaries ?? []) {
-      if (PhysicalResourceId && ResourceStatus !== 'DELETE_COMPLETE')
-        physicalIds.set(LogicalResourceId, PhysicalResourceId);
+    for (const resource of page.StackResourceSummaries ?? []) {
+      const { LogicalResourceId = '', PhysicalResourceId, ResourceStatus = '', ResourceStatusReason } = resource;
+      if (ResourceStatus === 'DELETE_COMPLETE') continue;
+      statuses.set(LogicalResourceId, { status: ResourceStatus, reason: ResourceStatusReason });
+      if (PhysicalResourceId) physicalIds.set(LogicalResourceId, PhysicalResourceId);
     }
   }
   const visible = Parameters.filter(({ ParameterValue }) => ParameterValue !== NO_ECHO);
@@ -77,12 +114,45 @@ async function readStack(client: CloudFormationClient, name: string): Promise<De
       ]),
     ),
     physicalIds,
-    outputs: new Map(
-      Outputs.flatMap(({ OutputKey = '', OutputValue = '' }) =>
-        /^\*{4,5}$/.test(OutputValue) ? [] : [[OutputKey, OutputValue]],
-      ),
-    ),
+    statuses,
+    outputs: visibleOutputs(Outputs),
   };
+}
+
+function visibleOutputs(outputs: Output[] = []): Map<string, string> {
+  return new Map(
+    outputs.flatMap(({ OutputKey = '', OutputValue = '' }) =>
+      /^\*{4,5}$/.test(OutputValue) ? [] : [[OutputKey, OutputValue]],
+    ),
+  );
+}
+
+/** None of a stack that is not there yet. */
+async function readOutputs(config: ClientConfig, reference: OutputReference): Promise<Map<string, string>> {
+  const { stackName: StackName, outputName, region = config.region, roleArn } = reference;
+  try {
+    const credentials = roleArn ? await assume(config, roleArn) : config.credentials;
+    const client = new CloudFormationClient(within(READ_MS, { ...config, region, credentials }));
+    return visibleOutputs((await client.send(new DescribeStacksCommand({ StackName }))).Stacks?.[0]?.Outputs);
+  } catch (error) {
+    if (isMissingStack(error)) return new Map();
+    const remedy = `. Or give the value with --set ${StackName}.${outputName}=VALUE`;
+    return explained(`Cannot read the outputs of the stack ${StackName}`, remedy)(error);
+  }
+}
+
+async function assume(config: ClientConfig, RoleArn: string): Promise<ClientConfig['credentials']> {
+  const command = new AssumeRoleCommand({ RoleArn, RoleSessionName: 'cfn-kube' });
+  const { Credentials } = await new STSClient(within(READ_MS, config)).send(command);
+  const { AccessKeyId: accessKeyId = '', SecretAccessKey: secretAccessKey = '', SessionToken } = Credentials ?? {};
+  const credentials = { accessKeyId, secretAccessKey, sessionToken: SessionToken };
+  return credentials;
+}
+
+async function newStackId(config: ClientConfig, name: string): Promise<string> {
+  const sts = new STSClient(within(READ_MS, config));
+  const { Account, Arn = '' } = await sts.send(new GetCallerIdentityCommand({}));
+  return `arn:${Arn.split(':')[1]}:cloudformation:${await sts.config.region()}:${Account}:stack/${name}/new`;
 }
 
 async function readExports(client: CloudFormationClient): Promise<Map<string, string>> {
@@ -101,7 +171,7 @@ async function plan(lambda: LambdaClient, FunctionName: string, call: PlanCall):
     Payload?.transformToString() || 'null',
   );
   if (result?.status === 'planned') return result;
-  if (result?.status === 'failed') throw new Failure(result.reason);
+  if (result?.status === 'failed') throw new PlanFailed(result);
   const detail = FunctionError ? `: ${result?.errorMessage}` : '';
   throw new Failure(`${FunctionName} gave no plan${detail}. Is it cfn-kube's gateway?`);
 }

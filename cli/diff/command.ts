@@ -4,44 +4,62 @@ import { addParameterOptions, type Pairs, pairOption } from '../arguments.ts';
 import { colors, print, progress, warn } from '../terminal.ts';
 import { connect } from './cloud.ts';
 import type { CompareOptions } from './compare.ts';
-import { renderMarkdown, renderText } from './render.ts';
+import { differs, failureIn } from './conclusion.ts';
+import { remembered } from './remembered.ts';
+import { type Detail, renderMarkdown, renderText } from './render.ts';
 import type { Cloud, Comparison } from './types.ts';
 
-export interface ComparisonFlags {
-  stack: string;
+export interface StackFlags {
+  stack?: string;
   parameter?: Pairs;
   set?: Pairs;
   json?: boolean;
+}
+
+export interface ComparisonFlags extends StackFlags {
   markdown?: boolean;
+  full?: boolean;
+  summary?: boolean;
+}
+
+export function setOption(): Option {
+  return pairOption(
+    '--set <Name=Value>',
+    'a Ref (Name), an attribute (Name.Attribute), an export or an output (Stack.Output) that is not known otherwise',
+  );
 }
 
 export function addComparisonFlags(command: Command, aboutParameters: string): Command {
+  command.option('--stack <name>', "the stack's name or id; with cdk.out, which of its stacks (default: all)");
   return addParameterOptions(command, aboutParameters)
-    .requiredOption('--stack <name>', "the deployed stack's name or id")
-    .addOption(
-      pairOption('--set <Name=Value>', 'a Ref (Name) or an attribute (Name.Attribute) that is not known otherwise'),
-    )
-    .addOption(new Option('--json', 'print JSON').conflicts('markdown'))
+    .addOption(setOption())
+    .addOption(new Option('--summary', 'list the objects without their fields').conflicts('full'))
+    .option('--full', 'print every field, those of CRD schemas too')
+    .addOption(new Option('--json', 'print JSON, with every field').conflicts('markdown'))
     .option('--markdown', 'print Markdown, for a pull request');
 }
 
+export function requireStack({ stack }: StackFlags): string {
+  if (!stack) throw new Error("required option '--stack <name>' not specified");
+  return stack;
+}
+
+/** For each region, or for the usual one. */
+export function cloudsFor({ set = {} }: StackFlags): (region?: string) => Cloud {
+  const clouds = new Map<string, Cloud>();
+  return (region) => remembered(clouds, region ?? '', () => connect(new Map(Object.entries(set)), { region }));
+}
+
+export function optionsOf({ parameter }: StackFlags): Omit<CompareOptions, 'stack'> {
+  return { parameters: parameter, onProgress: process.stderr.isTTY ? progress : undefined, onWarning: warn };
+}
+
 /** The exit codes are those of `kubectl diff`. */
-export async function runComparison(
-  flags: ComparisonFlags,
-  compare: (cloud: Cloud, options: CompareOptions) => Promise<Comparison>,
-): Promise<void> {
-  const cloud = connect(new Map(Object.entries(flags.set ?? {})));
-  const onProgress = process.stderr.isTTY ? progress : undefined;
-  const comparison = await compare(cloud, {
-    stack: flags.stack,
-    parameters: flags.parameter,
-    onProgress,
-    onWarning: warn,
-  });
-  const differs = comparison.resources.some(({ error }) => !error);
-  if (flags.json) print(JSON.stringify({ version: 1, differs, ...comparison }, null, 2));
-  else print(flags.markdown ? renderMarkdown(comparison) : renderText(comparison, colors));
-  const failed = comparison.resources.find(({ error }) => error);
-  if (failed) throw new Error(`${failed.resource} could not be compared: ${failed.error}`);
-  process.exitCode = differs ? 1 : 0;
+export function report(comparison: Comparison, flags: ComparisonFlags): void {
+  const detail: Detail = flags.full ? 'full' : flags.summary ? 'summary' : 'usual';
+  if (flags.json) print(JSON.stringify({ version: 1, differs: differs(comparison), ...comparison }, null, 2));
+  else print(flags.markdown ? renderMarkdown(comparison, detail) : renderText(comparison, colors, detail));
+  const failure = failureIn(comparison);
+  if (failure) throw new Error(failure);
+  process.exitCode = differs(comparison) ? 1 : 0;
 }

@@ -3,13 +3,17 @@ import { NESTED_STACK } from '../template/nested.ts';
 import { referencesIn } from '../template/references.ts';
 import { isKubernetesType } from '../template/resource-types.ts';
 import type { Template } from '../template/template.ts';
+import { NoSuchStack } from './cloud.ts';
 import { asGetTemplateGivesIt, Deployed } from './deployed.ts';
+import { emptyStack } from './empty-stack.ts';
 import { Findings } from './findings.ts';
 import { Forecast } from './forecast.ts';
-import type { Cloud, Comparison } from './types.ts';
+import type { Cloud, Comparison, OtherStacks } from './types.ts';
 
 export interface CompareOptions {
   stack: string;
+  /** Where a CDK app says that the stack belongs. */
+  account?: string;
   parameters?: Record<string, string>;
   onProgress?(message: string): void;
   onWarning?(message: string): void;
@@ -17,27 +21,60 @@ export interface CompareOptions {
 
 /** What deploying the template would do. */
 export async function diffStack(cloud: Cloud, template: Template, options: CompareOptions): Promise<Comparison> {
-  const deployed = await open(cloud, options, template);
-  const findings = new Findings((resource) => options.onProgress?.(`Planning ${resource}`));
+  return (await prepareDiff(cloud, template, options)).run();
+}
+
+export interface PreparedDiff {
+  /** It plans only what it is asked about, until `run`. */
+  forecast: Forecast;
+  run(earlierChanges?: ObjectChange[]): Promise<Comparison>;
+}
+
+export async function prepareDiff(
+  cloud: Cloud,
+  template: Template,
+  options: CompareOptions,
+  otherStacks?: OtherStacks,
+): Promise<PreparedDiff> {
+  const { stack, parameters = {}, onProgress } = options;
+  const deployed = await openStack(cloud, options, template).catch(async (error) => {
+    // An id stands for one stack, which cannot come back.
+    if (!(error instanceof NoSuchStack) || stack.startsWith('arn:')) throw error;
+    return new Deployed(cloud, emptyStack(await cloud.newStackId(stack)));
+  });
+  const account = deployed.stack.id.split(':')[4];
+  if (options.account && options.account !== account)
+    options.onWarning?.(
+      `The app puts ${stack} in the account ${options.account}, but this is ${account}. Check --profile`,
+    );
+  const findings = new Findings((resource) => onProgress?.(`Planning ${resource}`));
   for (const value of cloud.rehearsal?.noEchoValues ?? []) findings.noEcho.add(value);
-  await (await Forecast.of(deployed, template, new Map(Object.entries(options.parameters ?? {})), findings)).run();
-  return { mode: 'diff', stack: options.stack, resources: findings.result() };
+  const forecast = await Forecast.of(deployed, template, new Map(Object.entries(parameters)), findings, otherStacks);
+  return {
+    forecast,
+    async run(earlierChanges = []) {
+      findings.earlierChanges.push(...earlierChanges);
+      await forecast.run();
+      const newStacks = deployed.stack.template.resources.size === 0 ? [stack] : undefined;
+      return { mode: 'diff', stack, newStacks, resources: findings.result() };
+    },
+  };
 }
 
 /** How the cluster differs from the deployed template. */
 export async function driftOf(cloud: Cloud, options: CompareOptions): Promise<Comparison> {
   const findings = new Findings((resource) => options.onProgress?.(`Checking ${resource}`));
-  await findDrift(await open(cloud, options), findings);
+  await findDrift(await openStack(cloud, options), findings);
   return { mode: 'drift', stack: options.stack, resources: findings.result() };
 }
 
-async function open(
+async function openStack(
   cloud: Cloud,
   { stack: name, parameters = {}, onWarning }: CompareOptions,
   next?: Template,
 ): Promise<Deployed> {
   const stack = await cloud.stack(name);
-  if (!/^(CREATE|UPDATE|IMPORT)\w*_COMPLETE$/.test(stack.status)) {
+  if (!/^(CREATE|UPDATE|IMPORT)\w*_COMPLETE$|^REVIEW/.test(stack.status)) {
     onWarning?.(`${name} is ${stack.status}, so the cluster may not match its template`);
   }
   // In a diff a given NoEcho value may be a new one, so it says nothing of the deployed one, unless a condition needs it.

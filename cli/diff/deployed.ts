@@ -11,6 +11,8 @@ import { isKubernetesType, SSM_PARAMETER } from '../template/resource-types.ts';
 import { callOf } from '../template/source.ts';
 import { holdsUnknown, unknownValue, withoutOrigins } from '../template/stand-ins.ts';
 import type { ResourceDefinition } from '../template/template.ts';
+import { emptyStack } from './empty-stack.ts';
+import { remembered } from './remembered.ts';
 import { Side } from './side.ts';
 import type { Cloud, DeployedStack } from './types.ts';
 
@@ -38,9 +40,11 @@ export class Deployed {
       return [name, parameterValue(definition, resolved ?? given ?? passed.get(name) ?? this.hiddenValue(name))];
     });
     this.noEchoValues = values.filter(([name]) => !stack.parameters.has(name)).map(([, value]) => String(value));
-    this.side = new Side(cloud, stack.id, stack.template, new Map(values), (id, attribute) =>
-      this.value(id, attribute),
-    );
+    this.side = new Side(cloud, stack.id, stack.template, {
+      parameters: new Map(values),
+      resource: (id, attribute) => this.value(id, attribute),
+      otherStacks: cloud,
+    });
   }
 
   get definitions(): ResourceDefinition[] {
@@ -80,10 +84,7 @@ export class Deployed {
 
   /** A nested stack that the deployment would create. */
   unborn(logicalId: string): Deployed {
-    const none = { parameters: new Map(), conditions: new Map(), resources: new Map(), outputs: new Map() };
-    const id = this.stack.id.replace(/\/[^/]*$/, `-${logicalId}/new`);
-    const template = { ...this.stack.template, ...none };
-    return new Deployed(this.cloud, { ...none, id, status: '', template, physicalIds: new Map() });
+    return new Deployed(this.cloud, emptyStack(this.stack.id.replace(/\/[^/]*$/, `-${logicalId}/new`)));
   }
 
   drift(logicalId: string): Promise<Plan> {
@@ -162,10 +163,4 @@ export function isInterpreted(type: string): boolean {
 /** GetTemplate is known to give a question mark for each character outside ASCII. */
 export function asGetTemplateGivesIt(text: string): string {
   return text.replace(/\P{ASCII}/gu, '?');
-}
-
-export function remembered<T>(memory: Map<string, T>, key: string, make: () => T): T {
-  const value = memory.get(key) ?? make();
-  memory.set(key, value);
-  return value;
 }

@@ -1,12 +1,17 @@
 // Collects what was found for each resource of a stack and its nested stacks.
 import type { JsonObject } from '../../lambdas/contract/json.ts';
-import type { Plan } from '../../lambdas/contract/plan.ts';
+import type { ObjectChange, Plan, PlanFailure } from '../../lambdas/contract/plan.ts';
 import { Failure } from '../../lambdas/runtime/errors.ts';
+import { missingIn } from '../../lambdas/runtime/plan-failure.ts';
 import type { ResourceDefinition } from '../template/template.ts';
+import { PlanFailed } from './cloud.ts';
 import { NotPlannable } from './deployed.ts';
 import { NoEchoValues } from './no-echo.ts';
 import { type PlacedPlan, reconcile } from './reconcile.ts';
 import type { ResourceDiff } from './types.ts';
+
+/** CloudFormation itself would refuse the deployment. */
+export class SureFailure extends Failure {}
 
 export class Finding {
   readonly diff: ResourceDiff;
@@ -14,6 +19,8 @@ export class Finding {
   deployedProperties: JsonObject | undefined;
   /** It is left out unless an object differs. */
   isTentative = false;
+  /** The deployment would send the very request that is planned, into the same surroundings. */
+  isExact = false;
 
   constructor(diff: ResourceDiff) {
     this.diff = diff;
@@ -27,6 +34,8 @@ export class Finding {
 
 export class Findings {
   readonly noEcho: NoEchoValues;
+  /** What the stacks that are deployed before this one would do. */
+  readonly earlierChanges: ObjectChange[];
   readonly #all: Finding[];
   readonly #path: string[];
   readonly #onStart: (resource: string) => void;
@@ -34,6 +43,7 @@ export class Findings {
   constructor(onStart: (resource: string) => void, outer?: Findings, nestedStack = '') {
     this.#onStart = onStart;
     this.noEcho = outer?.noEcho ?? new NoEchoValues();
+    this.earlierChanges = outer?.earlierChanges ?? [];
     this.#all = outer ? outer.#all : [];
     this.#path = outer ? [...outer.#path, nestedStack] : [];
   }
@@ -62,10 +72,14 @@ export class Findings {
       await fill(finding);
     } catch (error) {
       if (!(error instanceof Failure)) throw error;
-      const groundwork = this.#groundworkFor(error.message);
+      const groundwork = error instanceof PlanFailed && this.#groundworkFor(error.details);
       if (groundwork) finding.diff.note = `it needs ${groundwork}, which is not there yet`;
       else if (error instanceof NotPlannable && action) finding.diff.note = error.message;
-      else finding.diff.error = error.message;
+      else {
+        const isRefused = error instanceof PlanFailed && error.details.isRefusal && finding.isExact;
+        finding.diff.error = error.message;
+        finding.diff.willFail = isRefused || error instanceof SureFailure || undefined;
+      }
     }
   }
 
@@ -92,14 +106,16 @@ export class Findings {
     return finding;
   }
 
-  /** The Namespace or CRD, made earlier in this same update, that a failure speaks of. */
-  #groundworkFor(reason: string): string | undefined {
+  /** The Namespace or CRD, made earlier in this same deployment, that a plan failed for want of. */
+  #groundworkFor({ reason, missing }: PlanFailure): string | undefined {
+    // A provider from before `missing` gives only the text.
+    const { namespaces, groups } = missing ?? missingIn(reason);
     const changes = this.#all.flatMap(({ plans }) => plans).flatMap((plan) => plan.changes);
-    return changes.find(({ object, action }) => {
+    return [...this.earlierChanges, ...changes].find(({ object, action }) => {
       const [kind, name = ''] = object.split('/');
       if (action !== 'create') return false;
-      if (kind === 'Namespace') return reason.includes(`"${name}" not found`);
-      return kind === 'CustomResourceDefinition' && reason.includes(`${name.slice(name.indexOf('.') + 1)}/`);
+      if (kind === 'Namespace') return namespaces.includes(name);
+      return kind === 'CustomResourceDefinition' && groups.includes(name.slice(name.indexOf('.') + 1));
     })?.object;
   }
 }

@@ -10,14 +10,18 @@ import { policyOf } from '../template/resource-settings.ts';
 import { isKubernetesType, SSM_PARAMETER } from '../template/resource-types.ts';
 import { holdsUnknown, unknownValue } from '../template/stand-ins.ts';
 import type { ResourceDefinition, Template } from '../template/template.ts';
-import { asGetTemplateGivesIt, type Deployed, isInterpreted, remembered } from './deployed.ts';
-import type { Findings } from './findings.ts';
-import { followsSsm, Side } from './side.ts';
+import { asGetTemplateGivesIt, type Deployed, isInterpreted } from './deployed.ts';
+import { type Findings, SureFailure } from './findings.ts';
+import { remembered } from './remembered.ts';
+import { followsSsm, Side, type Sources } from './side.ts';
+import type { OtherStacks } from './types.ts';
 
 /** What `Ref` or an attribute of a resource will give, where that can be told. */
 type Future = (attribute?: string) => Promise<Json | undefined> | Json | undefined;
 
 const NOT_OURS = 'not a Kubernetes resource, so see a change set';
+/** Only the template's rules read it, so an account that is not bootstrapped yet can be planned too. */
+const CDK_BOOTSTRAP = 'BootstrapVersion';
 
 interface Change {
   definition: ResourceDefinition;
@@ -29,6 +33,9 @@ export class Forecast {
   readonly #deployed: Deployed;
   readonly #findings: Findings;
   readonly #side: Side;
+  readonly #otherStacks: OtherStacks;
+  /** Other AWS resources that the deployment would create. */
+  readonly #unborn = new Set<string>();
   readonly #futures = new Map<string, Promise<Future>>();
 
   /** A parameter that is not given keeps its deployed value, except in a nested stack, where it takes its default. */
@@ -37,6 +44,7 @@ export class Forecast {
     template: Template,
     given: ReadonlyMap<string, string>,
     findings: Findings,
+    otherStacks: OtherStacks = deployed.cloud,
   ): Promise<Forecast> {
     const { cloud, stack } = deployed;
     const keeps = findings.depth === 0 && !cloud.rehearsal;
@@ -46,7 +54,9 @@ export class Forecast {
     ]);
     const parameters = await resolveParameters(template, {
       given: new Map([...(keeps ? previous : []), ...given]),
-      fallback: (name) => cloud.rehearsal?.parameterFallback?.(template, name),
+      fallback: (name) =>
+        cloud.rehearsal?.parameterFallback?.(template, name) ??
+        (name === CDK_BOOTSTRAP ? unknownValue(name) : undefined),
       readSsm: (name) => cloud.readSsm(name),
     });
     for (const { noEcho, value } of parameters.values()) if (noEcho) findings.noEcho.add(String(value));
@@ -55,19 +65,35 @@ export class Forecast {
     return new Forecast(
       deployed,
       withParameters(template, { stackId: stack.id, parameters: values }),
-      values,
+      { parameters: values, otherStacks },
       findings,
     );
   }
 
-  private constructor(deployed: Deployed, template: Template, parameters: Map<string, Json>, findings: Findings) {
+  private constructor(deployed: Deployed, template: Template, sources: Omit<Sources, 'resource'>, findings: Findings) {
     const { cloud, stack } = deployed;
     this.#deployed = deployed;
     this.#findings = findings;
-    this.#side = new Side(cloud, stack.id, template, parameters, async (logicalId, attribute) => {
-      const value = await (await this.#future(logicalId))(attribute);
-      return value ?? unknownValue('next', stack.id, logicalId, attribute ?? '');
+    this.#otherStacks = sources.otherStacks;
+    this.#side = new Side(cloud, stack.id, template, {
+      ...sources,
+      resource: async (logicalId, attribute) => {
+        const value = await (await this.#future(logicalId))(attribute);
+        return value ?? unknownValue('next', stack.id, logicalId, attribute ?? '');
+      },
     });
+  }
+
+  /** What an output would give. If we can only tell that it stays the same, CloudFormation knows the rest. */
+  async output(name: string): Promise<string | undefined> {
+    const { side, stack } = this.#deployed;
+    const next = await this.#side.output(name);
+    return holdsUnknown(next) && next === (await side.output(name)) ? (stack.outputs.get(name) ?? next) : next;
+  }
+
+  async export(name: string): Promise<string | undefined> {
+    const output = await this.#side.exportedAs(name);
+    return output && this.output(output);
   }
 
   async run(): Promise<void> {
@@ -107,6 +133,7 @@ export class Forecast {
     if (isKubernetesType(type)) return this.#compareObjects(change, isSame);
 
     this.#findings.note(definition, exists ? 'update' : 'create', NOT_OURS);
+    if (!exists) this.#unborn.add(logicalId);
     return (attribute) => {
       const skipped = deployed.cloud.rehearsal?.skippedValue(definition, properties, attribute);
       if (skipped !== undefined) return skipped;
@@ -126,9 +153,11 @@ export class Forecast {
       const old = exists ? await deployed.properties(logicalId) : properties;
       const tokens = [old.ServiceToken, properties.ServiceToken];
       if (tokens[0] !== tokens[1] && !holdsUnknown(tokens))
-        throw new Failure('CloudFormation does not allow a ServiceToken to change');
+        throw new SureFailure('CloudFormation does not allow a ServiceToken to change');
       finding.deployedProperties = old;
       finding.isTentative = isSame;
+      const needsUnborn = this.#side.graph.get(logicalId)?.some((need) => this.#unborn.has(need));
+      finding.isExact = !isSame && !needsUnborn && !holdsUnknown(properties);
       plan = await deployed.plan('diff', exists ? 'Update' : 'Create', definition, properties);
       // The plan of a replacement includes the old side's Delete.
       const isReplaced = exists && (plan.physicalId ?? physicalId) !== physicalId && !holdsUnknown(plan.physicalId);
@@ -160,10 +189,10 @@ export class Forecast {
     if (!file && isSame) return (attribute) => deployed.value(logicalId, attribute);
     const given = nestedParameters(properties);
     const target = child ?? deployed.unborn(logicalId);
-    const forecast = await Forecast.of(target, template, given, this.#findings.inside(logicalId));
+    const forecast = await Forecast.of(target, template, given, this.#findings.inside(logicalId), this.#otherStacks);
     await forecast.run();
     return (attribute) =>
-      attribute === undefined ? child?.stack.id : forecast.#side.output(attribute.replace('Outputs.', ''));
+      attribute === undefined ? child?.stack.id : forecast.output(attribute.replace('Outputs.', ''));
   }
 }
 

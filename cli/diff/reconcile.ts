@@ -38,7 +38,9 @@ export function reconcile(plans: PlacedPlan[]): Reconciled[] {
       }
       const isLastClaim =
         sharedWith.length > 0 && sharedWith.every((other) => letGo.has(`${stack}${other} ${change.object}`));
-      const settled: ObjectChange = isLastClaim ? { object: change.object, action: 'delete', fields: [] } : change;
+      const settled: ObjectChange = isLastClaim
+        ? { object: change.object, action: 'delete', dependents: change.dependents, fields: [] }
+        : change;
       const key = JSON.stringify([plan.cluster, settled.object, settled.action, settled.fields]);
       if (!told.has(key)) changes.push(settled);
       told.add(key);

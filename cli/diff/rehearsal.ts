@@ -11,8 +11,7 @@ export function sandboxCloud(aws: Aws, account: Account): Cloud {
   return {
     ...cloud,
     async stack(name) {
-      const { deployment } = account.stackOf(name);
-      return { ...(await cloud.stack(name)), parameters: new Map(deployment?.parameters) };
+      return { ...(await cloud.stack(name)), parameters: new Map(account.stackOf(name).deployment?.parameters) };
     },
     plan: (_serviceToken, call) => cloud.plan(aws.lambda.arnOf('gateway'), call),
     rehearsal: {

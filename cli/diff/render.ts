@@ -1,103 +1,102 @@
 // A comparison as text for a terminal, or as Markdown for a pull request.
-import { structuredPatch } from 'diff';
-import type { FieldChange, ObjectChange } from '../../lambdas/contract/plan.ts';
+import type { ObjectChange } from '../../lambdas/contract/plan.ts';
 import { type Colors, oneLine, printable } from '../terminal.ts';
+import { differs, isBareAdoption, nameOf, sureFailureIn } from './conclusion.ts';
+import { fieldLines, summarisedFieldLines } from './field-lines.ts';
 import type { Comparison, ResourceDiff } from './types.ts';
 
-type Action = ObjectChange['action'];
+/** `usual` sums up the schemas of CRDs, and `summary` has no fields at all. */
+export type Detail = 'summary' | 'usual' | 'full';
+
+type Action = ObjectChange['action'] | 'adopt';
 
 /** The first character says what a line is, which is also how GitHub colours a `diff` block. */
-const MARKS: Record<Action, string> = { create: '+', change: '~', recreate: '!', delete: '-', keep: '=' };
+const MARKS: Record<Action, string> = { create: '+', change: '~', recreate: '!', delete: '-', keep: '=', adopt: '=' };
 const VERBS: Record<Comparison['mode'], Partial<Record<Action, string>>> = {
-  diff: { create: 'create', change: 'change', recreate: 'RECREATE', delete: 'DELETE', keep: 'keep' },
+  diff: { create: 'create', change: 'change', recreate: 'RECREATE', delete: 'DELETE', keep: 'keep', adopt: 'adopt' },
   drift: { change: 'edited', delete: 'DELETED' },
 };
 
-export function renderText(comparison: Comparison, colors: Colors): string {
+export function renderText(comparison: Comparison, colors: Colors, detail: Detail = 'usual'): string {
   const { red, green, yellow, cyan, bold } = colors;
   const paints: Record<string, (text: string) => string> = { '+': green, '-': red, '!': red, '~': yellow, '=': cyan };
   const paint = (line: string): string => {
     const painted = paints[line[0] ?? '']?.(line) ?? line;
     return /^([^-+~= ]|- \S)/.test(line) ? bold(painted) : painted;
   };
-  const blocks = comparison.resources.map(
-    (resource) => `${linesOf(resource, comparison.mode).map(paint).join('\n')}\n\n`,
-  );
-  return blocks.join('') + bold(summaryOf(comparison));
+  const blocks = blocksOf(comparison, detail).map((lines) => `${lines.map(paint).join('\n')}\n\n`);
+  const failure = sureFailureIn(comparison);
+  return blocks.join('') + bold(summaryOf(comparison)) + (failure ? `\n${bold(red(oneLine(failure)))}` : '');
 }
 
-export function renderMarkdown(comparison: Comparison): string {
+export function renderMarkdown(comparison: Comparison, detail: Detail = 'usual'): string {
   const { mode, stack, resources } = comparison;
+  const code = (text: string): string => `\`${oneLine(text).replaceAll('`', "'")}\``;
   const lost = resources
     .flatMap(({ changes }) => changes)
     .filter(({ action }) => action === 'delete' || action === 'recreate');
-  const warning = lost.map(
-    ({ object, action }) => `> - ${VERBS[mode][action]} \`${oneLine(object).replaceAll('`', "'")}\``,
-  );
-  const body = resources.map((resource) => linesOf(resource, mode).join('\n')).join('\n\n');
+  const warning = lost.map(({ object, action, dependents = [] }) => {
+    const others = dependents.length > 0 ? `, with ${dependents.map(code).join(', ')}` : '';
+    return `> - ${VERBS[mode][action]} ${code(object)}${others}`;
+  });
+  const body = blocksOf(comparison, detail)
+    .map((lines) => lines.join('\n'))
+    .join('\n\n');
   // Longer than any run of backticks inside, so that no value can end the block.
   const fence = '`'.repeat((body.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length + 1), 3));
+  const failure = sureFailureIn(comparison, code);
   return [
-    `### cfn-kube ${mode}: \`${stack}\``,
+    `### cfn-kube ${mode}: ${code(stack)}`,
     summaryOf(comparison),
     ...(lost.length > 0 ? [['> [!WARNING]', ...warning].join('\n')] : []),
     ...(body ? [`${fence}diff\n${body}\n${fence}`] : []),
+    ...(failure ? [`> [!CAUTION]\n> ${failure}`] : []),
   ].join('\n\n');
 }
 
-function summaryOf({ mode, resources }: Comparison): string {
+function summaryOf(comparison: Comparison): string {
+  const { mode, resources } = comparison;
   if (resources.length === 0) return mode === 'diff' ? 'No differences.' : 'No drift.';
-  const changes = resources.flatMap((resource) => resource.changes);
+  const actions = resources.flatMap((resource) => resource.changes).map(actionOf);
   const counts = Object.entries(VERBS[mode]).flatMap(([action, verb]) => {
-    const { length } = changes.filter((change) => change.action === action);
+    const { length } = actions.filter((found) => found === action);
     return length > 0 ? [`${length} ${mode === 'diff' ? 'to ' : ''}${verb}`] : [];
   });
-  const failed = resources.filter(({ error }) => error).length;
   const objects = counts.length > 0 ? `Objects: ${counts.join(', ')}.` : 'No object is known to differ.';
-  return failed > 0
-    ? `${objects} ${failed} ${failed === 1 ? 'resource' : 'resources'} could not be compared.`
-    : objects;
+  const failed = resources.filter(({ error, willFail }) => error && !willFail).length;
+  if (failed > 0) return `${objects} ${failed} ${failed === 1 ? 'resource' : 'resources'} could not be compared.`;
+  return differs(comparison) || sureFailureIn(comparison) ? objects : `No differences in the cluster. ${objects}`;
 }
 
-function linesOf({ resource, type, action, changes, note, error }: ResourceDiff, mode: Comparison['mode']): string[] {
+function blocksOf({ mode, resources, newStacks = [] }: Comparison, detail: Detail): string[][] {
+  const notices = newStacks.map((name) => printable(`The stack ${name} does not exist yet, and would be created.`));
+  return [...(notices.length > 0 ? [notices] : []), ...resources.map((resource) => linesOf(resource, mode, detail))];
+}
+
+function linesOf(resource: ResourceDiff, mode: Comparison['mode'], detail: Detail): string[] {
+  const { type, action, changes, note, error } = resource;
   const remark = note ?? (changes.length === 0 && !error ? 'no object changes' : undefined);
   return [
-    `${resource} (${type})${action ? `: ${action}` : ''}`,
+    `${nameOf(resource)} (${type})${action ? `: ${action}` : ''}`,
     ...(remark ? [`  ${oneLine(remark)}`] : []),
     ...(error ? [`! error: ${oneLine(error)}`] : []),
-    ...changes.flatMap((change) => [
-      `${MARKS[change.action]} ${VERBS[mode][change.action] ?? change.action} ${change.object}${change.note ? `: ${oneLine(change.note)}` : ''}`,
-      ...change.fields.flatMap(fieldLines),
-    ]),
+    ...changes.flatMap((change) => changeLines(change, mode, detail)),
   ].map(printable);
 }
 
-function fieldLines({ path, before, after, manager }: FieldChange): string[] {
-  const by = manager ? ` (by ${manager})` : '';
-  const [from, to] = [textOf(before), textOf(after)];
-  if (!from.includes('\n') && !to.includes('\n')) {
-    const removed = before === undefined ? [] : [`-     ${path}: ${before}${after === undefined ? by : ''}`];
-    return [...removed, ...(after === undefined ? [] : [`+     ${path}: ${after}${by}`])];
-  }
-  // The lack of a last newline is worth a note only when one side has it.
-  const end = from.endsWith('\n') || to.endsWith('\n') ? '' : '\n';
-  const patch = structuredPatch('', '', from && from + end, to && to + end, '', '', {
-    context: 2,
-    maxEditLength: 2000,
-  });
-  const whole = [...from.split('\n').map((line) => `-${line}`), ...to.split('\n').map((line) => `+${line}`)];
-  const lines = patch?.hunks.flatMap((hunk, index) => (index > 0 ? [' ...', ...hunk.lines] : hunk.lines)) ?? whole;
-  return [
-    `      ${path}: |${by}`,
-    ...lines.map((line) => `${line[0] === '\\' ? ' ' : line[0]}       ${line.slice(1)}`),
-  ];
+function changeLines(change: ObjectChange, mode: Comparison['mode'], detail: Detail): string[] {
+  const { object, note, dependents = [], fields } = change;
+  const action = actionOf(change);
+  const head = `${MARKS[action]} ${VERBS[mode][action] ?? action} ${object}`;
+  if (action === 'adopt') return [`${head}: no field changes`];
+  const first = note ? `${head}: ${oneLine(note)}` : head;
+  const radius = dependents.map((dependent, index) => `-     ${index === 0 ? 'with it:' : '        '} ${dependent}`);
+  if (detail === 'full') return [first, ...radius, ...fields.flatMap(fieldLines)];
+  if (detail === 'usual') return [first, ...radius, ...summarisedFieldLines(change)];
+  const hasCount = fields.length > 0 && action !== 'create';
+  return [hasCount ? `${first} (${fields.length} ${fields.length === 1 ? 'field' : 'fields'})` : first, ...radius];
 }
 
-/** A file in a ConfigMap reads better line by line than as one JSON string. */
-function textOf(json = ''): string {
-  try {
-    return json.startsWith('"') ? JSON.parse(json) : json;
-  } catch {
-    return json;
-  }
+function actionOf(change: ObjectChange): Action {
+  return isBareAdoption(change) ? 'adopt' : change.action;
 }

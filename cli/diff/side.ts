@@ -1,35 +1,44 @@
 // One side of a comparison: a template with parameter values, and a way to learn what its references give.
-import { type Json, type JsonObject, stringsIn } from '../../lambdas/contract/json.ts';
+import { isJsonObject, type Json, type JsonObject, stringsIn } from '../../lambdas/contract/json.ts';
 import { Failure } from '../../lambdas/runtime/errors.ts';
 import { resolveSsmReferences } from '../template/dynamic-references.ts';
-import { Evaluator } from '../template/evaluate.ts';
+import { Evaluator, type OutputReference } from '../template/evaluate.ts';
 import { callsIn, referencesIn } from '../template/references.ts';
-import { unknownValue } from '../template/stand-ins.ts';
+import { holdsUnknown, unknownValue } from '../template/stand-ins.ts';
 import type { ResourceDefinition, Template } from '../template/template.ts';
-import type { Cloud } from './types.ts';
+import type { Cloud, OtherStacks } from './types.ts';
 
-type LookUp = (logicalId: string, attribute?: string) => Promise<Json>;
+export interface Sources {
+  parameters: Map<string, Json>;
+  /** `Ref` when there is no attribute. */
+  resource(logicalId: string, attribute?: string): Promise<Json>;
+  otherStacks: OtherStacks;
+}
 
 export class Side {
   readonly template: Template;
   readonly evaluator: Evaluator;
   readonly graph: Map<string, string[]>;
   readonly #cloud: Cloud;
-  readonly #lookUp: LookUp;
+  readonly #sources: Sources;
   readonly #values = new Map<string, Json>();
-  #exports = new Map<string, string>();
+  /** Values of other stacks: those that the evaluator has asked for, and those that have come. */
+  readonly #reads = new Map<string, () => Promise<string | undefined>>();
+  readonly #imports = new Map<string, string>();
 
-  constructor(cloud: Cloud, stackId: string, template: Template, parameters: Map<string, Json>, lookUp: LookUp) {
+  constructor(cloud: Cloud, stackId: string, template: Template, sources: Sources) {
     this.template = template;
     this.#cloud = cloud;
-    this.#lookUp = lookUp;
+    this.#sources = sources;
+    const { parameters, otherStacks } = sources;
     this.evaluator = new Evaluator(template, {
       stackId,
       parameters,
       resource: (logicalId, attribute) =>
         this.#values.get(nameOf(logicalId, attribute)) ?? unknownValue(stackId, nameOf(logicalId, attribute)),
       importValue: (name) =>
-        this.#exports.get(name) ?? cloud.values.get(name) ?? cloud.rehearsal?.importValue(name) ?? unknownValue(name),
+        this.#imported(name, async () => (await otherStacks.importValue(name)) ?? this.#given(name)),
+      stackOutput: (reference) => this.#imported(JSON.stringify(reference), () => this.#stackOutput(reference)),
     });
     this.graph = this.evaluator.graph();
   }
@@ -56,16 +65,50 @@ export class Side {
     return output && this.evaluator.text(output, 'Value');
   }
 
+  /** The name of the output that is exported under this name. */
+  async exportedAs(name: string): Promise<string | undefined> {
+    for (const [key, { Export }] of this.evaluator.activeOutputs()) {
+      if (!isJsonObject(Export)) continue;
+      await this.#learn(Export);
+      if (this.evaluator.text(Export, 'Name') === name) return key;
+    }
+    return undefined;
+  }
+
   /** The evaluator cannot wait, so what it will ask for is fetched first. */
   async #learn(value: Json | undefined): Promise<void> {
     const holds = (condition: string): boolean => this.evaluator.holds(condition);
-    if (callsIn(value, holds).some((call) => 'Fn::ImportValue' in call)) this.#exports = await this.#cloud.exports();
     for (const { name, attribute } of referencesIn(value, holds)) {
       if (!this.graph.has(name) || attribute === '') continue;
       const key = nameOf(name, attribute);
       if (!this.#values.has(key))
-        this.#values.set(key, this.#cloud.values.get(key) ?? (await this.#lookUp(name, attribute)));
+        this.#values.set(key, this.#cloud.values.get(key) ?? (await this.#sources.resource(name, attribute)));
     }
+    // Innermost first, since one import may give the name of another.
+    for (const call of callsIn(value, holds).reverse()) {
+      if (!('Fn::ImportValue' in call || 'Fn::GetStackOutput' in call)) continue;
+      this.evaluator.value(call);
+      for (const [key, read] of this.#reads) {
+        this.#imports.set(key, (await read()) ?? unknownValue(key));
+        this.#reads.delete(key);
+      }
+    }
+  }
+
+  #imported(key: string, read: () => Promise<string | undefined>): string {
+    if (!this.#imports.has(key) && !holdsUnknown(key)) this.#reads.set(key, read);
+    return this.#imports.get(key) ?? unknownValue(key);
+  }
+
+  async #stackOutput(reference: OutputReference): Promise<string | undefined> {
+    const name = nameOf(reference.stackName, reference.outputName);
+    return (
+      this.#cloud.values.get(name) ?? (await this.#sources.otherStacks.stackOutput(reference)) ?? this.#given(name)
+    );
+  }
+
+  #given(name: string): string | undefined {
+    return this.#cloud.values.get(name) ?? this.#cloud.rehearsal?.importValue(name);
   }
 }
 

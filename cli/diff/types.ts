@@ -1,5 +1,6 @@
 import type { Json, JsonObject } from '../../lambdas/contract/json.ts';
 import type { ObjectChange, Plan, PlanCall } from '../../lambdas/contract/plan.ts';
+import type { OutputReference } from '../template/evaluate.ts';
 import type { ResourceDefinition, Template } from '../template/template.ts';
 
 /** All that CloudFormation tells about a stack. It does not tell resources' properties or attributes. */
@@ -10,13 +11,23 @@ export interface DeployedStack {
   /** A NoEcho parameter is left out. */
   parameters: Map<string, { given: string; resolved?: string }>;
   physicalIds: Map<string, string>;
+  /** By logical id. A resource whose Create is still running is here, and has no physical id yet. */
+  statuses: Map<string, { status: string; reason?: string }>;
   outputs: Map<string, string>;
 }
 
+/** What a template reads from other stacks. Undefined where that cannot be told. */
+export interface OtherStacks {
+  importValue(name: string): Promise<string | undefined>;
+  stackOutput(reference: OutputReference): Promise<string | undefined>;
+}
+
 /** The reads that `diff` and `drift` make. */
-export interface Cloud {
+export interface Cloud extends OtherStacks {
+  /** Rejects with NoSuchStack when there is none. */
   stack(nameOrId: string): Promise<DeployedStack>;
-  exports(): Promise<Map<string, string>>;
+  /** An id such as CloudFormation would give a new stack of this name. */
+  newStackId(name: string): Promise<string>;
   readSsm(name: string): Promise<string | undefined>;
   /** Rejects with the worker's reason when it cannot plan. */
   plan(serviceToken: string, call: PlanCall): Promise<Plan>;
@@ -41,16 +52,23 @@ export interface ResourceDiff {
   /** The logical id, after those of the nested stacks that hold it. */
   resource: string;
   type: string;
+  /** Only when several stacks are compared. */
+  stack?: string;
   /** What CloudFormation would do with the resource. Absent for drift. */
   action?: 'create' | 'update' | 'replace' | 'delete' | 'retain';
   changes: ObjectChange[];
   note?: string;
   error?: string;
+  /** The deployment is sure to fail with that error. */
+  willFail?: boolean;
 }
 
 export interface Comparison {
   mode: PlanCall['Plan'];
+  /** Of several, the names with commas between them. */
   stack: string;
+  /** The stacks that do not exist yet. */
+  newStacks?: string[];
   /** Only those that differ or could not be compared. */
   resources: ResourceDiff[];
 }

@@ -14,7 +14,15 @@ export interface PlanCall {
   Request: ResourceRequest;
 }
 
-export type PlanResult = ({ status: 'planned' } & Plan) | { status: 'failed'; reason: string };
+export type PlanResult = ({ status: 'planned' } & Plan) | ({ status: 'failed' } & PlanFailure);
+
+export interface PlanFailure {
+  reason: string;
+  /** The request itself is at fault, so the deployment would fail in the same way. */
+  isRefusal?: boolean;
+  /** What the cluster may lack, and an earlier resource of the same deployment may bring. */
+  missing?: { namespaces: string[]; groups: string[] };
+}
 
 export interface Plan {
   /** Unchanged objects are left out. */
@@ -33,6 +41,8 @@ export interface ObjectChange {
   action: 'create' | 'change' | 'recreate' | 'delete' | 'keep';
   /** Why it is kept, or what else the reader should know. */
   note?: string;
+  /** On a `change`: the object is there already, and the resource takes it over. */
+  adopted?: boolean;
   /** On a `keep` that would be a `delete` but for these other resources of the stack: their logical ids. */
   sharedWith?: string[];
   /** On a `delete` or `recreate`: what would go with it, such as `ReplicaSet/shop/web-6d4` or `and 12 more`. */

@@ -4,6 +4,7 @@ import { Clock } from './clock.ts';
 import { workEndsAt } from './deadline.ts';
 import { Failure, messageOf, StepPaused, TransientFailure } from './errors.ts';
 import { requestLog } from './log.ts';
+import { isRefusal, missingIn } from './plan-failure.ts';
 import { type InvocationContext, logsOf, margin, type StepInput, type StepResult } from './protocol.ts';
 import { Redactor } from './redactor.ts';
 import type { ResourceType, Step } from './resource.ts';
@@ -30,7 +31,9 @@ export function createWorker(resources: ResourceType[]): Worker {
       step.fixId(applied.physicalId);
       return fitAttributes(input.request, applied);
     } catch (error) {
-      return resultOfError(error, step, input, context);
+      const result = resultOfError(error, step, input, context);
+      if (!input.plan || result.status !== 'failed') return result;
+      return { ...result, isRefusal: isRefusal(error), missing: missingIn(result.reason) };
     }
   };
 }

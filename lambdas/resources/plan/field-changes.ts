@@ -1,5 +1,6 @@
 // Field-level differences, for `diff` and `drift`. Nothing here writes.
 
+import { diffArrays } from 'diff';
 import { canonicalJson, isJsonObject, type Json, type JsonObject, stringifyJson } from '../../contract/json.ts';
 import { type FieldChange, NOT_KNOWN_YET, SECRET_VALUE, UNKNOWN_VALUE } from '../../contract/plan.ts';
 import { contentOf } from '../../kube/apply/apply-object.ts';
@@ -10,6 +11,9 @@ import { CLAIMS_ANNOTATION } from '../../state/names.ts';
 
 /** It repeats the whole object, a Secret's data included. */
 const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
+
+/** Past this many, aligning two lists takes too long, and their items are paired by position. */
+const MOST_EDITS = 1000;
 
 interface Difference {
   path: PathStep[];
@@ -80,13 +84,14 @@ function* differences(before: Json | undefined, after: Json | undefined, path: P
       yield* differences(from[key], to[key], [...path, key]);
   } else if (!isEmpty && sides.every((side) => Array.isArray(side) && side.every(isJsonObject))) {
     const [from, to] = [(before ?? []) as Json[], (after ?? []) as Json[]];
-    const found = [...listDifferences(from, to, path)];
+    const isNamed = [...from, ...to].some((item) => nameOf(item) !== undefined);
+    const found = [...(isNamed ? namedItemDifferences : alignedItemDifferences)(from, to, path)];
     // The same items in another order.
     yield* found.length > 0 ? found : [{ path, before: from.map(nameOf), after: to.map(nameOf) } as Difference];
   } else yield { path, before: before ?? undefined, after: after ?? undefined };
 }
 
-function* listDifferences(from: Json[], to: Json[], path: PathStep[]): Generator<Difference> {
+function* namedItemDifferences(from: Json[], to: Json[], path: PathStep[]): Generator<Difference> {
   const unmatched = new Set(from);
   for (const [index, item] of to.entries()) {
     const twin = nameOf(item) === undefined ? from[index] : twinOf(item, index, [...unmatched]);
@@ -94,6 +99,29 @@ function* listDifferences(from: Json[], to: Json[], path: PathStep[]): Generator
     yield* differences(isFree ? twin : undefined, item, [...path, { index, item }]);
   }
   for (const item of unmatched) yield* differences(item, undefined, [...path, { index: from.indexOf(item), item }]);
+}
+
+/** Equal items are paired first, so that one new rule at the top of a Role does not change every rule below it. */
+function* alignedItemDifferences(from: Json[], to: Json[], path: PathStep[]): Generator<Difference> {
+  const runs = diffArrays(from.map(canonicalJson), to.map(canonicalJson), { maxEditLength: MOST_EDITS });
+  if (!runs) return yield* namedItemDifferences(from, to, path);
+  const [before, after] = [from.entries(), to.entries()];
+  let removedItems: [number, Json][] = [];
+  for (const { added, removed, count } of [...runs, { added: false, removed: false, count: 0 }]) {
+    const next = (entries: typeof before): [number, Json][] =>
+      Array.from({ length: count }, () => entries.next().value as [number, Json]);
+    if (removed) removedItems = next(before);
+    else if (added) {
+      // An item that comes where another goes is taken to be that one, edited.
+      for (const [index, item] of next(after))
+        yield* differences(removedItems.shift()?.[1], item, [...path, { index, item }]);
+    } else {
+      for (const [index, item] of removedItems.splice(0))
+        yield* differences(item, undefined, [...path, { index, item }]);
+      next(before);
+      next(after);
+    }
+  }
 }
 
 function twinOf(item: Json, index: number, list: Json[]): Json | undefined {

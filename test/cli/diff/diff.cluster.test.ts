@@ -1,4 +1,5 @@
 // The built command against stacks that the runner deployed, through the sandbox's CloudFormation and Lambda APIs.
+import { dirname } from 'node:path';
 import { afterAll, expect, test } from '@jest/globals';
 import { startRunner } from '../../../cli/runner/index.ts';
 import { readTemplate } from '../../../cli/template/read.ts';
@@ -184,6 +185,81 @@ test('any update of a release puts its drift right', async () => {
   await deploy('update', template(11));
   expect(await compare('drift')).toMatchObject({ code: 0 });
   await stack.delete();
+});
+
+test('an update that is sure to fail says so last, and one that only could not be planned does not', async () => {
+  const { stack, manifest, deploy } = await setUp();
+  const template = (n, rest) =>
+    file(`${unique('frozen')}.json`, {
+      Resources: { Frozen: manifest({ ...configMap('frozen', { n }), immutable: true }, rest) },
+    });
+  await deploy('create', template(1));
+  const [refused, unread] = await Promise.all([
+    cli(['diff', template(2), '--stack', stack.name]),
+    cli(['diff', template(2, { Manifest: undefined, Url: 's3://not-published/yet.yaml' }), '--stack', stack.name]),
+  ]);
+  expect([refused.code, unread.code]).toEqual([2, 2]);
+  expect(refused.stdout).toMatch(/\nThis deployment will fail at Frozen: .* is immutable.*\n$/);
+  expect(unread.stdout).toMatch(/1 resource could not be compared.\n$/);
+});
+
+test("an app's stacks get each other's outputs, as they are and as they will be, also before they exist", async () => {
+  const { Namespace, manifest } = await setUp();
+  const [Base, Web] = [unique('Base'), unique('Web')];
+  const output = (OutputName) => ({ 'Fn::GetStackOutput': { StackName: Base, OutputName, Region: 'us-east-1' } });
+  const app = (n) => {
+    const Outputs = {
+      Token: { Value: harness.lambda.arnOf('gateway') },
+      Name: { Value: getAtt('Settings.name') },
+      Uid: { Value: getAtt('Steady.uid'), Export: { Name: `${Base}-uid` } },
+    };
+    const Resources = { Settings: manifest(configMap(`settings-${n}`)), Steady: manifest(configMap('steady')) };
+    file(`app${n}/base.json`, { Resources, Outputs });
+    const data = { name: output('Name'), uid: { 'Fn::ImportValue': `${Base}-uid` } };
+    file(`app${n}/web.json`, {
+      Resources: { Page: manifest(configMap('page', data), { ServiceToken: output('Token') }) },
+    });
+    const artifact = (templateFile, dependencies) => ({
+      type: 'aws:cloudformation:stack',
+      properties: { templateFile },
+      dependencies,
+    });
+    const artifacts = { [Web]: artifact('web.json', [Base]), [Base]: artifact('base.json') };
+    return dirname(file(`app${n}/manifest.json`, { version: '48.0.0', artifacts }));
+  };
+  const json = async (...args) => JSON.parse((await cli([...args, '--json'])).stdout);
+  const pageOf = ({ resources }) => resources.find(({ resource }) => resource === 'Page');
+
+  const fresh = await json('diff', app(1));
+  expect(fresh.newStacks).toEqual([Base, Web]);
+  expect(pageOf(fresh)).toMatchObject({
+    stack: Web,
+    action: 'create',
+    changes: [{ object: `ConfigMap/${Namespace}/page` }],
+  });
+  expect(pageOf(fresh).changes[0].fields).toEqual([
+    { path: 'data.name', after: '"settings-1"' },
+    { path: 'data.uid', after: '(not known yet)' },
+  ]);
+
+  for (const [name, path] of [
+    [Base, 'base'],
+    [Web, 'web'],
+  ])
+    expect((await account.stack(name).create(await readTemplate(`${app(1)}/${path}.json`))).succeeded).toBe(true);
+  const [same, next, alone] = await Promise.all([
+    json('diff', app(1)),
+    json('diff', app(2)),
+    json('diff', app(2), '--stack', Web),
+  ]);
+  expect([same.resources, alone.resources]).toEqual([[], []]);
+  expect(pageOf(next).changes[0].fields).toEqual([
+    { path: 'data.name', before: '"settings-1"', after: '"settings-2"' },
+  ]);
+
+  await harness.kubectl(['patch', 'cm/page', '-n', Namespace, '-p', '{"data": {"name": "edited"}}']);
+  for (const drift of await Promise.all([json('drift', '--stack', Web), json('drift', app(1))]))
+    expect(pageOf(drift).changes[0].fields).toMatchObject([{ before: '"settings-1"', after: '"edited"' }]);
 });
 
 test('an error is one line and exit code 2', async () => {

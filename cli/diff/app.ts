@@ -1,0 +1,113 @@
+// `diff` and `drift` of a CDK app, whose stacks are deployed in order and read each other's outputs.
+import type { AssemblyStack } from '../template/assembly.ts';
+import type { Template } from '../template/template.ts';
+import { NoSuchStack } from './cloud.ts';
+import { type CompareOptions, driftOf, type PreparedDiff, prepareDiff } from './compare.ts';
+import { remembered } from './remembered.ts';
+import type { Cloud, Comparison, OtherStacks } from './types.ts';
+
+export type AppStack = AssemblyStack & { template: Template };
+
+export interface App<S> {
+  /** All of its stacks, in the order of deployment, and those to compare. */
+  stacks: S[];
+  selected: S[];
+  cloudIn(region?: string): Cloud;
+}
+
+type Options = Omit<CompareOptions, 'stack'>;
+
+export async function diffApp({ stacks, selected, cloudIn }: App<AppStack>, options: Options): Promise<Comparison> {
+  const diffs = new Map<string, Promise<PreparedDiff>>();
+  const diffOf = (stack: AppStack): Promise<PreparedDiff> =>
+    remembered(diffs, stack.id, () => {
+      const { name, region, account, template } = stack;
+      const parameters = { ...stack.parameters, ...options.parameters };
+      return prepareDiff(
+        cloudIn(region),
+        template,
+        { ...options, stack: name, account, parameters },
+        otherStacksOf(stack),
+      );
+    });
+
+  /** A stack that is compared too gives the value that it will have. Any other gives today's, if it has one. */
+  const otherStacksOf = (stack: AppStack): OtherStacks => {
+    const cloud = cloudIn(stack.region);
+    // Only earlier stacks, so that two can never wait for each other.
+    const earlier = stacks
+      .slice(0, stacks.indexOf(stack))
+      .filter(({ stage, id }) => stage === stack.stage || stack.needs.includes(id));
+    const firstOf = async (sources: AppStack[], read: (diff: PreparedDiff) => Promise<string | undefined>) => {
+      for (const source of sources) {
+        const value = await read(await diffOf(source));
+        if (value !== undefined) return value;
+      }
+      return undefined;
+    };
+    const find = async (
+      sources: AppStack[],
+      next: (diff: PreparedDiff) => Promise<string | undefined>,
+      today: () => Promise<string | undefined>,
+    ): Promise<string | undefined> =>
+      (await firstOf(
+        sources.filter((source) => selected.includes(source)),
+        next,
+      )) ??
+      (await today()) ??
+      firstOf(
+        sources.filter((source) => !selected.includes(source) && stack.needs.includes(source.id)),
+        next,
+      );
+    return {
+      importValue: (name) =>
+        find(
+          earlier.filter(({ region, account }) => region === stack.region && account === stack.account),
+          ({ forecast }) => forecast.export(name),
+          () => cloud.importValue(name),
+        ),
+      stackOutput: (reference) =>
+        find(
+          earlier.filter(
+            ({ name, region }) =>
+              name === reference.stackName && (!region || region === (reference.region ?? stack.region)),
+          ),
+          ({ forecast }) => forecast.output(reference.outputName),
+          () => cloud.stackOutput(reference),
+        ),
+    };
+  };
+
+  const comparisons: Comparison[] = [];
+  for (const stack of selected) {
+    const earlierChanges = comparisons.flatMap(({ resources }) => resources).flatMap(({ changes }) => changes);
+    comparisons.push(await (await diffOf(stack)).run(earlierChanges));
+  }
+  return joined('diff', comparisons);
+}
+
+export async function driftOfApp({ selected, cloudIn }: App<AssemblyStack>, options: Options): Promise<Comparison> {
+  const comparisons: Comparison[] = [];
+  for (const [index, { name, region }] of selected.entries()) {
+    try {
+      comparisons.push(await driftOf(cloudIn(region), { ...options, stack: name }));
+    } catch (error) {
+      const isLastHope = index === selected.length - 1 && comparisons.length === 0;
+      if (!(error instanceof NoSuchStack) || isLastHope) throw error;
+      options.onWarning?.(`The stack ${name} is not deployed`);
+    }
+  }
+  return joined('drift', comparisons);
+}
+
+function joined(mode: Comparison['mode'], comparisons: Comparison[]): Comparison {
+  const [first, second] = comparisons;
+  if (first && !second) return first;
+  const newStacks = comparisons.flatMap((comparison) => comparison.newStacks ?? []);
+  return {
+    mode,
+    stack: comparisons.map(({ stack }) => stack).join(', '),
+    newStacks: newStacks.length > 0 ? newStacks : undefined,
+    resources: comparisons.flatMap(({ stack, resources }) => resources.map((resource) => ({ ...resource, stack }))),
+  };
+}
