@@ -1,12 +1,10 @@
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { packageRoot } from '../../cli/package-root.ts';
 import { succeeds } from '../support/answers.ts';
 import type { Harness } from '../support/harness.ts';
-import { checked, configMaps, type Figure } from './measure.ts';
+import { checked, configMaps, type Figure, KUBE_PROMETHEUS, peakMemory } from './measure.ts';
 
 const MAX_MEMORY_MB = 256;
-const KUBE_PROMETHEUS = process.env.KUBE_PROMETHEUS ?? join(packageRoot(), '../shared/corpus/kube-prometheus.yaml.gz');
 
 export async function size({ lambda }: Harness): Promise<Figure[]> {
   return Object.entries({ gateway: 0.5, manifest: 1.5 }).map(([name, limit]) => {
@@ -33,16 +31,12 @@ export async function memory(h: Harness): Promise<Figure[]> {
   return figures;
 }
 
-async function peak({ lambda }: Harness, work: string, run: () => Promise<unknown>): Promise<Figure> {
-  await lambda.cool();
-  const before = lambda.invocations.length;
-  await run();
-  await lambda.idle();
-  const megabytes = Math.max(...lambda.invocations.slice(before).map(({ maxMemoryMb }) => maxMemoryMb ?? Number.NaN));
+async function peak(h: Harness, work: string, run: () => Promise<unknown>, limit = MAX_MEMORY_MB): Promise<Figure> {
+  const megabytes = await peakMemory(h, run);
   return {
     what: `Peak memory, ${work}`,
     ours: `${Math.round(megabytes)} MB`,
-    target: `under ${MAX_MEMORY_MB} MB`,
-    met: megabytes < MAX_MEMORY_MB,
+    target: `under ${limit} MB`,
+    met: megabytes < limit,
   };
 }

@@ -3,14 +3,15 @@ import { readFileSync } from 'node:fs';
 import { availableParallelism, cpus, totalmem } from 'node:os';
 import { startSandbox } from '../../cli/sandbox/index.ts';
 import { createHarness, type Harness } from '../support/harness.ts';
+import { crowded } from './crowded.ts';
 import { memory, size } from './footprint.ts';
 import type { Figure } from './measure.ts';
+import { real } from './real.ts';
 import { scale } from './scale.ts';
 import { speed } from './speed.ts';
 import { waiting } from './waiting.ts';
 
-// Memory comes last, since kube-prometheus's CRDs keep the API server busy.
-const PARTS: Record<string, (h: Harness) => Promise<Figure[]>> = { speed, size, waiting, scale, memory };
+const PARTS: Record<string, (h: Harness) => Promise<Figure[]>> = { speed, size, waiting, scale, memory, real, crowded };
 
 const named = process.argv.slice(2);
 const unknown = named.find((name) => !Object.hasOwn(PARTS, name));
@@ -19,25 +20,26 @@ if (unknown) {
   process.exit(2);
 }
 
-const sandbox = await startSandbox();
-const h = await createHarness(sandbox);
 const figures: Figure[] = [];
-try {
-  for (const [name, measure] of Object.entries(PARTS)) {
-    if (named.length > 0 && !named.includes(name)) continue;
-    console.error(`Measuring ${name}`);
+for (const [name, measure] of Object.entries(PARTS)) {
+  if (named.length > 0 && !named.includes(name)) continue;
+  console.error(`Measuring ${name}`);
+  // A cluster for each part, so that none pays for what another has left.
+  const sandbox = await startSandbox();
+  const h = await createHarness(sandbox);
+  try {
     figures.push(...(await measure(h)));
+  } finally {
+    await h.stop();
+    await sandbox.stop();
   }
-} finally {
-  await h.stop();
-  await sandbox.stop();
 }
 
 const cdk = JSON.parse(readFileSync(new URL('../../node_modules/aws-cdk-lib/package.json', import.meta.url), 'utf8'));
 console.log("| Measure | cfn-kube | CDK's handler | Ratio | Target | Met |\n|---|---|---|---|---|---|");
-for (const { what, ours, peer = '', ratio = '', target, met } of figures) {
-  console.log(`| ${[what, ours, peer, ratio, target, met ? 'yes' : '**no**'].join(' | ')} |`);
+for (const { what, ours, peer = '', ratio = '', target = '', met } of figures) {
+  console.log(`| ${[what, ours, peer, ratio, target, met === undefined ? '' : met ? 'yes' : '**no**'].join(' | ')} |`);
 }
 const hardware = `${availableParallelism()} cores of ${cpus()[0]?.model}, ${Math.round(totalmem() / 2 ** 30)} GiB`;
 console.log(`\nMeasured on ${hardware}, with Node ${process.versions.node} and aws-cdk-lib ${cdk.version}.`);
-process.exitCode = figures.every(({ met }) => met) ? 0 : 1;
+process.exitCode = figures.every(({ met }) => met !== false) ? 0 : 1;

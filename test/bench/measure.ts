@@ -1,12 +1,52 @@
+import { randomUUID } from 'node:crypto';
+import { join } from 'node:path';
+import { packageRoot } from '../../cli/package-root.ts';
+import { type Resource, stringified } from '../support/cloudformation.ts';
 import type { Harness } from '../support/harness.ts';
+
+const CORPUS = join(packageRoot(), '../shared/corpus');
+export const KUBE_PROMETHEUS = process.env.KUBE_PROMETHEUS ?? join(CORPUS, 'kube-prometheus.yaml.gz');
+export const ONLINE_BOUTIQUE = process.env.ONLINE_BOUTIQUE ?? join(CORPUS, 'online-boutique.yaml');
 
 export interface Figure {
   what: string;
   ours: string;
   peer?: string;
   ratio?: string;
-  target: string;
-  met: boolean;
+  /** Absent from a figure that is only reported. */
+  target?: string;
+  met?: boolean;
+}
+
+export function beside(what: string, ours: number, peer: number, target?: number): Figure {
+  const ratio = ours <= peer ? `${(peer / ours).toFixed(1)} times faster` : `${(ours / peer).toFixed(1)} times slower`;
+  const goal = target ? { target: `${target} times`, met: peer / ours >= target } : {};
+  return { what, ours: milliseconds(ours), peer: milliseconds(peer), ratio, ...goal };
+}
+
+/** The largest peak of any function, in MB, when `work` starts on new processes. */
+export async function peakMemory({ lambda }: Harness, work: () => Promise<unknown>): Promise<number> {
+  await lambda.cool();
+  const before = lambda.invocations.length;
+  await work();
+  await lambda.idle();
+  return Math.max(...lambda.invocations.slice(before).map(({ maxMemoryMb }) => maxMemoryMb ?? Number.NaN));
+}
+
+/** Times the plan of an Update to these properties, and checks that it finds a change. */
+export async function diffOf({ lambda }: Harness, resource: Resource, properties: object): Promise<number> {
+  const Request = {
+    ...resource.identity,
+    RequestType: 'Update',
+    RequestId: randomUUID(),
+    PhysicalResourceId: resource.physicalId,
+    OldResourceProperties: resource.properties,
+    ResourceProperties: { ...resource.properties, ...stringified(properties) },
+  };
+  const startedAt = performance.now();
+  const { payload } = await lambda.invoke('gateway', { Plan: 'diff', Request });
+  if (!JSON.parse(payload).changes?.length) throw new Error(`A measured diff found no change: ${payload}`);
+  return performance.now() - startedAt;
 }
 
 export function median(samples: number[]): number {

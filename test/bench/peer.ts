@@ -10,8 +10,12 @@ import type { Harness } from '../support/harness.ts';
 const HANDLER = 'aws-cdk-lib/custom-resource-handlers/dist/aws-eks-v2/kubectl-handler';
 const AWS_CLI = '@aws-cdk/asset-awscli-v1/lib/layer.zip';
 
-/** Creates a resource, and gives the time from the event to the handler's return. */
-export type Peer = (type: 'KubernetesResource' | 'HelmChart', properties: object) => Promise<number>;
+/** Sends a request, by default a Create, and gives the time from the event to the handler's return. */
+export type Peer = (
+  type: 'KubernetesResource' | 'HelmChart',
+  properties: object,
+  requestType?: string,
+) => Promise<number>;
 
 export async function installPeer({ sandbox, lambda, run }: Harness): Promise<Peer> {
   const modules = join(packageRoot(), 'node_modules');
@@ -35,10 +39,10 @@ export async function installPeer({ sandbox, lambda, run }: Harness): Promise<Pe
     env: { PATH: [dirname(aws), sandbox.description.bin].join(delimiter), AWS_STS_REGIONAL_ENDPOINTS: 'regional' },
   });
 
-  return async (type, properties) => {
+  return async (type, properties, RequestType = 'Create') => {
     const startedAt = performance.now();
     const { payload, functionError } = await lambda.invoke('peer', {
-      RequestType: 'Create',
+      RequestType,
       ResourceType: `Custom::AWSCDK-EKS-${type}`,
       ResourceProperties: { ClusterName: DEFAULT_CLUSTER_NAME, ...properties },
     });

@@ -1,7 +1,7 @@
 import { succeeds } from '../support/answers.ts';
 import type { Harness } from '../support/harness.ts';
 import { serveChart } from '../support/small-chart.ts';
-import { checked, configMaps, type Figure, median, milliseconds } from './measure.ts';
+import { beside, checked, configMaps, type Figure, median } from './measure.ts';
 import { installPeer } from './peer.ts';
 
 const ROUNDS = 7;
@@ -22,19 +22,20 @@ export async function speed(h: Harness): Promise<Figure[]> {
   const repository = await serveChart(h);
   const ours = async (type: string, properties: Record<string, unknown>) =>
     (await succeeds(h.resource(type).create(properties))).ms;
-  const manifest = (count: number): Omit<Race, 'what' | 'target'> => ({
+  const manifest = (count: number, access = {}): Omit<Race, 'what' | 'target'> => ({
     configMapCount: count,
-    ours: (namespace) => ours('Custom::KubeManifest', { Manifest: configMaps(count, namespace) }),
+    ours: (namespace) => ours('Custom::KubeManifest', { ...access, Manifest: configMaps(count, namespace) }),
     peer: (namespace) => peer('KubernetesResource', { Manifest: JSON.stringify(configMaps(count, namespace)) }),
   });
   const chart = { Chart: 'small', Version: '1.0.0' };
   const races: Race[] = [
-    { what: 'One ConfigMap, cold processes', target: 2, cold: true, ...manifest(1) },
-    { what: 'One ConfigMap, warm', target: 25, ...manifest(1) },
-    { what: '100 ConfigMaps in one resource', target: 3.5, ...manifest(100) },
+    { what: 'One ConfigMap, cold, by `ClusterName`', target: 3.5, cold: true, ...manifest(1) },
+    { what: 'One ConfigMap, cold, by `KubeConfigPath`', target: 3, cold: true, ...manifest(1, serveKubeconfig(h)) },
+    { what: 'One ConfigMap, warm', target: 40, ...manifest(1) },
+    { what: '100 ConfigMaps in one resource', target: 6, ...manifest(100) },
     {
       what: 'A small chart, no wait',
-      target: 3,
+      target: 5,
       configMapCount: 1,
       ours: (Namespace) =>
         ours('Custom::HelmRelease', { ...chart, Namespace, Name: 'web', RepoUrl: repository.url, Wait: false }),
@@ -60,13 +61,13 @@ async function run(h: Harness, race: Race): Promise<Figure> {
       if (round > 0) samples[side].push(ms);
     }
   }
-  const [ours, peer] = [median(samples.ours), median(samples.peer)];
-  return {
-    what: race.what,
-    ours: milliseconds(ours),
-    peer: milliseconds(peer),
-    ratio: `${(peer / ours).toFixed(1)} times faster`,
-    target: `${race.target} times`,
-    met: peer / ours >= race.target,
-  };
+  return beside(race.what, median(samples.ours), median(samples.peer), race.target);
+}
+
+/** S3 and KMS answer from memory, as Lambda and EKS do, since moto's latency would blur the figure. */
+function serveKubeconfig({ aws, sandbox }: Harness): { KubeConfigPath: string } {
+  const Plaintext = btoa(sandbox.kubeconfig());
+  aws.serve('s3', () => ({ status: 200, body: 'ciphertext' }));
+  aws.serve('kms', () => ({ status: 200, body: JSON.stringify({ Plaintext }) }));
+  return { KubeConfigPath: 's3://bench/kubeconfig' };
 }
