@@ -12,17 +12,22 @@ import {
   withDefault,
 } from './fields.ts';
 
+export const patchProperties = {
+  Patch: required(
+    z.union([text, anyMap, z.array(anyMap)], 'must be a map, a list of operations, or YAML or JSON text'),
+    'A map, a list of operations for `json`, or either as YAML or JSON text.',
+  ),
+  PatchType: withDefault(oneOf(['strategic', 'merge', 'json']), 'strategic', 'As in `kubectl patch --type`.'),
+};
+export type PatchProperties = PropertiesOf<{ properties: typeof patchProperties }>;
+
 export const kubePatch = defineContract({
   types: ['Custom::KubePatch'],
   summary: 'Patches an object that the stack does not own, and restores what it overwrote on Update and Delete.',
   properties: {
     Name: required(objectName, 'The object, as kubectl names it: `deployment/coredns`.'),
     Namespace: optional(namespaceName, "Default: the context's, else `default`."),
-    Patch: required(
-      z.union([text, anyMap, z.array(anyMap)], 'must be a map, a list of operations, or YAML or JSON text'),
-      'A map, a list of operations for `json`, or either as YAML or JSON text.',
-    ),
-    PatchType: withDefault(oneOf(['strategic', 'merge', 'json']), 'strategic', 'As in `kubectl patch --type`.'),
+    ...patchProperties,
     ...accessProperties,
     ...stateProperties,
     ...timeoutProperties,

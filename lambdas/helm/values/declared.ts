@@ -1,5 +1,6 @@
 // What a chart says about the type of a value, in values.schema.json and in its defaults.
 import { isJsonObject, type Json, type JsonObject } from '../../contract/json.ts';
+import { keysOfPointer } from '../../kube/apply/ignore-fields.ts';
 import type { Chart } from '../chart/archive.ts';
 import { subchartsOf } from '../chart/subcharts.ts';
 import { type ValuePath, valueAt } from '../value-tree.ts';
@@ -69,17 +70,10 @@ function schemaTypes(root: Json, path: ValuePath): string[] {
 function alternatives(root: Json, nodes: (Json | undefined)[]): JsonObject[] {
   const found = new Set(nodes.filter(isJsonObject));
   for (const { $ref, allOf, anyOf, oneOf } of found) {
-    const target = typeof $ref === 'string' && /^#(\/|$)/.test($ref) ? valueAt(root, pointerPath($ref)) : undefined;
+    const target = typeof $ref === 'string' && /^#(\/|$)/.test($ref) ? valueAt(root, keysOfPointer($ref)) : undefined;
     for (const node of [target, allOf, anyOf, oneOf].flat()) if (isJsonObject(node)) found.add(node);
   }
   return [...found];
-}
-
-function pointerPath(pointer: string): string[] {
-  return pointer
-    .split('/')
-    .slice(1)
-    .map((part) => part.replaceAll('~1', '/').replaceAll('~0', '~'));
 }
 
 function childrenOf(node: JsonObject, key: string | number): (Json | undefined)[] {

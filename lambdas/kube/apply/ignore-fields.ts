@@ -10,17 +10,21 @@ export function leavingFields(pointers: string[], body: KubeObject, live: KubeOb
   if (pointers.length === 0) return body;
   const owned = appliedContent(live);
   return pointers.reduce((result, pointer) => {
-    const keys = pointer
-      .split('/')
-      .slice(1)
-      .map((key) => key.replaceAll('~1', '/').replaceAll('~0', '~'));
-    const isInList = keys.some((_, depth) => Array.isArray(at(live, keys.slice(0, depth))));
-    const value = isInList || at(owned, keys) !== undefined ? at(live, keys) : undefined;
-    return replaced(result, keys, value) as KubeObject;
+    const keys = keysOfPointer(pointer);
+    const isInList = keys.some((_, depth) => Array.isArray(fieldAt(live, keys.slice(0, depth))));
+    const value = isInList || fieldAt(owned, keys) !== undefined ? fieldAt(live, keys) : undefined;
+    return withField(result, keys, value) as KubeObject;
   }, body);
 }
 
-function at(root: Json | undefined, keys: string[]): Json | undefined {
+export function keysOfPointer(pointer: string): string[] {
+  return pointer
+    .split('/')
+    .slice(1)
+    .map((key) => key.replaceAll('~1', '/').replaceAll('~0', '~'));
+}
+
+export function fieldAt(root: Json | undefined, keys: string[]): Json | undefined {
   return keys.reduce(
     (value, key) =>
       typeof value === 'object' && value && Object.hasOwn(value, key) ? (value as JsonObject)[key] : undefined,
@@ -28,10 +32,11 @@ function at(root: Json | undefined, keys: string[]): Json | undefined {
   );
 }
 
-function replaced(root: Json | undefined, [key, ...rest]: string[], value: Json | undefined): Json | undefined {
+/** A copy with the field set, or removed for undefined. Nothing is added where its parent is missing. */
+export function withField(root: Json | undefined, [key, ...rest]: string[], value: Json | undefined): Json | undefined {
   if (key === undefined) return value;
   if (Array.isArray(root))
-    return root.map((item, index) => (String(index) === key ? (replaced(item, rest, value) ?? item) : item));
+    return root.map((item, index) => (String(index) === key ? (withField(item, rest, value) ?? item) : item));
   if (!isJsonObject(root)) return root;
-  return { ...root, [key]: replaced(at(root, [key]), rest, value) };
+  return { ...root, [key]: withField(fieldAt(root, [key]), rest, value) };
 }

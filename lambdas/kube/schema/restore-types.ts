@@ -19,34 +19,39 @@ const KNOWN_SHAPES = new Map([
 
 export async function restoreTypes(objects: KubeObject[], api: SchemaSource): Promise<KubeObject[]> {
   const withCrds = objects.map((object) => (groupKind(object) === CRD ? (retypeCrd(object) as KubeObject) : object));
-  const crds = new Map(
-    withCrds
-      .filter((object) => groupKind(object) === CRD)
-      .map((crd) => [`${textAt(crd, 'spec.names.kind')}.${textAt(crd, 'spec.group')}`, crd]),
-  );
+  const crds = withCrds.filter((object) => groupKind(object) === CRD);
   const catalog = new Catalog(api);
   const restored: KubeObject[] = [];
   // One at a time, so that only one large schema is in memory.
   for (const object of withCrds) {
-    const shape =
-      shapeWithoutSchema(object, object) ??
-      shapeInCrd(crds.get(groupKind(object)), object.apiVersion.split('/')[1] ?? '') ??
-      (await catalog.shapeOf(object));
+    const shape = shapeWithoutSchema(object, object) ?? shapeAmong(crds, object) ?? (await catalog.shapeOf(object));
     restored.push(retype(object, shape) as KubeObject);
   }
   return restored;
 }
 
 /** For a merge or strategic patch, which is a map, and for a JSON patch, which is a list of operations. */
-export async function restorePatchTypes(type: ObjectType, patch: Json, api: SchemaSource): Promise<Json> {
+export async function restorePatchTypes(
+  type: ObjectType,
+  patch: Json,
+  api: SchemaSource,
+  crds: KubeObject[] = [],
+): Promise<Json> {
   if (groupKind(type) === CRD && !Array.isArray(patch)) return retypeCrd(patch);
-  const shape = shapeWithoutSchema(type, patch) ?? (await new Catalog(api).shapeOf(type));
+  const shape = shapeWithoutSchema(type, patch) ?? shapeAmong(crds, type) ?? (await new Catalog(api).shapeOf(type));
   if (!Array.isArray(patch)) return retype(patch, shape);
   return patch.map((operation) =>
     isJsonObject(operation) && operation.value !== undefined
       ? { ...operation, value: retype(operation.value, shapeAt(shape, textAt(operation, 'path'))) }
       : operation,
   );
+}
+
+function shapeAmong(crds: KubeObject[], type: ObjectType): Shape | undefined {
+  const crd = crds.findLast(
+    (one) => `${textAt(one, 'spec.names.kind')}.${textAt(one, 'spec.group')}` === groupKind(type),
+  );
+  return shapeInCrd(crd, type.apiVersion.split('/')[1] ?? '');
 }
 
 function shapeWithoutSchema(type: ObjectType, value: Json): Shape | undefined {

@@ -1,6 +1,7 @@
 // Create and Update. A patch has no inventory: its fence is in its claim on a layer of the patch record.
 import type { KubeClient } from '../../kube/client/client.ts';
 import { labelOf, type ObjectRef } from '../../kube/object.ts';
+import type { Patch } from '../../kube/parsing/patch.ts';
 import { TransientFailure } from '../../runtime/errors.ts';
 import type { Applied } from '../../runtime/resource.ts';
 import { advanced, isSuperseded, Superseded, stampOf, type Tombstone, withSuperseded } from '../../state/fence.ts';
@@ -13,7 +14,7 @@ import { applyInPhases, type Fenced, type Phases } from '../lifecycle/phases.ts'
 import { ARRIVAL_PATIENCE_MS, requireRef } from '../named-object.ts';
 import { noChange, patching, reclaiming, restoring } from './changes.ts';
 import { ownClaim, ownerOf, type PatchStep, pathIn, pathNamedBy, physicalIdOf } from './identity.ts';
-import { type Patch, readPatch } from './patch.ts';
+import { readPatch } from './patch.ts';
 import { removePatch } from './remove.ts';
 import { changeTarget, type Subject } from './write.ts';
 

@@ -3,11 +3,12 @@ import type { JsonObject } from '../../contract/json.ts';
 import { onStatus } from '../../kube/client/api-failure.ts';
 import type { KubeClient } from '../../kube/client/client.ts';
 import type { KubeObject } from '../../kube/object.ts';
+import type { Patch } from '../../kube/parsing/patch.ts';
 import { digest } from '../../runtime/digest.ts';
 import { differences, isIntact } from '../../state/patches/edits.ts';
 import { editsBetween, type Layer, type LayerClaim, withoutClaim, withoutLayers } from '../../state/patches/layers.ts';
 import type { Path } from '../../state/patches/paths.ts';
-import { merged, type Patch, rebased, sendPatch, turning } from './patch.ts';
+import { merged, rebased, sendPatch, turning } from './patch.ts';
 
 export interface Target {
   client: KubeClient;

@@ -1,28 +1,19 @@
 // Reads the `Patch` property, and sends patches.
 import { resolveSecrets } from '../../aws/secrets.ts';
-import { canonicalJson, isJsonObject, type Json, type JsonObject, stringsIn } from '../../contract/json.ts';
+import { canonicalJson, type Json, type JsonObject } from '../../contract/json.ts';
 import type { KubePatchProperties } from '../../contract/kube-patch.ts';
 import { ApiFailure } from '../../kube/client/api-failure.ts';
 import type { KubeClient, WriteOptions } from '../../kube/client/client.ts';
-import { groupKind, type KubeObject, labelOf, type ObjectRef, refOf } from '../../kube/object.ts';
-import { type Patch, patchOf, patchOfText } from '../../kube/parsing/patch.ts';
-import { restorePatchTypes } from '../../kube/schema/restore-types.ts';
-import type { Redactor } from '../../runtime/redactor.ts';
-import { mergePatch, strategicPatch } from './merge.ts';
+import { type KubeObject, labelOf, type ObjectRef, refOf } from '../../kube/object.ts';
+import type { Patch } from '../../kube/parsing/patch.ts';
+import { mergePatch, strategicPatch } from '../../kube/patch/merge.ts';
+import { parsePatch, patchFor } from '../../kube/patch/read.ts';
 
 // Not the manifests' manager, whose fields a later apply would fold into its own and remove.
 const FIELD_MANAGER = 'cfn-kube-patch';
 
-export type { Patch };
-
 export async function readPatch(client: KubeClient, ref: ObjectRef, properties: KubePatchProperties): Promise<Patch> {
-  const { Patch: given, PatchType: type } = properties;
-  const isSecret = groupKind(ref) === 'Secret';
-  const resolved = await resolveSecrets(client.scope, typeof given === 'string' ? patchOfText(given) : given);
-  if (isSecret) hideSecretData(client.scope.redactor, resolved);
-  const body = typeof given === 'string' ? resolved : await restorePatchTypes(ref, resolved, client);
-  const patch = patchOf(type, body);
-  return isSecret && patch.type !== 'json' ? { ...patch, body: withoutStringData(patch.body) } : patch;
+  return patchFor(client, ref, await resolveSecrets(client.scope, parsePatch(properties)));
 }
 
 /** One patch that does to `live` what `patch` would do to `base`. */
@@ -66,19 +57,6 @@ export async function sendPatch(
   }
 }
 
-/** The server quotes a Secret's values in some refusals. */
-export function hideSecretData(redactor: Redactor, secretOrPatch: Json): void {
-  const parts = Array.isArray(secretOrPatch)
-    ? secretOrPatch.map((step) =>
-        isJsonObject(step) && /^\/(data|stringData)/.test(String(step.path)) ? step.value : null,
-      )
-    : isJsonObject(secretOrPatch) && [secretOrPatch.data, secretOrPatch.stringData];
-  for (const text of stringsIn(parts)) {
-    redactor.add(text);
-    redactor.add(Buffer.from(text, 'base64').toString());
-  }
-}
-
 function explain({ status, message }: ApiFailure, live: KubeObject): string {
   const label = labelOf(refOf(live));
   if (status === 415) return `${label}: a custom resource takes no strategic patch. Set PatchType to merge or json`;
@@ -87,15 +65,4 @@ function explain({ status, message }: ApiFailure, live: KubeObject): string {
   }
   // The whole patched object comes before the cause, and would crowd it out of the answer.
   return message.replace(/Invalid value: "(\{|map\[).*[}\]]": /s, '');
-}
-
-/** The server stores `stringData` as `data`, and it is there that we must look for what was overwritten. */
-function withoutStringData(patch: JsonObject): JsonObject {
-  const { stringData, ...rest } = patch;
-  if (!isJsonObject(stringData)) return patch;
-  const encoded = Object.entries(stringData).map(([key, value]) => [
-    key,
-    typeof value === 'string' ? Buffer.from(value).toString('base64') : value,
-  ]);
-  return { ...rest, data: { ...(rest.data as JsonObject), ...Object.fromEntries(encoded) } };
 }

@@ -5,13 +5,14 @@ import { canonicalJson } from '../../contract/json.ts';
 import { ApiFailure, hasStatus } from '../../kube/client/api-failure.ts';
 import type { KubeClient } from '../../kube/client/client.ts';
 import { groupKind, type KubeObject, labelOf, type ObjectRef, refOf } from '../../kube/object.ts';
+import { hideSecretData } from '../../kube/patch/read.ts';
 import { NotYet } from '../../runtime/clock.ts';
 import type { Step } from '../../runtime/resource.ts';
 import { differences, fingerprint } from '../../state/patches/edits.ts';
 import { isOthersTurn, layersOn, type PatchRecord, savePatchRecord } from '../../state/patches/record.ts';
 import type { RecordStore } from '../../state/record-store.ts';
 import type { Change, Target } from './changes.ts';
-import { hideSecretData, sendPatch } from './patch.ts';
+import { sendPatch } from './patch.ts';
 
 const WRITE_LEASE_MS = 15_000;
 

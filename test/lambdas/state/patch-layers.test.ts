@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import * as fc from 'fast-check';
-import { mergePatch, strategicPatch } from '../../../lambdas/resources/kube-patch/merge.ts';
+import { mergePatch, strategicPatch } from '../../../lambdas/kube/patch/merge.ts';
 import { differences } from '../../../lambdas/state/patches/edits.ts';
 import { editsBetween, withoutClaim, withoutLayers } from '../../../lambdas/state/patches/layers.ts';
 

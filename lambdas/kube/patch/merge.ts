@@ -1,7 +1,6 @@
-// The server can only patch the object that it has. To swap one patch for another in a single write, the new one is
-// merged here into what the object would be without the old one.
+// The server can only patch the object that it has. These merge as it does, for an object that it does not have: one
+// that a chart rendered, or what a live one would be without an earlier patch.
 import { canonicalJson, isJsonObject, type Json, type JsonObject } from '../../contract/json.ts';
-import { fieldOf } from '../../state/patches/paths.ts';
 
 const BY_VALUE = '';
 const DELETE_VALUES = '$deleteFromPrimitiveList/';
@@ -59,7 +58,7 @@ function mergeList(target: Json | undefined, patch: Json[], parent: string, name
   const given = patch.filter((item) => !directiveOf(item));
   if (key === undefined) return given;
 
-  const idOf = (item: Json): string => canonicalJson(isJsonObject(item) ? fieldOf(item, key) : item);
+  const idOf = (item: Json): string => canonicalJson(isJsonObject(item) ? item[key] : item);
   const deleted = patch.filter((item) => directiveOf(item) === 'delete').map(idOf);
   const isReplaced = patch.some((item) => directiveOf(item) === 'replace');
   const old = (Array.isArray(target) && !isReplaced ? target : []).filter((item) => !deleted.includes(idOf(item)));

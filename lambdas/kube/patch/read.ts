@@ -1,0 +1,53 @@
+// From the properties `Patch` and `PatchType` to a patch for one object.
+import { isJsonObject, type Json, type JsonObject, stringsIn } from '../../contract/json.ts';
+import type { PatchProperties } from '../../contract/kube-patch.ts';
+import type { Redactor } from '../../runtime/redactor.ts';
+import type { KubeClient } from '../client/client.ts';
+import { groupKind, type KubeObject, type ObjectRef } from '../object.ts';
+import { type Patch, patchOf, patchOfText } from '../parsing/patch.ts';
+import { restorePatchTypes } from '../schema/restore-types.ts';
+
+/** A patch that is not yet fitted to an object. In map form, every scalar of it arrived as a string. */
+export type GivenPatch = Patch & { isStringified: boolean };
+
+export function parsePatch({ Patch: given, PatchType: type }: PatchProperties): GivenPatch {
+  const isStringified = typeof given !== 'string';
+  return { ...patchOf(type, isStringified ? given : patchOfText(given)), isStringified };
+}
+
+/** `crds` are those that the cluster may not have yet. */
+export async function patchFor(
+  client: KubeClient,
+  ref: ObjectRef,
+  { type, body: given, isStringified }: GivenPatch,
+  crds: KubeObject[] = [],
+): Promise<Patch> {
+  const isSecret = groupKind(ref) === 'Secret';
+  if (isSecret) hideSecretData(client.scope.redactor, given);
+  const body = isStringified ? await restorePatchTypes(ref, given, client, crds) : given;
+  return patchOf(type, isSecret && isJsonObject(body) ? withoutStringData(body) : body);
+}
+
+/** The server quotes a Secret's values in some refusals. */
+export function hideSecretData(redactor: Redactor, secretOrPatch: Json): void {
+  const parts = Array.isArray(secretOrPatch)
+    ? secretOrPatch.map((step) =>
+        isJsonObject(step) && /^\/(data|stringData)/.test(String(step.path)) ? step.value : null,
+      )
+    : isJsonObject(secretOrPatch) && [secretOrPatch.data, secretOrPatch.stringData];
+  for (const text of stringsIn(parts)) {
+    redactor.add(text);
+    redactor.add(Buffer.from(text, 'base64').toString());
+  }
+}
+
+/** A Secret, or a patch of one, as the server stores it: with `stringData` as `data`. */
+export function withoutStringData<T extends JsonObject>(secret: T): T {
+  const { stringData, ...rest } = secret;
+  if (!isJsonObject(stringData)) return secret;
+  const encoded = Object.entries(stringData).map(([key, value]) => [
+    key,
+    typeof value === 'string' ? Buffer.from(value).toString('base64') : value,
+  ]);
+  return { ...rest, data: { ...(secret.data as JsonObject), ...Object.fromEntries(encoded) } } as JsonObject as T;
+}
