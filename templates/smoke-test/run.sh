@@ -62,5 +62,5 @@ check "a release, a Secrets Manager reference and a Job work" workload
 check "a failed update rolls back" rolls_back
 check "its reason names the Job" names_the_job
 check "a wait outlasts one invocation" workload SleepSeconds=960
-check "an ssm-secure reference is accepted" deploy "$name-ssm" "$here/secure-parameter.yaml" \
-  "ServiceToken=$token" "ClusterName=$CLUSTER_NAME" "ParameterName=/$name"
+check "references of the form {{cfn-kube:...}} are resolved" deploy "$name-ssm" "$here/secure-parameter.yaml" \
+  "ServiceToken=$token" "ClusterName=$CLUSTER_NAME" "ParameterName=/$name" "SecretName=$name"

@@ -1,10 +1,5 @@
 AWSTemplateFormatVersion: "2010-09-09"
-Description: "cfn-kube smoke test: whether CloudFormation lets an ssm-secure reference reach a custom resource"
-
-Metadata:
-  cfn-lint:
-    config:
-      ignore_checks: [E1027] # cfn-lint says that it does not, which is what this finds out
+Description: "cfn-kube smoke test: that CloudFormation lets our own references through, and that they are resolved"
 
 Parameters:
   ServiceToken:
@@ -13,7 +8,10 @@ Parameters:
     Type: String
   ParameterName:
     Type: String
-    Description: A SecureString parameter.
+    Description: A SecureString parameter that holds the text "open-sesame".
+  SecretName:
+    Type: String
+    Description: A Secrets Manager secret that holds the same.
 
 Resources:
   Secret:
@@ -26,4 +24,12 @@ Resources:
         apiVersion: v1
         kind: Secret
         stringData:
-          value: !Sub "{{resolve:ssm-secure:${ParameterName}}}"
+          parameter: !Sub "{{cfn-kube:ssm-secure:${ParameterName}}}"
+        data:
+          secret:
+            Fn::Base64: !Sub "{{cfn-kube:secretsmanager:${SecretName}}}"
+      # The base64 of "open-sesame".
+      WaitFor:
+        - For: jsonpath={.data.parameter}=b3Blbi1zZXNhbWU=
+        - For: jsonpath={.data.secret}=b3Blbi1zZXNhbWU=
+      TimeoutMinutes: 2
