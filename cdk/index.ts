@@ -2,6 +2,7 @@ export { HelmRelease, type HelmReleaseProps, type RepoCredentials } from './kube
 export { KubeGet, type KubeGetProps } from './kubernetes/kube-get.ts';
 export { KubeManifest, type KubeManifestProps, type UserMapping } from './kubernetes/kube-manifest.ts';
 export { KubePatch, type KubePatchProps } from './kubernetes/kube-patch.ts';
+export { KubeServiceAccount, type KubeServiceAccountProps } from './kubernetes/kube-service-account.ts';
 export type { Manifest } from './kubernetes/manifest-source.ts';
 export type { AttributeSource, KubeResourceProps, OwnerProps, WaitCondition } from './kubernetes/props.ts';
 export {
@@ -20,3 +21,4 @@ export type {
   KubeProviderProps,
   VpcEndpointName,
 } from './provider/props.ts';
+export { KubectlTakeover, type KubectlTakeoverProps } from './takeover/kubectl-takeover.ts';

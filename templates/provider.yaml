@@ -32,6 +32,33 @@ Parameters:
     AllowedPattern: ([^/].*/)?
     ConstraintDescription: must be empty or end with a slash, and not start with one
     Description: The prefix that it printed. A new one upgrades.
+  LogRetentionDays:
+    Type: Number
+    Default: "90"
+    AllowedValues:
+      - "1"
+      - "3"
+      - "5"
+      - "7"
+      - "14"
+      - "30"
+      - "60"
+      - "90"
+      - "120"
+      - "150"
+      - "180"
+      - "365"
+      - "400"
+      - "545"
+      - "731"
+      - "1096"
+      - "1827"
+      - "2192"
+      - "2557"
+      - "2922"
+      - "3288"
+      - "3653"
+    Description: How long the functions' logs are kept.
   KubeConfigPath:
     Type: String
     Default: ""
@@ -49,6 +76,12 @@ Parameters:
     Default: EKSQuickStart
     Description: The value of QSContext in the kubeconfig's encryption context.
     MinLength: 1
+  WorkerMemorySize:
+    Type: Number
+    Default: 1024
+    Description: The memory of each worker, in MB. The stated limits need the default.
+    MaxValue: 10240
+    MinValue: 512
   CreateAccessEntry:
     Type: String
     Default: "true"
@@ -80,6 +113,23 @@ Parameters:
     Type: CommaDelimitedList
     Default: ""
     Description: ARNs of roles for RoleArn, or for a kubeconfig that names one. Separate them with commas; * is allowed.
+  HttpsProxy:
+    Type: String
+    Default: ""
+    AllowedPattern: (https?://\S+)?
+    ConstraintDescription: must be empty or an http:// or https:// URL
+    Description: A proxy for what the workers reach, as http://host:port. It serves HTTP and HTTPS.
+    NoEcho: true
+  NoProxy:
+    Type: String
+    Default: ""
+    Description: With HttpsProxy, the hosts to reach directly, with commas. Name a private cluster's endpoint here.
+  PermissionsBoundary:
+    Type: String
+    Default: ""
+    AllowedPattern: (arn:[a-z-]+:iam::([0-9]{12}|aws):policy/.+)?
+    ConstraintDescription: must be empty or a managed policy's ARN
+    Description: The ARN of a managed policy, as the permissions boundary of every role.
 Rules:
   ExistingKubeConfig:
     RuleCondition:
@@ -154,6 +204,16 @@ Conditions:
               - ""
               - Ref: AssumableRoleArns
           - ""
+  HasProxy:
+    Fn::Not:
+      - Fn::Equals:
+          - Ref: HttpsProxy
+          - ""
+  HasPermissionsBoundary:
+    Fn::Not:
+      - Fn::Equals:
+          - Ref: PermissionsBoundary
+          - ""
 Resources:
   HelpersRole:
     Type: AWS::IAM::Role
@@ -165,6 +225,11 @@ Resources:
             Principal:
               Service: lambda.amazonaws.com
         Version: "2012-10-17"
+      PermissionsBoundary:
+        Fn::If:
+          - HasPermissionsBoundary
+          - Ref: PermissionsBoundary
+          - Ref: AWS::NoValue
   HelpersRoleDefaultPolicy:
     Type: AWS::IAM::Policy
     Properties:
@@ -199,7 +264,8 @@ Resources:
   HelpersLogs:
     Type: AWS::Logs::LogGroup
     Properties:
-      RetentionInDays: 90
+      RetentionInDays:
+        Ref: LogRetentionDays
     UpdateReplacePolicy: Retain
     DeletionPolicy: Retain
   HelpersFunction:
@@ -407,6 +473,11 @@ Resources:
             Principal:
               Service: lambda.amazonaws.com
         Version: "2012-10-17"
+      PermissionsBoundary:
+        Fn::If:
+          - HasPermissionsBoundary
+          - Ref: PermissionsBoundary
+          - Ref: AWS::NoValue
       Policies:
         - PolicyDocument:
             Statement:
@@ -597,7 +668,8 @@ Resources:
   WorkersManifestLogs:
     Type: AWS::Logs::LogGroup
     Properties:
-      RetentionInDays: 90
+      RetentionInDays:
+        Ref: LogRetentionDays
     UpdateReplacePolicy: Retain
     DeletionPolicy: Retain
   WorkersManifestFunction:
@@ -614,11 +686,23 @@ Resources:
             - - Ref: CodeKeyPrefix
               - functions/manifest.zip
       Description: "cfn-kube: applies, reads and patches Kubernetes objects"
+      Environment:
+        Fn::If:
+          - HasProxy
+          - Variables:
+              HTTPS_PROXY:
+                Ref: HttpsProxy
+              HTTP_PROXY:
+                Ref: HttpsProxy
+              NO_PROXY:
+                Ref: NoProxy
+          - Ref: AWS::NoValue
       Handler: index.handler
       LoggingConfig:
         LogGroup:
           Ref: WorkersManifestLogs
-      MemorySize: 1024
+      MemorySize:
+        Ref: WorkerMemorySize
       Role:
         Fn::GetAtt:
           - WorkersRole
@@ -652,7 +736,8 @@ Resources:
   WorkersHelmLogs:
     Type: AWS::Logs::LogGroup
     Properties:
-      RetentionInDays: 90
+      RetentionInDays:
+        Ref: LogRetentionDays
     UpdateReplacePolicy: Retain
     DeletionPolicy: Retain
   WorkersHelmFunction:
@@ -669,13 +754,25 @@ Resources:
             - - Ref: CodeKeyPrefix
               - functions/helm.zip
       Description: "cfn-kube: runs Helm"
+      Environment:
+        Fn::If:
+          - HasProxy
+          - Variables:
+              HTTPS_PROXY:
+                Ref: HttpsProxy
+              HTTP_PROXY:
+                Ref: HttpsProxy
+              NO_PROXY:
+                Ref: NoProxy
+          - Ref: AWS::NoValue
       Handler: index.handler
       Layers:
         - Ref: WorkersHelmLayer
       LoggingConfig:
         LogGroup:
           Ref: WorkersHelmLogs
-      MemorySize: 1024
+      MemorySize:
+        Ref: WorkerMemorySize
       Role:
         Fn::GetAtt:
           - WorkersRole
@@ -703,6 +800,11 @@ Resources:
             Principal:
               Service: lambda.amazonaws.com
         Version: "2012-10-17"
+      PermissionsBoundary:
+        Fn::If:
+          - HasPermissionsBoundary
+          - Ref: PermissionsBoundary
+          - Ref: AWS::NoValue
   GatewayRoleDefaultPolicy:
     Type: AWS::IAM::Policy
     Properties:
@@ -747,7 +849,8 @@ Resources:
   GatewayLogs:
     Type: AWS::Logs::LogGroup
     Properties:
-      RetentionInDays: 90
+      RetentionInDays:
+        Ref: LogRetentionDays
     UpdateReplacePolicy: Retain
     DeletionPolicy: Retain
   GatewayFunction:

@@ -59,7 +59,81 @@ Parameters:
   WorkloadTemplate:
     Type: String
     Default: templates/workload.yaml
-    Description: The workload's template, under QSS3KeyPrefix. It must take the parameters of templates/workload.yaml.
+    Description: The workload's template, under QSS3KeyPrefix. If its parameters are not those of templates/workload.yaml, make its parent with cfn-kube parent.
+  PermissionsBoundary:
+    Type: String
+    Default: ""
+    AllowedPattern: (arn:[a-z-]+:iam::([0-9]{12}|aws):policy/.+)?
+    ConstraintDescription: must be empty or a managed policy's ARN
+    Description: The ARN of a managed policy, as the permissions boundary of every role.
+  HttpsProxy:
+    Type: String
+    Default: ""
+    AllowedPattern: (https?://\S+)?
+    ConstraintDescription: must be empty or an http:// or https:// URL
+    Description: A proxy for what the workers reach, as http://host:port. It serves HTTP and HTTPS.
+    NoEcho: true
+  NoProxy:
+    Type: String
+    Default: ""
+    Description: With HttpsProxy, the hosts to reach directly, with commas. Name a private cluster's endpoint here.
+  LogRetentionDays:
+    Type: Number
+    Default: "90"
+    AllowedValues:
+      - "1"
+      - "3"
+      - "5"
+      - "7"
+      - "14"
+      - "30"
+      - "60"
+      - "90"
+      - "120"
+      - "150"
+      - "180"
+      - "365"
+      - "400"
+      - "545"
+      - "731"
+      - "1096"
+      - "1827"
+      - "2192"
+      - "2557"
+      - "2922"
+      - "3288"
+      - "3653"
+    Description: How long the functions' logs are kept.
+  WorkerMemorySize:
+    Type: Number
+    Default: 1024
+    Description: The memory of each worker, in MB. The stated limits need the default.
+    MaxValue: 10240
+    MinValue: 512
+  ReadableObjectArns:
+    Type: String
+    Default: ""
+    Description: ARNs of S3 objects with charts, manifests or values. Separate them with commas; * is allowed.
+  ReadableSecretArns:
+    Type: String
+    Default: ""
+    Description: ARNs of Secrets Manager secrets. Separate them with commas; * is allowed.
+  ReadableParameterArns:
+    Type: String
+    Default: ""
+    Description: ARNs of SSM parameters. Separate them with commas; * is allowed.
+  DecryptionKeyArns:
+    Type: String
+    Default: ""
+    Description: ARNs of KMS keys that encrypt those objects, secrets or parameters. Separate them with commas; * is allowed.
+  ChartRepositoryArns:
+    Type: String
+    Default: ""
+    Description: ARNs of ECR repositories with charts. Separate them with commas; * is allowed.
+  AssumableRoleArns:
+    Type: String
+    Default: ""
+    Description: ARNs of roles for RoleArn, or for a kubeconfig that names one. Separate them with commas; * is allowed.
 Rules:
   ExistingKubeConfig:
     RuleCondition:
@@ -100,6 +174,50 @@ Conditions:
       - Fn::Equals:
           - Ref: LambdaZipsBucketName
           - ""
+  LeavesOutPermissionsBoundary:
+    Fn::Equals:
+      - Ref: PermissionsBoundary
+      - ""
+  LeavesOutHttpsProxy:
+    Fn::Equals:
+      - Ref: HttpsProxy
+      - ""
+  LeavesOutNoProxy:
+    Fn::Equals:
+      - Ref: NoProxy
+      - ""
+  LeavesOutLogRetentionDays:
+    Fn::Equals:
+      - Ref: LogRetentionDays
+      - "90"
+  LeavesOutWorkerMemorySize:
+    Fn::Equals:
+      - Ref: WorkerMemorySize
+      - "1024"
+  LeavesOutReadableObjectArns:
+    Fn::Equals:
+      - Ref: ReadableObjectArns
+      - ""
+  LeavesOutReadableSecretArns:
+    Fn::Equals:
+      - Ref: ReadableSecretArns
+      - ""
+  LeavesOutReadableParameterArns:
+    Fn::Equals:
+      - Ref: ReadableParameterArns
+      - ""
+  LeavesOutDecryptionKeyArns:
+    Fn::Equals:
+      - Ref: DecryptionKeyArns
+      - ""
+  LeavesOutChartRepositoryArns:
+    Fn::Equals:
+      - Ref: ChartRepositoryArns
+      - ""
+  LeavesOutAssumableRoleArns:
+    Fn::Equals:
+      - Ref: AssumableRoleArns
+      - ""
 Resources:
   ProviderStack:
     Type: AWS::CloudFormation::Stack
@@ -122,16 +240,6 @@ Resources:
             - Ref: QSS3BucketName
         CodeKeyPrefix:
           Ref: QSS3KeyPrefix
-        ReadableObjectArns:
-          Fn::Join:
-            - ""
-            - - "arn:"
-              - Ref: AWS::Partition
-              - ":s3:::"
-              - Ref: QSS3BucketName
-              - /
-              - Ref: QSS3KeyPrefix
-              - "*"
         KubeConfigPath:
           Ref: KubeConfigPath
         KubeConfigKmsKeyArn:
@@ -140,6 +248,78 @@ Resources:
           Ref: KubeConfigKmsContext
         CreateAccessEntry:
           Ref: CreateAccessEntry
+        PermissionsBoundary:
+          Fn::If:
+            - LeavesOutPermissionsBoundary
+            - Ref: AWS::NoValue
+            - Ref: PermissionsBoundary
+        HttpsProxy:
+          Fn::If:
+            - LeavesOutHttpsProxy
+            - Ref: AWS::NoValue
+            - Ref: HttpsProxy
+        NoProxy:
+          Fn::If:
+            - LeavesOutNoProxy
+            - Ref: AWS::NoValue
+            - Ref: NoProxy
+        LogRetentionDays:
+          Fn::If:
+            - LeavesOutLogRetentionDays
+            - Ref: AWS::NoValue
+            - Ref: LogRetentionDays
+        WorkerMemorySize:
+          Fn::If:
+            - LeavesOutWorkerMemorySize
+            - Ref: AWS::NoValue
+            - Ref: WorkerMemorySize
+        ReadableObjectArns:
+          Fn::If:
+            - LeavesOutReadableObjectArns
+            - Fn::Join:
+                - ""
+                - - "arn:"
+                  - Ref: AWS::Partition
+                  - ":s3:::"
+                  - Ref: QSS3BucketName
+                  - /
+                  - Ref: QSS3KeyPrefix
+                  - "*"
+            - Fn::Join:
+                - ""
+                - - "arn:"
+                  - Ref: AWS::Partition
+                  - ":s3:::"
+                  - Ref: QSS3BucketName
+                  - /
+                  - Ref: QSS3KeyPrefix
+                  - "*,"
+                  - Ref: ReadableObjectArns
+        ReadableSecretArns:
+          Fn::If:
+            - LeavesOutReadableSecretArns
+            - Ref: AWS::NoValue
+            - Ref: ReadableSecretArns
+        ReadableParameterArns:
+          Fn::If:
+            - LeavesOutReadableParameterArns
+            - Ref: AWS::NoValue
+            - Ref: ReadableParameterArns
+        DecryptionKeyArns:
+          Fn::If:
+            - LeavesOutDecryptionKeyArns
+            - Ref: AWS::NoValue
+            - Ref: DecryptionKeyArns
+        ChartRepositoryArns:
+          Fn::If:
+            - LeavesOutChartRepositoryArns
+            - Ref: AWS::NoValue
+            - Ref: ChartRepositoryArns
+        AssumableRoleArns:
+          Fn::If:
+            - LeavesOutAssumableRoleArns
+            - Ref: AWS::NoValue
+            - Ref: AssumableRoleArns
       TemplateURL:
         Fn::Join:
           - ""

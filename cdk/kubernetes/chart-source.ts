@@ -3,6 +3,7 @@ import { join, resolve } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { IgnoreStrategy, Token } from 'aws-cdk-lib';
 import type { Construct } from 'constructs';
+import { unzipSync } from 'fflate';
 import { LIMITS, MIB } from '../../lambdas/contract/limits.ts';
 import { ANY_REFERENCE } from '../../lambdas/contract/secret-reference.ts';
 import { mistake } from '../mistake.ts';
@@ -25,9 +26,15 @@ export function chartSource(scope: Construct, provider: IKubeProvider, chart: st
   return addAsset(scope, provider, 'tgz', archive);
 }
 
+/** A chart's folder as `aws-s3-assets` zips it. */
+function unzipFolder(path: string): Buffer {
+  const files = Object.entries(unzipSync(readFileSync(path))).filter(([name]) => !name.endsWith('/'));
+  return tarOf(files.map(([name, content]) => [`chart/${name}`, content]));
+}
+
 function unpackArchive(scope: Construct, path: string): Buffer {
   try {
-    return gunzipSync(readFileSync(path));
+    return /\.zip$/i.test(path) ? unzipFolder(path) : gunzipSync(readFileSync(path));
   } catch {
     throw mistake(scope, `${path} is not a chart folder or a chart archive (.tgz)`);
   }

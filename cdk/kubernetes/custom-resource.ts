@@ -1,29 +1,52 @@
-import { CustomResource, Duration } from 'aws-cdk-lib';
+import { type CfnResource, CustomResource, Duration } from 'aws-cdk-lib';
 import type { Construct } from 'constructs';
 import * as z from 'zod/mini';
 import type { Contract } from '../../lambdas/contract/fields.ts';
 import type { JsonObject } from '../../lambdas/contract/json.ts';
 import { ROUTES } from '../../lambdas/contract/routing.ts';
 import { validate } from '../../lambdas/contract/validate.ts';
+import type { Properties } from '../cfn-resource.ts';
 import { mistake } from '../mistake.ts';
+import { dependOnProvider } from '../provider/order.ts';
 import { hasTokens } from './json-text.ts';
 import type { KubeResourceProps, OwnerProps } from './props.ts';
 import { warnIfInOutput, withDeferredSecrets } from './secrets.ts';
-
-type Properties = Record<string, unknown>;
 
 const LONGEST_MINUTES = 60;
 const MINUTES_TO_ANSWER = 5;
 // An event holds at most 1 MB, and an Update carries the old and the new properties.
 const LARGEST_PROPERTIES_BYTES = 450_000;
 
-/** Checks the properties against the contract, and adds the resource behind a construct. */
+/** Adds the resource behind a construct. */
 export function addCustomResource(
   scope: Construct,
   contract: Contract,
-  { provider, namespace, timeout, removalPolicy }: KubeResourceProps,
+  props: KubeResourceProps,
   own: Properties,
 ): CustomResource {
+  const { provider, removalPolicy } = props;
+  const resource = new CustomResource(scope, 'Resource', {
+    ...describeResource(scope, contract, props, own),
+    removalPolicy,
+  });
+  dependOnProvider(resource.node.defaultChild as CfnResource, provider);
+  return resource;
+}
+
+interface ResourceDescription {
+  resourceType: string;
+  serviceToken: string;
+  serviceTimeout: Duration;
+  properties: Properties;
+}
+
+/** Adds the provider's properties to a type's own, and checks them against the contract. */
+export function describeResource(
+  scope: Construct,
+  contract: Contract,
+  { provider, namespace, timeout }: KubeResourceProps,
+  own: Properties,
+): ResourceDescription {
   if (!provider?.serviceToken) throw mistake(scope, 'Set provider to a KubeProvider');
   if (timeout !== undefined && typeof timeout.toMinutes !== 'function') {
     throw mistake(scope, 'timeout must be a Duration, such as Duration.minutes(5)');
@@ -45,15 +68,12 @@ export function addCustomResource(
   const expected = timeout?.isUnresolved() ? LONGEST_MINUTES : (minutes ?? ROUTES[resourceType].defaultTimeoutMinutes);
   if (expected > LONGEST_MINUTES)
     throw mistake(scope, 'timeout must be at most an hour, which is when CloudFormation gives up');
-  const resource = new CustomResource(scope, 'Resource', {
+  return {
     resourceType,
     serviceToken: provider.serviceToken,
     serviceTimeout: Duration.minutes(Math.min(LONGEST_MINUTES, Math.ceil(expected) + MINUTES_TO_ANSWER)),
     properties: withDeferredSecrets(properties),
-    removalPolicy,
-  });
-  resource.node.addDependency(provider);
-  return resource;
+  };
 }
 
 export function ownerProperties(props: OwnerProps): Properties {

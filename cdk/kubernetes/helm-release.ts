@@ -2,16 +2,12 @@ import type { SecretValue } from 'aws-cdk-lib';
 import { Construct } from 'constructs';
 import { helmRelease } from '../../lambdas/contract/helm-release.ts';
 import { isJsonObject, stringifyJson } from '../../lambdas/contract/json.ts';
-import { acknowledge } from '../acknowledge.ts';
 import { mistake, type PropNames, warn, warnOfUnknownProps } from '../mistake.ts';
-import type { IKubeProvider } from '../provider/props.ts';
-import { allow } from '../provider/provider-function.ts';
 import { chartSource } from './chart-source.ts';
 import { addCustomResource, attributeReader, checkSize, ownerProperties } from './custom-resource.ts';
 import { toJsonText } from './json-text.ts';
 import { OWNER_PROPS, type OwnerProps } from './props.ts';
-
-const PUBLIC_ECR = /^oci:\/\/(public\.ecr\.aws|ecr-public\.aws\.com)(\/|$)/;
+import { allowPublicEcrLogin, PUBLIC_ECR } from './registries.ts';
 
 export interface RepoCredentials {
   /** @default - anonymous */
@@ -124,11 +120,4 @@ export class HelmRelease extends Construct {
     checkSize(this, 'values', stringifyJson(values));
     return text;
   }
-}
-
-/** The login reads nothing private; it lifts the anonymous rate limit. */
-export function allowPublicEcrLogin(provider: IKubeProvider): void {
-  const actions = ['ecr-public:GetAuthorizationToken', 'sts:GetServiceBearerToken'];
-  provider.grantPrincipal.addToPrincipalPolicy(allow(actions, ['*']));
-  acknowledge(provider, 'AwsSolutions-IAM5[Resource::*]', 'Registry logins take no resource.');
 }

@@ -11,6 +11,11 @@ export interface KubePatchProps extends KubeResourceProps {
   /** An object; a list of operations for `json`; or either as YAML or JSON text. */
   readonly patch: string | object;
   /**
+   * A patch of the same type to send on Delete.
+   * @default - what `patch` overwrote is put back
+   */
+  readonly restorePatch?: string | object;
+  /**
    * As in `kubectl patch --type`.
    * @default 'strategic'
    */
@@ -26,6 +31,7 @@ const PROPS: PropNames<KubePatchProps> = {
   ...RESOURCE_PROPS,
   name: true,
   patch: true,
+  restorePatch: true,
   patchType: true,
   stateNamespace: true,
 };
@@ -38,15 +44,20 @@ export class KubePatch extends Construct {
   constructor(scope: Construct, id: string, props: KubePatchProps) {
     super(scope, id);
     warnOfUnknownProps(this, props, PROPS);
-    const { patch, patchType } = props;
-    if (typeof patch === 'object' && Array.isArray(patch) !== (patchType === 'json')) {
-      throw mistake(this, 'patch must be a list of operations with patchType "json", and an object otherwise');
-    }
     this.ref = addCustomResource(this, kubePatch, props, {
       Name: props.name,
-      Patch: typeof patch === 'object' ? toJsonText(this, 'patch', patch) : patch,
-      PatchType: patchType,
+      Patch: this.#textOf('patch', props),
+      RestorePatch: this.#textOf('restorePatch', props),
+      PatchType: props.patchType,
       StateNamespace: props.stateNamespace ?? props.provider?.stateNamespace,
     }).ref;
+  }
+
+  #textOf(name: 'patch' | 'restorePatch', { [name]: patch, patchType }: KubePatchProps): string | undefined {
+    if (typeof patch !== 'object') return patch;
+    if (Array.isArray(patch) !== (patchType === 'json')) {
+      throw mistake(this, `${name} must be a list of operations with patchType "json", and an object otherwise`);
+    }
+    return toJsonText(this, name, patch);
   }
 }

@@ -1,18 +1,30 @@
 // Works out, from the provider's props, which cluster it serves and how it gets in.
-import { CfnResource, Stack } from 'aws-cdk-lib';
+import { Stack } from 'aws-cdk-lib';
 import { CfnAccessEntry } from 'aws-cdk-lib/aws-eks';
-import type * as iam from 'aws-cdk-lib/aws-iam';
+import * as iam from 'aws-cdk-lib/aws-iam';
 import type { Construct, IConstruct } from 'constructs';
-import { mistake } from '../mistake.ts';
-import type { KubeCluster, KubeProviderProps } from './props.ts';
+import { mistake, warn } from '../mistake.ts';
+import type { IKubeProvider, KubeCluster, KubeProviderProps } from './props.ts';
 
-const CAPACITY_TYPES = ['AWS::EKS::Nodegroup', 'AWS::EKS::FargateProfile', 'AWS::AutoScaling::AutoScalingGroup'];
+/** What the clusters of `aws-eks` and `aws-eks-v2` have besides. */
+interface CdkCluster extends KubeCluster {
+  readonly openIdConnectProvider?: { readonly openIdConnectProviderArn: string };
+  readonly eksPodIdentityAgent?: IConstruct;
+  readonly authenticationMode?: string;
+  /** Only on a cluster that `aws-eks` makes: the role that created it. */
+  readonly adminRole?: iam.Role;
+}
+
+/** The `cluster` of a provider that was given one. */
+export function clusterOf(provider: IKubeProvider): KubeCluster | undefined {
+  return (provider as { cluster?: KubeCluster }).cluster;
+}
 
 /** An imported cluster throws when asked for what it was imported without. */
-export function knownOf<K extends 'vpc' | 'clusterSecurityGroupId'>(
-  cluster: KubeCluster | undefined,
+export function knownOf<K extends keyof CdkCluster>(
+  cluster: CdkCluster | undefined,
   key: K,
-): KubeCluster[K] | undefined {
+): CdkCluster[K] | undefined {
   try {
     return cluster?.[key];
   } catch {
@@ -20,10 +32,30 @@ export function knownOf<K extends 'vpc' | 'clusterSecurityGroupId'>(
   }
 }
 
-/** The nodes that the cluster has so far. Pods become ready, and finalizers run, only while they exist. */
-export function capacityOf(cluster: KubeCluster | undefined): IConstruct[] {
-  const all = cluster?.node.findAll() ?? [];
-  return all.filter((child) => CfnResource.isCfnResource(child) && CAPACITY_TYPES.includes(child.cfnResourceType));
+/**
+ * `aws-eks` makes clusters that take no access entry, unless told otherwise. The workers then get in as its kubectl
+ * handler does: they assume the role that created the cluster, which no change to `aws-auth` can lock out.
+ */
+export function creatorRoleFor(provider: Construct, props: KubeProviderProps): iam.Role | undefined {
+  const { cluster, clusterRole, createAccessEntry, accessPolicyName, accessNamespaces } = props;
+  const creator = knownOf(cluster, 'adminRole');
+  if (!creator || (knownOf(cluster, 'authenticationMode') ?? 'CONFIG_MAP') !== 'CONFIG_MAP') return undefined;
+  const problem = 'The cluster has the authentication mode CONFIG_MAP, in which EKS refuses an access entry';
+  const remedy = "Set the cluster's authenticationMode to API_AND_CONFIG_MAP";
+  // The mode may have been changed outside the app.
+  if (createAccessEntry) warn(provider, 'authenticationMode', `${problem}. ${remedy}`);
+  if (createAccessEntry !== undefined || clusterRole) return undefined;
+  const orInsist = 'If the mode was changed outside this app, set createAccessEntry: true';
+  if (accessPolicyName || accessNamespaces) throw mistake(provider, `${problem}. ${remedy}. ${orInsist}`);
+  if (Stack.of(creator) !== Stack.of(provider)) {
+    throw mistake(provider, `${problem}. ${remedy}, or make the provider in the cluster's stack. ${orInsist}`);
+  }
+  return creator;
+}
+
+export function trust(creator: iam.Role, workers: iam.IRole): void {
+  const principals = [new iam.ArnPrincipal(workers.roleArn)];
+  creator.assumeRolePolicy?.addStatements(new iam.PolicyStatement({ actions: ['sts:AssumeRole'], principals }));
 }
 
 export function addAccessEntry(

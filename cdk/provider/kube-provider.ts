@@ -1,14 +1,24 @@
+import type { CfnResource } from 'aws-cdk-lib';
 import * as ec2 from 'aws-cdk-lib/aws-ec2';
 import type * as iam from 'aws-cdk-lib/aws-iam';
 import type * as lambda from 'aws-cdk-lib/aws-lambda';
-import { Construct, Dependable } from 'constructs';
+import { Construct, Dependable, DependencyGroup, type IConstruct } from 'constructs';
 import { mistake, type PropNames, warn, warnOfUnknownProps } from '../mistake.ts';
 import { clusterArn } from './arns.ts';
-import { addAccessEntry, capacityOf, knownOf } from './cluster.ts';
+import { addAccessEntry, creatorRoleFor, knownOf, trust } from './cluster.ts';
 import { Helpers } from './helpers.ts';
 import { importProvider } from './imported-provider.ts';
 import { KubeConfig } from './kube-config.ts';
-import type { IHelpers, IKubeConfig, IKubeProvider, KubeProviderAttributes, KubeProviderProps } from './props.ts';
+import { nodesOf } from './nodes.ts';
+import { thoseBefore } from './order.ts';
+import type {
+  IHelpers,
+  IKubeConfig,
+  IKubeProvider,
+  KubeCluster,
+  KubeProviderAttributes,
+  KubeProviderProps,
+} from './props.ts';
 import { allow, allowReadingStacks, functionRole, ProviderFunction } from './provider-function.ts';
 import { ALL_ENDPOINTS, VpcEndpoints } from './vpc-endpoints.ts';
 import { Workers } from './workers.ts';
@@ -29,6 +39,7 @@ const PROPS: PropNames<KubeProviderProps> = {
   helmLayer: true,
   environment: true,
   logRetention: true,
+  workerMemorySize: true,
   codeLocation: true,
 };
 
@@ -43,6 +54,7 @@ export class KubeProvider extends Construct implements IKubeProvider, ec2.IConne
   }
 
   readonly serviceToken: string;
+  readonly cluster?: KubeCluster;
   readonly clusterName?: string;
   readonly kubeConfig: IKubeConfig;
   readonly kubeConfigPath: string;
@@ -63,11 +75,14 @@ export class KubeProvider extends Construct implements IKubeProvider, ec2.IConne
   constructor(scope: Construct, id: string, props: KubeProviderProps) {
     super(scope, id);
     warnOfUnknownProps(this, props, PROPS);
-    const { cluster, clusterRole } = props;
+    const { cluster } = props;
     if (cluster && props.clusterName) throw mistake(this, 'Set cluster or clusterName, not both');
     const vpc = props.vpc ?? knownOf(cluster, 'vpc');
     if (!vpc) throw mistake(this, "Set vpc: the workers run in a VPC that reaches the cluster's API");
 
+    const creatorRole = creatorRoleFor(this, props);
+    const clusterRole = props.clusterRole ?? creatorRole;
+    this.cluster = cluster;
     this.clusterName = cluster?.clusterName ?? props.clusterName ?? props.kubeConfig?.clusterName;
     this.helpers = Helpers.of(this, props);
     this.kubeConfig = props.kubeConfig ?? this.#createKubeConfig();
@@ -88,13 +103,20 @@ export class KubeProvider extends Construct implements IKubeProvider, ec2.IConne
     this.serviceToken = this.gatewayFunction.functionArn;
 
     this.#grantClusterAccess();
-    addAccessEntry(this, this.role, this.clusterName, props);
+    if (creatorRole) trust(creatorRole, this.role);
+    else addAccessEntry(this, this.role, this.clusterName, props);
     this.#openControlPlane(props);
     this.#createEndpoints(vpc, props);
 
     // Depending on the provider means depending on all that a Delete needs, wherever it is defined.
-    const outside = [...Dependable.of(this.kubeConfig).dependencyRoots, ...capacityOf(cluster)];
-    Dependable.implement(this, { dependencyRoots: [this, ...outside, ...(clusterRole ? [clusterRole] : [])] });
+    const nodes = thoseBefore(this.gatewayFunction.node.defaultChild as CfnResource, () => nodesOf(this));
+    const outside = Dependable.of(new DependencyGroup(this.kubeConfig, nodes, ...(clusterRole ? [clusterRole] : [])));
+    const provider = this;
+    Dependable.implement(this, {
+      get dependencyRoots(): IConstruct[] {
+        return [provider, ...outside.dependencyRoots];
+      },
+    });
   }
 
   #createKubeConfig(): IKubeConfig {

@@ -70,12 +70,12 @@ export interface KubeProviderProps {
   readonly clusterSecurityGroup?: ec2.ISecurityGroup;
   /**
    * A role that already has access to the cluster. The workers assume it, so it must trust `role`.
-   * @default - the workers use their own role
+   * @default - their own role; on a `CONFIG_MAP` cluster of `aws-eks`, the role that created it
    */
   readonly clusterRole?: iam.IRole;
   /**
    * Whether to give the workers' role an EKS access entry.
-   * @default - true, unless `clusterRole` is set or the cluster's name is unknown
+   * @default - true, unless the workers assume a role or the cluster's name is unknown
    */
   readonly createAccessEntry?: boolean;
   /**
@@ -113,6 +113,11 @@ export interface KubeProviderProps {
    * @default logs.RetentionDays.THREE_MONTHS
    */
   readonly logRetention?: logs.RetentionDays;
+  /**
+   * The memory of each worker, in MB. The stated limits need the default.
+   * @default 1024
+   */
+  readonly workerMemorySize?: number;
   /**
    * Published code to run, for an account with no CDK bootstrap.
    * @default - the bundles of this package, as assets

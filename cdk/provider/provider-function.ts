@@ -10,7 +10,7 @@ import type { KubeProviderProps } from './props.ts';
 
 export type FunctionSettings = Pick<KubeProviderProps, 'codeLocation' | 'logRetention'>;
 
-const MEMORY_MB: Record<FunctionName, number> = { gateway: 512, manifest: 1024, helm: 1024, helpers: 512 };
+export const MEMORY_MB: Record<FunctionName, number> = { gateway: 512, manifest: 1024, helm: 1024, helpers: 512 };
 
 const DESCRIPTIONS: Record<FunctionName, string> = {
   gateway: 'cfn-kube: takes requests from CloudFormation and answers them',
@@ -46,11 +46,11 @@ export class ProviderFunction extends Construct {
       handler: 'index.handler',
       runtime: lambda.Runtime.NODEJS_24_X,
       architecture: lambda.Architecture.X86_64,
-      memorySize: MEMORY_MB[name],
       timeout: Duration.minutes(15),
       role,
       logGroup,
       ...options,
+      memorySize: options?.memorySize ?? MEMORY_MB[name],
     });
     acknowledge(
       this.function,
@@ -76,8 +76,8 @@ export class ProviderFunction extends Construct {
   }
 }
 
-export function functionRole(scope: Construct, id: string, inlinePolicies?: iam.RoleProps['inlinePolicies']): iam.Role {
-  return new iam.Role(scope, id, { assumedBy: new iam.ServicePrincipal('lambda.amazonaws.com'), inlinePolicies });
+export function functionRole(scope: Construct, id: string): iam.Role {
+  return new iam.Role(scope, id, { assumedBy: new iam.ServicePrincipal('lambda.amazonaws.com') });
 }
 
 /**

@@ -7,7 +7,8 @@ import { acknowledge } from '../acknowledge.ts';
 import { helmLayerCode } from './code.ts';
 import { HelperResource } from './helpers.ts';
 import type { KubeProviderProps } from './props.ts';
-import { allow, functionRole, ProviderFunction } from './provider-function.ts';
+import { allow, ProviderFunction } from './provider-function.ts';
+import { WorkerRole } from './worker-role.ts';
 
 const NETWORK_INTERFACE_ACTIONS = [
   'ec2:CreateNetworkInterface',
@@ -27,14 +28,14 @@ export class Workers extends Construct {
 
   constructor(scope: Construct, id: string, props: KubeProviderProps & { vpc: ec2.IVpc }) {
     super(scope, id);
-    const { vpc, vpcSubnets, environment, codeLocation, logRetention } = props;
+    const { vpc, vpcSubnets, environment, codeLocation, logRetention, workerMemorySize: memorySize } = props;
     this.role = this.#createRole();
     // A new description would replace the group.
     this.securityGroup = new ec2.SecurityGroup(this, 'SecurityGroup', { vpc, description: 'cfn-kube workers' });
     const cleanup = this.#createCleanup(vpc);
 
     const worker = (id: string, name: 'manifest' | 'helm', layers?: lambda.ILayerVersion[]): lambda.Function => {
-      const options = { vpc, vpcSubnets, securityGroups: [this.securityGroup], environment, layers };
+      const options = { vpc, vpcSubnets, securityGroups: [this.securityGroup], environment, layers, memorySize };
       const created = new ProviderFunction(this, id, { name, role: this.role, codeLocation, logRetention, options });
       // The whole VPC: a route out runs through a NAT gateway, public subnets and an internet gateway, or an endpoint.
       created.function.node.addDependency(cleanup, vpc);
@@ -58,7 +59,10 @@ export class Workers extends Construct {
         },
       }),
     ];
-    const role = functionRole(this, 'Role', { NetworkInterfaces: new iam.PolicyDocument({ statements }) });
+    const role = new WorkerRole(this, 'Role', {
+      assumedBy: new iam.ServicePrincipal('lambda.amazonaws.com'),
+      inlinePolicies: { NetworkInterfaces: new iam.PolicyDocument({ statements }) },
+    });
     acknowledge(
       role,
       'AwsSolutions-IAM5[Resource::*]',

@@ -1,28 +1,24 @@
-import { Annotations, type App, Aws, CfnCondition, Fn } from 'aws-cdk-lib';
+import { Annotations, type App, Aws, CfnCondition, type CfnResource, Fn } from 'aws-cdk-lib';
 import * as ec2 from 'aws-cdk-lib/aws-ec2';
 import * as iam from 'aws-cdk-lib/aws-iam';
 import * as kms from 'aws-cdk-lib/aws-kms';
 import * as s3 from 'aws-cdk-lib/aws-s3';
 import { acknowledge } from '../acknowledge.ts';
 import { KubeConfig, KubeProvider } from '../index.ts';
-import { allowPublicEcrLogin } from '../kubernetes/helm-release.ts';
+import { allowPublicEcrLogin } from '../kubernetes/registries.ts';
 import { Helpers } from '../provider/helpers.ts';
 import { allow } from '../provider/provider-function.ts';
 import { choose, KEY_PREFIX, onlyIf, PlainStack } from './plain-stack.ts';
-import { CLUSTER_NAME, requireKeyWithPath, SHARED, SUBNET_IDS, VPC_ID } from './shared-parameters.ts';
-
-/** A parameter that lists ARNs, and what the workers may then do with them. */
-const GRANTS: Record<string, { what: string; actions: string[] }> = {
-  ReadableObjectArns: { what: 'S3 objects with charts, manifests or values', actions: ['s3:GetObject'] },
-  ReadableSecretArns: { what: 'Secrets Manager secrets', actions: ['secretsmanager:GetSecretValue'] },
-  ReadableParameterArns: { what: 'SSM parameters', actions: ['ssm:GetParameter'] },
-  DecryptionKeyArns: { what: 'KMS keys that encrypt those objects, secrets or parameters', actions: ['kms:Decrypt'] },
-  ChartRepositoryArns: {
-    what: 'ECR repositories with charts',
-    actions: ['ecr:BatchGetImage', 'ecr:GetDownloadUrlForLayer', 'ecr:BatchCheckLayerAvailability', 'ecr:ListImages'],
-  },
-  AssumableRoleArns: { what: 'roles for RoleArn, or for a kubeconfig that names one', actions: ['sts:AssumeRole'] },
-};
+import {
+  CLUSTER_NAME,
+  GRANTS,
+  grantParameter,
+  requireKeyWithPath,
+  SETTINGS,
+  SHARED,
+  SUBNET_IDS,
+  VPC_ID,
+} from './shared-parameters.ts';
 
 /** KubeProvider, with parameters in place of props. */
 export class ProviderStack extends PlainStack {
@@ -45,7 +41,8 @@ export class ProviderStack extends PlainStack {
       ...KEY_PREFIX,
     });
     const codeLocation = { bucket: s3.Bucket.fromBucketName(this, 'Code', bucketName), prefix };
-    Helpers.of(this, { codeLocation });
+    const logRetention = this.parameter('LogRetentionDays', SETTINGS.LogRetentionDays).valueAsNumber;
+    Helpers.of(this, { codeLocation, logRetention });
 
     const path = this.text('KubeConfigPath', SHARED.KubeConfigPath);
     const keyArn = this.text('KubeConfigKmsKeyArn', SHARED.KubeConfigKmsKeyArn);
@@ -62,6 +59,8 @@ export class ProviderStack extends PlainStack {
       vpc,
       clusterName,
       codeLocation,
+      logRetention,
+      workerMemorySize: this.parameter('WorkerMemorySize', SETTINGS.WorkerMemorySize).valueAsNumber,
       clusterSecurityGroup: ec2.SecurityGroup.fromSecurityGroupId(this, 'ControlPlane', groupId),
       kubeConfig: KubeConfig.fromKubeConfigAttributes(this, 'ChosenKubeConfig', {
         path: choose(writesConfig, own.bucket.s3UrlForObject(objectKey), path),
@@ -78,8 +77,11 @@ export class ProviderStack extends PlainStack {
     // cfn-lint tries the key's empty default, which the rule above forbids wherever the key is used.
     this.addMetadata('cfn-lint', { config: { ignore_checks: ['W1030'] } });
     this.#addGrants(provider);
+    this.#addProxy(provider);
+    this.#addBoundary();
     this.#addOutputs(provider);
     acknowledge(this, 'CloudFormation-Validate::W1001', 'Fn::If guards the reference.');
+    acknowledge(this, 'CloudFormation-Validate::W1030', 'Fn::If leaves out an empty permissions boundary.');
     Annotations.of(this).acknowledgeWarning('@aws-cdk/aws-lambda:codeFromBucketObjectVersionNotSpecified');
   }
 
@@ -92,9 +94,8 @@ export class ProviderStack extends PlainStack {
 
   #addGrants(provider: KubeProvider): void {
     allowPublicEcrLogin(provider);
-    for (const [name, { what, actions }] of Object.entries(GRANTS)) {
-      const description = `ARNs of ${what}. Separate them with commas; * is allowed.`;
-      const arns = this.parameter(name, { type: 'CommaDelimitedList', default: '', description }).valueAsList;
+    for (const [name, { actions }] of Object.entries(GRANTS)) {
+      const arns = this.parameter(name, { type: 'CommaDelimitedList', ...grantParameter(name) }).valueAsList;
       const statements = [allow(actions, arns)];
       const policy = new iam.Policy(this, name.replace(/Arns$/, 'Policy'), { roles: [provider.role], statements });
       if (name === 'ChartRepositoryArns') {
@@ -103,6 +104,21 @@ export class ProviderStack extends PlainStack {
       }
       onlyIf(this.isSet(`Has${name}`, Fn.join('', arns)), policy);
     }
+  }
+
+  #addProxy({ manifestFunction, helmFunction }: KubeProvider): void {
+    const proxy = this.text('HttpsProxy', SETTINGS.HttpsProxy);
+    const Variables = { HTTPS_PROXY: proxy, HTTP_PROXY: proxy, NO_PROXY: this.text('NoProxy', SETTINGS.NoProxy) };
+    const environment = Fn.conditionIf(this.isSet('HasProxy', proxy).logicalId, { Variables }, Aws.NO_VALUE);
+    for (const { node } of [manifestFunction, helmFunction]) {
+      (node.defaultChild as CfnResource).addPropertyOverride('Environment', environment);
+    }
+  }
+
+  #addBoundary(): void {
+    const arn = this.text('PermissionsBoundary', SETTINGS.PermissionsBoundary);
+    const boundary = choose(this.isSet('HasPermissionsBoundary', arn), arn, Aws.NO_VALUE);
+    for (const role of this.node.findAll()) if (role instanceof iam.CfnRole) role.permissionsBoundary = boundary;
   }
 
   #addOutputs(provider: KubeProvider): void {

@@ -1,6 +1,16 @@
-import { type App, Aws, CfnRule, CfnStack, Fn } from 'aws-cdk-lib';
+import { type App, Aws, CfnCondition, CfnRule, CfnStack, Fn, Token } from 'aws-cdk-lib';
+import { acknowledge } from '../acknowledge.ts';
 import { choose, KEY_PREFIX, PlainStack } from './plain-stack.ts';
-import { CLUSTER_NAME, requireKeyWithPath, SHARED, SUBNET_IDS, VPC_ID } from './shared-parameters.ts';
+import {
+  CLUSTER_NAME,
+  GRANTS,
+  grantParameter,
+  requireKeyWithPath,
+  SETTINGS,
+  SHARED,
+  SUBNET_IDS,
+  VPC_ID,
+} from './shared-parameters.ts';
 
 /** A parent with the EKS Quick Start's parameters: the provider, then a workload stack that is deleted before it. */
 export class QuickStartStack extends PlainStack {
@@ -18,7 +28,7 @@ export class QuickStartStack extends PlainStack {
     const { bucket, prefix, codeBucket, templateUrl } = this.#addLocation();
     const workloadTemplate = this.text('WorkloadTemplate', {
       description:
-        "The workload's template, under QSS3KeyPrefix. It must take the parameters of templates/workload.yaml.",
+        "The workload's template, under QSS3KeyPrefix. If its parameters are not those of templates/workload.yaml, make its parent with cfn-kube parent.",
       default: 'templates/workload.yaml',
     });
 
@@ -31,10 +41,11 @@ export class QuickStartStack extends PlainStack {
         ControlPlaneSecurityGroup: groupId,
         CodeBucket: codeBucket,
         CodeKeyPrefix: prefix,
-        ReadableObjectArns: `arn:${Aws.PARTITION}:s3:::${bucket}/${prefix}*`,
         ...shared,
+        ...this.#addSettings(`arn:${Aws.PARTITION}:s3:::${bucket}/${prefix}*`),
       },
     });
+    acknowledge(this, 'CloudFormation-Validate::W2509', 'ReadableSecretArns is no password.');
     const fromProvider = (name: string): string => provider.getAtt(`Outputs.${name}`).toString();
     new CfnStack(this, 'WorkloadStack', {
       templateUrl: templateUrl(workloadTemplate),
@@ -52,6 +63,21 @@ export class QuickStartStack extends PlainStack {
     this.output('HelmLambdaArn', fromProvider('ServiceToken'), 'The same function.');
     this.output('KubeConfigPath', fromProvider('KubeConfigPath'), 'The encrypted kubeconfig.');
     this.output('WorkerRoleArn', fromProvider('WorkerRoleArn'), "The provider's identity in the cluster.");
+  }
+
+  /** The provider's other parameters. The workers may always read `published`, which holds the example's chart. */
+  #addSettings(published: string): Record<string, string> {
+    const grants = Object.keys(GRANTS).map((name) => [name, grantParameter(name)] as const);
+    const settings = [...Object.entries(SETTINGS), ...grants].map(([name, props]) => {
+      const value = Token.asString(this.parameter(name, props).value);
+      const isDefault = new CfnCondition(this, `LeavesOut${name}`, {
+        expression: Fn.conditionEquals(value, String(props.default)),
+      });
+      const [plain, given] =
+        name === 'ReadableObjectArns' ? [published, `${published},${value}`] : [Aws.NO_VALUE, value];
+      return [name, choose(isDefault, plain, given)];
+    });
+    return Object.fromEntries(settings);
   }
 
   #addLocation(): { bucket: string; prefix: string; codeBucket: string; templateUrl(key: string): string } {

@@ -75,6 +75,37 @@ describe('the provider template', () => {
     expect(found.allowing('kms:Decrypt')).toMatchObject([{ Resource: [KEY_ARN], Condition: expect.anything() }]);
   });
 
+  test('a boundary, a proxy, log retention and memory reach every role, worker and log group, and only when set', () => {
+    const settingsOf = ({ idsOf, propertiesOf }) => {
+      const all = (type, name) => idsOf(type).map((id) => propertiesOf(id)[name]);
+      return {
+        boundaries: all('AWS::IAM::Role', 'PermissionsBoundary'),
+        days: all('AWS::Logs::LogGroup', 'RetentionInDays').map(Number),
+        workers: ['WorkersManifestFunction', 'WorkersHelmFunction']
+          .map(propertiesOf)
+          .map(({ MemorySize, Environment }) => [Number(MemorySize), Environment?.Variables]),
+      };
+    };
+    expect(settingsOf(provider())).toEqual({
+      boundaries: Array(3).fill(undefined),
+      days: Array(4).fill(90),
+      workers: Array(2).fill([1024, undefined]),
+    });
+    const [PermissionsBoundary, HttpsProxy] = ['arn:aws:iam::123456789012:policy/limit', 'http://proxy:3128'];
+    const values = {
+      PermissionsBoundary,
+      HttpsProxy,
+      NoProxy: '.internal',
+      LogRetentionDays: '7',
+      WorkerMemorySize: '2048',
+    };
+    expect(settingsOf(provider(values))).toEqual({
+      boundaries: Array(3).fill(PermissionsBoundary),
+      days: Array(4).fill(7),
+      workers: Array(2).fill([2048, { HTTPS_PROXY: HttpsProxy, HTTP_PROXY: HttpsProxy, NO_PROXY: '.internal' }]),
+    });
+  });
+
   test('secrets are readable only where a parameter grants them', () => {
     expect(provider().allowing('secretsmanager:GetSecretValue')).toEqual([]);
     const granted = provider({ ReadableSecretArns: 'arn:a,arn:b' }).allowing('secretsmanager:GetSecretValue');
@@ -112,6 +143,17 @@ describe('the Quick Start style parent', () => {
 
   test('the workload is deleted before the provider', () => {
     expect(parent.outliving('WorkloadStack')).toContain('ProviderStack');
+  });
+
+  test("the provider's settings and grants are passed on only when they are set", () => {
+    const passed = (given) =>
+      inspect(generated['quickstart.yaml'], { ...values, ...given }).propertiesOf('ProviderStack').Parameters;
+    const given = { ReadableSecretArns: 'arn:a,arn:b', LogRetentionDays: '7' };
+    expect(Object.keys(passed({})).filter((name) => /Arns$|Days$|Proxy$/.test(name))).toEqual(['ReadableObjectArns']);
+    expect(passed({ ...given, ReadableObjectArns: 'arn:c' })).toMatchObject({
+      ...given,
+      ReadableObjectArns: 'arn:aws:s3:::source/v1/*,arn:c',
+    });
   });
 
   test('templates come from the source bucket, and code from the zips bucket', () => {
