@@ -35,6 +35,10 @@ const COMMANDS: Record<string, CommandEntry> = {
     summary: 'turn Kubernetes YAML into a template or a CDK construct, or migrate an AWSQS template',
     load: () => import('./commands/convert.ts'),
   },
+  import: {
+    summary: 'write a template or a CDK construct that adopts what runs in a namespace',
+    load: () => import('./commands/import.ts'),
+  },
   publish: {
     summary: 'upload the functions, the Helm layer and the templates to S3',
     load: () => import('./commands/publish.ts'),
@@ -49,6 +53,7 @@ Examples:
   cfn-kube diff app.yaml --stack app      see what a deployment would change
   cfn-kube drift --stack app              see what was edited behind the stack's back
   cfn-kube convert k8s/ > app.yaml        turn Kubernetes YAML into a template
+  cfn-kube import -n shop > shop.yaml     write a template for what already runs
 
 Run "cfn-kube <command> --help" for a command's options.`;
 
@@ -83,6 +88,8 @@ function report(message: string): void {
 
 // The SDK is bundled, so its notice about future versions and Node 20 does not concern the user.
 process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
+// Nor does Node's notice about a module that a bundled library uses.
+process.noDeprecation = true;
 
 // A reader such as `head` may leave early. The command still runs to its end, and so cleans up.
 for (const stream of [process.stdout, process.stderr]) {

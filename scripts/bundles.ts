@@ -42,16 +42,21 @@ export async function buildLambdas(): Promise<void> {
   await Promise.all(FUNCTIONS.map(buildFunction));
 }
 
+/** In chunks, so that a command does not wait for the libraries of the others to be parsed. */
 export async function buildCli(): Promise<void> {
-  await bundle({
+  const outdir = join(ROOT, 'dist/cli');
+  const written = await bundle({
     entryPoints: ['cli/main.ts'],
-    outfile: 'dist/cli/main.mjs',
+    outdir,
+    outExtension: { '.js': '.mjs' },
+    splitting: true,
     target: 'node20',
     // Bundled CommonJS libraries still call require() for Node's own modules.
     banner: {
       js: "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);",
     },
   });
+  await removeStale(outdir, written);
 }
 
 /**
@@ -85,6 +90,11 @@ async function buildFunction(name: string): Promise<void> {
   // Sorted, since imports are resolved in no fixed order, and the same source must give the same files.
   const sorted = Object.fromEntries(Object.entries(clients).sort());
   written.push(...(await bundle({ ...options, entryPoints: sorted, plugins: [lazyBuiltIns] })));
+  await removeStale(outdir, written);
+}
+
+/** A chunk is named by its content, so those of earlier builds would pile up. */
+async function removeStale(outdir: string, written: string[]): Promise<void> {
   const stale = (await readdir(outdir)).filter(
     (file) => file.endsWith('.mjs') && !written.includes(join(outdir, file)),
   );

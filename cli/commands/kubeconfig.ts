@@ -1,54 +1,59 @@
-import { createReadStream } from 'node:fs';
-import { buffer } from 'node:stream/consumers';
 import { type Command, Option } from 'commander';
-import { kubeconfigTooLarge } from '../../lambdas/aws/kubeconfig-store.ts';
 import { writeKubeconfig } from '../../lambdas/aws/kubeconfig-writer.ts';
 import { accessProperties } from '../../lambdas/contract/common.ts';
-import { LIMITS } from '../../lambdas/contract/limits.ts';
-import { parseKubeconfig } from '../../lambdas/kube/client/kubeconfig.ts';
-import { decodeText } from '../../lambdas/kube/parsing/text.ts';
+import { LocalFileNamed, parseKubeconfig } from '../../lambdas/kube/client/kubeconfig.ts';
 import { Redactor } from '../../lambdas/runtime/redactor.ts';
+import { KubeContext } from '../kubeconfig/context.ts';
+import { type KubeconfigFile, readKubeconfig } from '../kubeconfig/file.ts';
 import { commandScope, configuredRegion } from '../publish/aws.ts';
 import { print, progress } from '../terminal.ts';
 
 const EXAMPLES = `
-The whole file is uploaded, with the credentials of every context in it. Prints the value for KubeConfigPath.
+Uploads one context, with the certificates and keys that it names. A file given without --context is uploaded whole,
+with the credentials of every context in it. Prints the value for KubeConfigPath.
 
 Examples:
-  cfn-kube kubeconfig prod.yaml s3://my-configs/prod --kms-key alias/kubeconfig
-  kubectl config view --minify --flatten | cfn-kube kubeconfig - s3://my-configs/prod --kms-key alias/kubeconfig`;
+  cfn-kube kubeconfig s3://my-configs/prod --context prod --kms-key alias/kubeconfig
+  cfn-kube kubeconfig prod.yaml s3://my-configs/prod --kms-key alias/kubeconfig`;
 
 interface KubeconfigOptions {
   kmsKey: string;
   kmsContext: string;
+  context?: string;
   kubeContext?: string;
 }
 
 export function define(command: Command): void {
   command
-    .argument('<file>', 'a kubeconfig, or - for standard input')
-    .argument('<s3-url>', 's3://bucket/key to write to')
+    .usage('[options] [file] <s3-url>')
+    .argument('[file]', 'a kubeconfig, or - for standard input (default: KUBECONFIG, or ~/.kube/config)')
+    .argument('[s3-url]', 's3://bucket/key to write to')
     .requiredOption('--kms-key <key>', "a KMS key's id, ARN or alias")
     .addOption(
       new Option('--kms-context <value>', 'the value for KubeConfigKmsContext').default(
         accessProperties.KubeConfigKmsContext.parse(undefined),
       ),
     )
-    .option('--kube-context <name>', 'the context to check, if templates will not use the current one')
+    .option('--context <name>', 'the one context to upload (default: the current one)')
+    .addOption(
+      new Option(
+        '--kube-context <name>',
+        'in a whole file, the context to check in place of the current one',
+      ).conflicts('context'),
+    )
     .addHelpText('after', EXAMPLES)
-    .action(upload);
+    .action((first: string | undefined, second: string | undefined, options: KubeconfigOptions) =>
+      second === undefined ? upload(undefined, first ?? '', options) : upload(first, second, options),
+    );
 }
 
-async function upload(
-  file: string,
-  url: string,
-  { kmsKey, kmsContext, kubeContext }: KubeconfigOptions,
-): Promise<void> {
-  if (!accessProperties.KubeConfigPath.safeParse(url).success)
-    throw new Error(`"${url}" is not an s3://bucket/key URL`);
+async function upload(file: string | undefined, url: string, options: KubeconfigOptions): Promise<void> {
+  const { kmsKey, kmsContext, kubeContext } = options;
+  if (!accessProperties.KubeConfigPath.safeParse(url).success) {
+    throw new Error(url ? `"${url}" is not an s3://bucket/key URL` : 'Give the s3://bucket/key URL to write to');
+  }
   if (!kmsContext) throw new Error('--kms-context must not be empty');
-  const source = file === '-' ? 'on standard input' : file;
-  const text = decodeText(await read(file, source), source);
+  const { text, source } = await contentOf(file, options);
   // What a worker would refuse is refused now, and not in the middle of a deployment.
   const { server } = parseKubeconfig(text, source, kubeContext, new Redactor());
   await writeKubeconfig(commandScope(), url, text, { kmsKeyId: kmsKey, kmsContext, region: await configuredRegion() });
@@ -56,11 +61,24 @@ async function upload(
   print(url);
 }
 
-async function read(file: string, source: string): Promise<Buffer> {
-  const stream = createReadStream(file, { fd: file === '-' ? 0 : undefined, end: LIMITS.kubeconfigBytes });
-  const bytes = await buffer(stream).catch(({ code, message }: NodeJS.ErrnoException) => {
-    throw new Error(`Cannot read the kubeconfig ${source}: ${code === 'ENOENT' ? 'no such file' : message}`);
-  });
-  if (bytes.length > LIMITS.kubeconfigBytes) throw new Error(kubeconfigTooLarge(source));
-  return bytes;
+async function contentOf(
+  path: string | undefined,
+  { context, kubeContext }: KubeconfigOptions,
+): Promise<KubeconfigFile> {
+  const file = path === undefined ? undefined : await readKubeconfig(path);
+  // Templates may pick any context of a whole file, with KubeContext.
+  if (file && !context && !namesLocalFile(file, kubeContext)) return file;
+  const name = context ?? kubeContext;
+  const picked = file ? new KubeContext([file], name) : await KubeContext.fromEnvironment(name);
+  return { text: picked.flatten(), source: `context ${picked.name}` };
+}
+
+function namesLocalFile({ text, source }: KubeconfigFile, context: string | undefined): boolean {
+  try {
+    parseKubeconfig(text, source, context, new Redactor());
+    return false;
+  } catch (error) {
+    if (error instanceof LocalFileNamed) return true;
+    throw error;
+  }
 }

@@ -17,10 +17,6 @@ export function adviceOn(objects: KubeObject[]): string[] {
       (object) => [...stringsIn(object)].some((text) => text.includes('{{resolve:')),
       '{{resolve:...}} is a reference in a template, and will be replaced by its value',
     ],
-    [
-      ({ metadata }) => Boolean(metadata.uid || metadata.resourceVersion || metadata.managedFields),
-      'exported from a cluster. Remove uid, resourceVersion and managedFields, and set Adopt to take over what is there',
-    ],
     [isRepeat, 'given more than once. Keep one copy'],
   ];
   return checks.flatMap(([applies, advice]) => {

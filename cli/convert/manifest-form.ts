@@ -6,7 +6,6 @@ import { readYaml } from '../../lambdas/kube/parsing/yaml/read.ts';
 import { retypeCrd } from '../../lambdas/kube/schema/crd.ts';
 import { mapFields, mayNeedRetyping } from '../../lambdas/kube/schema/retype.ts';
 import { Failure } from '../../lambdas/runtime/errors.ts';
-import type { Input } from './inputs.ts';
 import { writeYaml, yamlDocument } from './write-yaml.ts';
 
 /** Groups whose every field has a type in the cluster's own schema. */
@@ -25,14 +24,21 @@ export function lossInMapForm(objects: KubeObject[]): string | undefined {
   return survives ? undefined : 'some of the text has characters that YAML readers disagree on';
 }
 
-/** The inputs as they were written, comments and all. JSON stands in when a template could not carry that exactly. */
-export function textForm(inputs: Input[], objects: KubeObject[]): string {
-  const written = inputs
-    .map(({ text }) => text.replace(/\r\n?/g, '\n').replace(/^---[ \t]*\n/, ''))
+/** The `texts` as they were written, comments and all. JSON stands in when a template could not carry that exactly. */
+export function textForm(objects: KubeObject[], texts = objects.map(exactYaml)): string {
+  const written = texts
+    .map((text) => text.replace(/\r\n?/g, '\n').replace(/^---[ \t]*\n/, ''))
     .map((text) => (text.endsWith('\n') ? text : `${text}\n`))
     .join('---\n');
   if (written.search(UNSAFE_CHARACTER) < 0 && isSame(objects, () => objectsOfText(written, 'Manifest'))) return written;
   return objects.map((object) => `${escapeUnsafe(stringifyJson(object))}\n`).join('');
+}
+
+/** YAML that reads back as `value`, or else JSON. */
+export function exactYaml(value: Json): string {
+  const yaml = writeYaml(yamlDocument(value));
+  const isExact = yaml.search(UNSAFE_CHARACTER) < 0 && isSame(value, () => readYaml(yaml, 'Manifest')[0]?.value);
+  return isExact ? yaml : `${escapeUnsafe(stringifyJson(value))}\n`;
 }
 
 /** For JSON and JavaScript, which share this escape. */

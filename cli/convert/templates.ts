@@ -7,8 +7,8 @@ import { rewriteReferences, type Successor } from './awsqs/references.ts';
 import { COUNTERPARTS, type Counterpart } from './awsqs/types.ts';
 import type { Conversion } from './conversion.ts';
 import type { Input } from './inputs.ts';
-import { adviceOnSize } from './manifests.ts';
 import { SERVICE_TOKEN } from './to-template.ts';
+import { adviceOnSize } from './write-workload.ts';
 import { writeYaml } from './write-yaml.ts';
 
 export type MigrationStep = 'retain' | 'adopt';

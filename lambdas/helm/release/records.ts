@@ -25,7 +25,7 @@ export interface Hook {
 export interface ReleaseRecord {
   version: number;
   info: { status: string; description?: string };
-  chart?: { metadata?: { version?: string; appVersion?: string } };
+  chart?: { metadata?: { name?: string; version?: string; appVersion?: string } };
   config?: JsonObject;
   manifest?: string;
   hooks?: Hook[];

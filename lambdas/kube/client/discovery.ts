@@ -1,7 +1,7 @@
 // Maps kinds to API paths. It asks one group version at a time, so a broken aggregated API troubles only its own kinds.
 import pMap from 'p-map';
 import { Failure, orElse } from '../../runtime/errors.ts';
-import { groupOf, labelOf, type ObjectRef } from '../object.ts';
+import { groupKind, groupOf, labelOf, type ObjectRef } from '../object.ts';
 import { onStatus } from './api-failure.ts';
 import type { Transport } from './transport.ts';
 
@@ -75,8 +75,9 @@ export class Discovery {
     const versions = groups.flatMap(({ preferredVersion, versions = [] }) => [preferredVersion ?? [], versions].flat());
     const names = [...new Set(['v1', ...versions.map(({ groupVersion }) => groupVersion)])];
     const lists = await pMap(names, (name) => this.#typesIn(name, true).catch(orElse([])), { concurrency: 8 });
-    const kinds = Map.groupBy(lists.flat(), (type) => `${type.kind}.${groupOf(type.apiVersion)}`);
-    return [...kinds.values()].flatMap((versionsOfKind) => versionsOfKind.slice(0, 1));
+    const kinds = new Map<string, ApiType>();
+    for (const type of lists.flat()) if (!kinds.has(groupKind(type))) kinds.set(groupKind(type), type);
+    return [...kinds.values()];
   }
 
   /** Call when a CRD may have come or gone. */

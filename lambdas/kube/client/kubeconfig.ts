@@ -17,6 +17,9 @@ export interface Kubeconfig extends Omit<Connection, 'token'> {
   eks?: EksLogin;
 }
 
+/** The kubeconfig would do once the file that it names is embedded in it. */
+export class LocalFileNamed extends Failure {}
+
 const EMBEDDED_FORMS = {
   'certificate-authority': 'certificate-authority-data',
   'client-certificate': 'client-certificate-data',
@@ -47,8 +50,8 @@ export function parseKubeconfig(
 
   for (const [field, embedded] of Object.entries(EMBEDDED_FORMS)) {
     if (cluster[field] || user[field]) {
-      throw invalid(
-        `names a local file in ${field}, which is never read. Use ${embedded} (kubectl config view --flatten)`,
+      throw new LocalFileNamed(
+        `The kubeconfig ${source} names a local file in ${field}, which is never read. Use ${embedded} (kubectl config view --flatten)`,
       );
     }
   }

@@ -71,6 +71,29 @@ describe('kubeconfig', () => {
     expect(await read({ KubeConfigPath: url, KubeConfigKmsContext: 'shop' })).toMatchObject({ Status: 'SUCCESS' });
   });
 
+  test('one context is picked from KUBECONFIG and flattened, and no other is uploaded', async () => {
+    const { server, ca, adminToken } = h.sandbox.description;
+    file('flat/ca.pem', ca);
+    file('flat/token', `${adminToken}\n`);
+    const KUBECONFIG = file('flat/config', {
+      'current-context': 'other',
+      clusters: [{ name: 'shop', cluster: { server, 'certificate-authority': 'ca.pem' } }],
+      contexts: ['prod', 'other'].map((name) => ({ name, context: { cluster: 'shop', user: name } })),
+      users: [
+        { name: 'prod', user: { tokenFile: 'token' } },
+        { name: 'other', user: { token: 'private' } },
+      ],
+    });
+    const url = `s3://${bucket}/configs/flat`;
+    expect(await runCli(['kubeconfig', url, '--context', 'prod', ...key], { ...h.aws.env, KUBECONFIG })).toMatchObject({
+      code: 0,
+    });
+    expect(await read({ KubeConfigPath: url })).toMatchObject({ Status: 'SUCCESS' });
+    expect((await read({ KubeConfigPath: url, KubeContext: 'other' })).Reason).toContain(
+      'has no context "other"; it has: prod',
+    );
+  });
+
   const withExec = h.sandbox.kubeconfig().replace(/("?command"?: ?"?)aws/, '$1gcloud');
   test.each([
     ['a missing file', () => 'missing.yaml', 'no such file'],

@@ -1,0 +1,95 @@
+import { describe, expect, test } from '@jest/globals';
+import { Credentials } from '../../../../cli/convert/cleaner/credentials.ts';
+
+const masked = (value) => JSON.parse(JSON.stringify(value).replace(/\{\{cfn-kube:[^{}]*\}\}/g, '###'));
+const inValues = (values, known = []) => masked(new Credentials('app', known).hideInValues(values, 'web', []));
+const named = (kind, name, rest = {}) => ({ apiVersion: 'v1', kind, metadata: { name }, ...rest });
+// Put together here, so that no scanner takes this file for a leak.
+const token = (prefix, length) => prefix + 'A1B2C3D4'.repeat(5).slice(0, length);
+const privateKey = ['-----BEGIN RSA PRIVATE', 'KEY-----\nMIIE\n-----END RSA PRIVATE KEY-----'].join(' ');
+
+describe('a whole value', () => {
+  test.each([
+    ['DB_PASSWORD', 'hunter2'],
+    ['PGPASSWORD', 'x y'],
+    ['adminPassword', 123456],
+    ['REDIS_PASS', 'abc'],
+    ['clientSecret', 'abc'],
+    ['SECRET_KEY_BASE', 'abc'],
+    ['AWS_ACCESS_KEY_ID', 'abc'],
+    ['apikey', 'abc'],
+    ['GITHUB_TOKEN', 'abc'],
+    ['STRIPE_KEY', 'a1b2c3d4e5f6a7b8c9'],
+    ['keystore.jks', 'MIIE'],
+    ['X', token('AKIA', 16)],
+    ['X', token('ghp_', 36)],
+    ['X', 'Zk3Lq9XvB2nRt7YwPa5Hd8Mc'],
+    ['X', privateKey],
+    ['X', btoa(privateKey)],
+  ])('is withheld: %s', (name, value) => {
+    expect(inValues({ [name]: value, env: [{ name, value }] })).toEqual({
+      [name]: '###',
+      env: [{ name, value: '###' }],
+    });
+  });
+
+  test.each([
+    ['existingSecret', 'db'],
+    ['secretName', 'db'],
+    ['secretPasswordKey', 'admin-password'],
+    ['PASSWORD_FILE', 'pw.txt'],
+    ['GOOGLE_APPLICATION_CREDENTIALS', '/var/secrets/key.json'],
+    ['TOKEN_URL', 'https://login.example.com/token'],
+    ['tokenTtl', '3600'],
+    ['MAX_TOKENS', '4096'],
+    ['ALLOW_EMPTY_PASSWORD', 'yes'],
+    ['password', ''],
+    ['password', '$(DB_PASSWORD)'],
+    ['password', '${DB_PASSWORD}'],
+    ['topologyKey', 'topology.kubernetes.io/zone'],
+    ['checksum/secret', 'e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855'],
+    ['commit', '34ffea917d2c4e0b8a1f6c5d7e9b3a2f1c0d8e7b'],
+    ['policy', 'ELBSecurityPolicy-TLS13-1-2-2021-06'],
+    ['tlsSecret', 'web-tls'],
+    ['compass', 'north'],
+  ])('stays: %s', (name, value) => {
+    expect(inValues({ [name]: value }, [named('Secret', 'web-tls')])).toEqual({ [name]: value });
+  });
+});
+
+test.each([
+  ['redis://:p@ss@cache:6379', 'redis://:###@cache:6379'],
+  ['jdbc:mysql://db/shop?user=a&password=b1&ssl=true', 'jdbc:mysql://db/shop?user=a&password=###&ssl=true'],
+  ['Server=db;User Id=sa;Password=b1;', 'Server=db;User Id=sa;Password=###;'],
+  ['shop:b1@tcp(db:3306)/shop', 'shop:###@tcp(db:3306)/shop'],
+  ['run --password b1 -Dapi.token=b2 --verbose', 'run --password ### -Dapi.token=### --verbose'],
+  ['{"user": "a", "password": "b \\" 1"}', '{"user": "a", "password": "###"}'],
+  ['db:\r\n  password: b 1\r\n  host: db\r\n', 'db:\r\n  password: ###\r\n  host: db\r\n'],
+  ['env:\n- name: DB_PASSWORD\n  value: b1\n', 'env:\n- name: DB_PASSWORD\n  value: ###\n'],
+  ['port 6379\nrequirepass b1\n', 'port 6379\nrequirepass ###\n'],
+  ['<password>b1</password>', '<password>###</password>'],
+  ['https://hooks.slack.com/services/T0/B0/b1', 'https://hooks.slack.com/services/###'],
+  ['postgres://shop:$(PASSWORD)@db', undefined],
+  ['password: ${PASSWORD}\nsecret:\n  name: db\ntoken_file: /var/run/token\n', undefined],
+  ['proxy_pass http://web:8080;', undefined],
+])('in the text %j only the credential goes', (text, expected = text) => {
+  expect(inValues({ text })).toEqual({ text: expected });
+});
+
+test("a copy of a Secret's value is withheld under any name, but a name that a Secret holds is not", () => {
+  const secret = named('Secret', 'db', { data: { a: btoa('open sesame now'), b: btoa('postgres-main') } });
+  const values = { a: 'open sesame now', b: 'say open sesame now!', c: 'postgres-main' };
+  expect(inValues(values, [secret, named('Service', 'postgres-main')])).toEqual({ ...values, a: '###', b: 'say ###!' });
+});
+
+test('the fields with which objects point to Secrets stay', () => {
+  const objects = [
+    named('Pod', 'a', { spec: { volumes: [{ secret: { secretName: 'db' } }], imagePullSecrets: [{ name: 'hub' }] } }),
+    {
+      ...named('ExternalSecret', 'b', { spec: { data: [{ secretKey: 'password', remoteRef: { key: 'db' } }] } }),
+      apiVersion: 'external-secrets.io/v1',
+    },
+  ];
+  const credentials = new Credentials('app', []);
+  expect(objects.map((object) => credentials.hideInObject(object))).toEqual(objects);
+});
