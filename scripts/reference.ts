@@ -5,6 +5,7 @@ import type { Contract } from '../lambdas/contract/fields.ts';
 import { CONTRACTS } from '../lambdas/contract/index.ts';
 import { LIMITS, MIB } from '../lambdas/contract/limits.ts';
 import { ROUTES } from '../lambdas/contract/routing.ts';
+import { table } from './markdown.ts';
 import { type JsonSchema, schemaOf } from './schemas.ts';
 
 export const REFERENCE_FILE = join(import.meta.dirname, '..', 'docs', 'reference.md');
@@ -86,11 +87,6 @@ function section(contract: Contract): string[] {
     table(['Property', 'Default', 'Meaning'], rows),
     table(['Returns', 'Value'], [['`Ref`', contract.ref], ...attributes]),
   ];
-}
-
-function table(header: string[], rows: string[][]): string {
-  const line = (cells: string[]): string => `| ${cells.map((cell) => cell.replaceAll('|', '\\|')).join(' | ')} |`;
-  return [line(header), `|${'---|'.repeat(header.length)}`, ...rows.map(line)].join('\n');
 }
 
 if (import.meta.main) writeFileSync(REFERENCE_FILE, renderReference());

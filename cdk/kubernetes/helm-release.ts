@@ -9,6 +9,7 @@ import { toJsonText } from './json-text.ts';
 import { OWNER_PROPS, type OwnerProps } from './props.ts';
 import { allowPublicEcrLogin, PUBLIC_ECR } from './registries.ts';
 
+/** How to log in to a chart repository or a registry. */
 export interface RepoCredentials {
   /** @default - anonymous */
   readonly username?: string;
@@ -37,9 +38,15 @@ export interface HelmReleaseProps extends OwnerProps {
    * @default - the latest
    */
   readonly version?: string;
-  /** @default - none; ECR logs in by itself */
+  /**
+   * For a private repository or registry.
+   * @default - none; ECR logs in by itself
+   */
   readonly repoCredentials?: RepoCredentials;
-  /** @default - a stable name made from the stack and the logical id */
+  /**
+   * The name in `helm list`.
+   * @default - a stable name made from the stack and the logical id
+   */
   readonly releaseName?: string;
   /**
    * Values, as in a values file: keys are literal and types are kept.

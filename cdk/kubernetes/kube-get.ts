@@ -20,6 +20,7 @@ const PROPS: PropNames<KubeGetProps> = {
 
 /** Waits for a field of any object to have a value. It is read again only when a property changes. */
 export class KubeGet extends Construct {
+  /** The field's value. A Secret's is marked NoEcho. */
   readonly value: string;
 
   constructor(scope: Construct, id: string, props: KubeGetProps) {

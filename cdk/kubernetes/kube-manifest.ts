@@ -6,6 +6,7 @@ import { addCustomResource, attributeReader, ownerProperties } from './custom-re
 import { type Manifest, manifestSource } from './manifest-source.ts';
 import { OWNER_PROPS, type OwnerProps } from './props.ts';
 
+/** An entry of `aws-auth`. */
 export interface UserMapping {
   /** IAM roles and users. */
   readonly arns: string[];

@@ -2,6 +2,7 @@ import type { Duration, RemovalPolicy } from 'aws-cdk-lib';
 import type { PropNames } from '../mistake.ts';
 import type { IKubeProvider } from '../provider/props.ts';
 
+/** For every Kubernetes resource. */
 export interface KubeResourceProps {
   /** Says which cluster, and does the work. */
   readonly provider: IKubeProvider;
@@ -22,6 +23,7 @@ export interface KubeResourceProps {
   readonly removalPolicy?: RemovalPolicy;
 }
 
+/** Something to wait for, besides readiness. */
 export interface WaitCondition {
   /**
    * `Kind/name` or `Kind/namespace/name`.
@@ -32,6 +34,7 @@ export interface WaitCondition {
   readonly for: string;
 }
 
+/** A field to return as an attribute. */
 export interface AttributeSource {
   /**
    * `Kind/name` or `Kind/namespace/name`.

@@ -13,6 +13,7 @@ import { allow } from './provider-function.ts';
 
 const DEFAULT_CONTEXT = accessProperties.KubeConfigKmsContext.parse(undefined);
 
+/** For `KubeConfig.fromKubeConfigAttributes`. */
 export interface KubeConfigAttributes {
   /** `s3://bucket/key`, as `cfn-kube kubeconfig` prints it. */
   readonly path: string;

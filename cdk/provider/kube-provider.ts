@@ -53,23 +53,28 @@ export class KubeProvider extends Construct implements IKubeProvider, ec2.IConne
     return importProvider(scope, id, attributes);
   }
 
+  /** The gateway's ARN. Whoever may invoke it holds the provider's rights in the cluster. */
   readonly serviceToken: string;
   readonly cluster?: KubeCluster;
   readonly clusterName?: string;
   readonly kubeConfig: IKubeConfig;
+  /** `s3://bucket/key` of the encrypted kubeconfig. */
   readonly kubeConfigPath: string;
   readonly kubeConfigKmsContext: string;
   readonly kubeContext?: string;
+  /** The role that the workers assume for the cluster, if they assume one. */
   readonly clusterRoleArn?: string;
   readonly stateNamespace?: string;
   /** The workers' role: the provider's identity in the cluster. */
   readonly role: iam.IRole;
   readonly grantPrincipal: iam.IPrincipal;
+  /** The workers' security group. */
   readonly securityGroup: ec2.ISecurityGroup;
   readonly connections: ec2.Connections;
   readonly gatewayFunction: lambda.Function;
   readonly manifestFunction: lambda.Function;
   readonly helmFunction: lambda.Function;
+  /** The function behind the helper types. */
   readonly helpers: IHelpers;
 
   constructor(scope: Construct, id: string, props: KubeProviderProps) {

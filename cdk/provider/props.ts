@@ -99,7 +99,7 @@ export interface KubeProviderProps {
    */
   readonly vpcEndpoints?: boolean | VpcEndpointName[];
   /**
-   * A layer with an x86-64 Helm at `helm/helm` or `bin/helm`, such as AWS's kubectl layer.
+   * A layer with an x86-64 Helm 3.17 or later at `helm/helm` or `bin/helm`, such as AWS's kubectl layer.
    * @default - the Helm-only layer of this package
    */
   readonly helmLayer?: lambda.ILayerVersion;
@@ -109,7 +109,7 @@ export interface KubeProviderProps {
    */
   readonly environment?: Record<string, string>;
   /**
-   * How long logs are kept.
+   * How long logs are kept. The log groups outlive the stack, so that a failed deployment can be read.
    * @default logs.RetentionDays.THREE_MONTHS
    */
   readonly logRetention?: logs.RetentionDays;
@@ -137,6 +137,7 @@ export interface IKubeProvider extends IConstruct, iam.IGrantable {
   readonly stateNamespace?: string;
 }
 
+/** For `KubeProvider.fromKubeProviderAttributes`. */
 export interface KubeProviderAttributes {
   /** The gateway's ARN. */
   readonly serviceToken: string;
