@@ -36,6 +36,8 @@ export class Environment {
   isCold = true;
   isAlive = true;
   private requestId = '';
+  /** How the process ended, once it has. */
+  private ending: string | undefined;
   private deliver: (message: Message) => void = () => {};
 
   constructor(host: Host, definition: FunctionDefinition, log: (line: LogLine) => void) {
@@ -62,7 +64,8 @@ export class Environment {
     onLines(3, (line) => this.deliver(JSON.parse(line)));
     const ended = (how: string): void => {
       this.isAlive = false;
-      this.deliver(this.fatal('Runtime.ExitError', `Runtime exited with error: ${how}`));
+      this.ending = `Runtime exited with error: ${how}`;
+      this.deliver(this.fatal('Runtime.ExitError', this.ending));
       rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
     };
     this.child
@@ -103,6 +106,8 @@ export class Environment {
   }
 
   private next(timeoutMs: number): Promise<Message> {
+    // It may have ended between two messages, when nobody was listening.
+    if (this.ending) return Promise.resolve(this.fatal('Runtime.ExitError', this.ending));
     return new Promise((resolve) => {
       const tooLate = `Task timed out after ${(timeoutMs / 1000).toFixed(2)} seconds`;
       const timer = setTimeout(() => resolve(this.fatal('Sandbox.Timedout', tooLate)), timeoutMs);
