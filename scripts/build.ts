@@ -1,7 +1,8 @@
 // Writes dist/. Name parts to build only those: `npm run build -- lambdas cli`.
-import { buildHelmLayer } from '../layers/helm.ts';
+
 import { buildCli, buildLambdas } from './bundles.ts';
 import { buildConstructs } from './constructs.ts';
+import { buildHelmLayer } from './helm-layer.ts';
 import { buildSchemas } from './schemas.ts';
 
 const PARTS: Record<string, () => Promise<unknown>> = {

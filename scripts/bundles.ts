@@ -1,10 +1,11 @@
 import { mkdir, readdir, rename, rm, writeFile } from 'node:fs/promises';
 import { isBuiltin } from 'node:module';
 import { basename, dirname, join, resolve } from 'node:path';
-import { type BuildOptions, build, type Plugin } from 'esbuild';
+import { type BuildOptions, build, type Metafile, type Plugin } from 'esbuild';
+import { writeBundleNotices } from './notices.ts';
 
 const ROOT = join(import.meta.dirname, '..');
-const FUNCTIONS = ['gateway', 'manifest', 'helm', 'helpers'];
+export const FUNCTIONS = ['gateway', 'manifest', 'helm', 'helpers'];
 const SDK_CLIENTS = join(ROOT, 'lambdas/aws/clients');
 
 const COMMON: BuildOptions = {
@@ -38,12 +39,12 @@ const lazyBuiltIns: Plugin = {
   },
 };
 
-export async function buildLambdas(): Promise<void> {
-  await Promise.all(FUNCTIONS.map(buildFunction));
+export async function buildLambdas(plugins: Plugin[] = []): Promise<void> {
+  await Promise.all(FUNCTIONS.map((name) => buildFunction(name, plugins)));
 }
 
 /** In chunks, so that a command does not wait for the libraries of the others to be parsed. */
-export async function buildCli(): Promise<void> {
+export async function buildCli(plugins: Plugin[] = []): Promise<void> {
   const outdir = join(ROOT, 'dist/cli');
   const written = await bundle({
     entryPoints: ['cli/main.ts'],
@@ -51,19 +52,20 @@ export async function buildCli(): Promise<void> {
     outExtension: { '.js': '.mjs' },
     splitting: true,
     target: 'node20',
+    plugins,
     // Bundled CommonJS libraries still call require() for Node's own modules.
     banner: {
       js: "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);",
     },
   });
-  await removeStale(outdir, written);
+  await finish(outdir, [written]);
 }
 
 /**
  * One flat folder: `index.mjs`, and chunks that load on demand. The SDK's clients are bundled apart, since the request
  * signer on the start path would otherwise share a chunk with all of the SDK's core.
  */
-async function buildFunction(name: string): Promise<void> {
+async function buildFunction(name: string, plugins: Plugin[]): Promise<void> {
   const outdir = join(ROOT, 'dist/lambdas', name);
   const options: BuildOptions = {
     outdir,
@@ -86,11 +88,15 @@ async function buildFunction(name: string): Promise<void> {
     },
   };
   const entryPoints = { index: `lambdas/handlers/${name}.ts` };
-  const written = await bundle({ ...options, entryPoints, plugins: [lazyBuiltIns, clientsApart] });
+  const written = await bundle({ ...options, entryPoints, plugins: [lazyBuiltIns, clientsApart, ...plugins] });
   // Sorted, since imports are resolved in no fixed order, and the same source must give the same files.
   const sorted = Object.fromEntries(Object.entries(clients).sort());
-  written.push(...(await bundle({ ...options, entryPoints: sorted, plugins: [lazyBuiltIns] })));
-  await removeStale(outdir, written);
+  await finish(outdir, [written, await bundle({ ...options, entryPoints: sorted, plugins: [lazyBuiltIns] })]);
+}
+
+async function finish(outdir: string, metafiles: Metafile[]): Promise<void> {
+  const written = metafiles.flatMap(({ outputs }) => Object.keys(outputs).map((path) => resolve(ROOT, path)));
+  await Promise.all([removeStale(outdir, written), writeBundleNotices(outdir, metafiles)]);
 }
 
 /** A chunk is named by its content, so those of earlier builds would pile up. */
@@ -101,14 +107,14 @@ async function removeStale(outdir: string, written: string[]): Promise<void> {
   await Promise.all(stale.map((file) => rm(join(outdir, file), { force: true })));
 }
 
-/** Gives the files' paths. They are renamed into place, so a running sandbox never loads half of one. */
-async function bundle(options: BuildOptions): Promise<string[]> {
-  const { outputFiles } = await build({ ...COMMON, ...options, write: false });
+/** The files are renamed into place, so a running sandbox never loads half of one. */
+async function bundle(options: BuildOptions): Promise<Metafile> {
+  const { outputFiles, metafile } = await build({ ...COMMON, ...options, write: false, metafile: true });
   for (const { path, contents, text } of outputFiles) {
     const partial = `${path}.${process.pid}`;
     await mkdir(dirname(path), { recursive: true });
     await writeFile(partial, contents, { mode: text.startsWith('#!') ? 0o755 : 0o644 });
     await rename(partial, path);
   }
-  return outputFiles.map(({ path }) => path);
+  return metafile;
 }

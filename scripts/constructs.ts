@@ -4,6 +4,7 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { build } from 'esbuild';
+import { writeBundleNotices } from './notices.ts';
 
 const root = join(import.meta.dirname, '..');
 
@@ -22,7 +23,8 @@ export async function buildConstructs(): Promise<void> {
       external: ['aws-cdk-lib', 'constructs'],
       define: { 'import.meta.dirname': '__dirname' },
       logLevel: 'warning',
-    }),
+      metafile: true,
+    }).then(({ metafile }) => writeBundleNotices(join(root, 'dist/cdk'), [metafile])),
     promisify(execFile)(join(root, 'node_modules/.bin/tsc'), ['--project', 'scripts/tsconfig.declarations.json'], {
       cwd: root,
     }),

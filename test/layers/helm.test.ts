@@ -19,5 +19,5 @@ test('it holds Helm and its notice, and nothing else', () => {
 });
 
 test('another Helm binary is refused', async () => {
-  await expect(zipHelm(join(toolchainBin('checks'), 'helm'))).rejects.toThrow('set HELM_SHA256');
+  await expect(zipHelm(join(toolchainBin('checks'), 'helm'), '3.19.0')).rejects.toThrow('set HELM_SHA256');
 });

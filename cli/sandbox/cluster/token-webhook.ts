@@ -1,7 +1,7 @@
 // Checks `k8s-aws-v1.` tokens as EKS does. It shares no code with the signer that it tests.
 import { createHash, createHmac } from 'node:crypto';
-import { roleOfSessionToken } from '../aws/sts.ts';
 import { jsonReply, type Responder } from '../http.ts';
+import { roleOfSessionToken } from '../session-token.ts';
 import { ACCOUNT_ID, SECRET_KEY } from '../types.ts';
 
 const PREFIX = 'k8s-aws-v1.';
