@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { runInNewContext } from 'node:vm';
@@ -12,6 +12,7 @@ import { convertManifests } from '../../../cli/convert/manifests.ts';
 import { canonicalJson } from '../../../lambdas/contract/json.ts';
 import { objectsOfText } from '../../../lambdas/kube/parsing/documents.ts';
 import { cfnLintCommand } from '../../../scripts/toolchain.mjs';
+import { corpusFile, corpusTest } from '../../support/corpus.ts';
 import { convert, fixture, propertiesIn } from './run-convert.ts';
 
 const root = mkdtempSync(join(tmpdir(), 'cfn-kube-convert-'));
@@ -27,9 +28,7 @@ function folderWith(files) {
 }
 
 const AWKWARD = readFileSync(fixture('awkward.yaml'), 'utf8');
-const CORPUS = resolve('../shared/corpus');
-const corpus = existsSync(CORPUS) ? ['ingress-nginx-aws.yaml', 'online-boutique.yaml', 'kube-prometheus.yaml.gz'] : [];
-const samples = [fixture('awkward.yaml'), ...corpus.map((name) => join(CORPUS, name))];
+const REAL = ['ingress-nginx-aws.yaml', 'online-boutique.yaml', 'kube-prometheus.yaml.gz'].map(corpusFile);
 
 const configMap = (name, data = '{}') => `apiVersion: v1\nkind: ConfigMap\nmetadata: {name: ${name}}\ndata: ${data}\n`;
 const widget = (spec) => `apiVersion: example.com/v1\nkind: Widget\nmetadata: {name: w}\nspec: ${spec}\n`;
@@ -161,11 +160,8 @@ describe('converting manifests', () => {
     expect([status, stdout, stderr.trimEnd().split('\n')]).toEqual([1, '', [expect.stringContaining(problem)]]);
   });
 
-  test('writes templates that pass cfn-lint', () => {
-    const templates = [...samples, fixture('awsqs.yaml')].map((file, index) => [
-      `${index}.yaml`,
-      convert([file]).stdout,
-    ]);
+  function passCfnLint(samples) {
+    const templates = samples.map((file, index) => [`${index}.yaml`, convert([file]).stdout]);
     const cwd = folderWith(Object.fromEntries(templates));
     const args = ['--ignore-checks', 'W3005', '--', ...templates.map(([name]) => name)];
     const [program, ...launcher] = cfnLintCommand();
@@ -174,9 +170,9 @@ describe('converting manifests', () => {
       encoding: 'utf8',
     });
     expect([(stdout + stderr).trim(), status]).toEqual(['', 0]);
-  });
+  }
 
-  test('writes constructs that compile against the library', () => {
+  function compileAsConstructs(samples) {
     const sources = samples.map((file, index) => [`${index}.ts`, convert([file, '--to', 'cdk']).stdout]);
     expect(sources.every(([, source]) => source.includes('new KubeManifest'))).toBe(true);
     const config = {
@@ -192,5 +188,13 @@ describe('converting manifests', () => {
     symlinkSync(resolve('node_modules'), join(cwd, 'node_modules'));
     const { stdout, status } = spawnSync(resolve('node_modules/.bin/tsc'), { cwd, encoding: 'utf8' });
     expect([stdout, status]).toEqual(['', 0]);
+  }
+
+  test('writes templates that pass cfn-lint', () =>
+    passCfnLint(['awkward.yaml', 'awsqs.yaml'].map((name) => fixture(name))));
+  test('writes constructs that compile against the library', () => compileAsConstructs([fixture('awkward.yaml')]));
+  corpusTest('does both for real manifests', () => {
+    passCfnLint(REAL);
+    compileAsConstructs(REAL);
   });
 });

@@ -1,10 +1,12 @@
 // The built command against namespaces that kubectl and Helm filled. What it writes is then deployed.
-import { existsSync, readFileSync } from 'node:fs';
+
+import { readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { CreateSecretCommand, SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
 import { afterAll, describe, expect, test } from '@jest/globals';
 import { startRunner } from '../../../cli/runner/index.ts';
 import { parseTemplate } from '../../../cli/template/read.ts';
+import { corpusFile, corpusTest } from '../../support/corpus.ts';
 import { eventually, startHarness, succeeds, unique } from '../../support/index.ts';
 import { configMap, file, runCli, startCli } from '../command.ts';
 
@@ -13,7 +15,7 @@ const account = await startRunner(h.aws);
 afterAll(() => account.stop());
 
 const FIXTURES = resolve('test/cli/import/fixtures');
-const BOUTIQUE = resolve('../shared/corpus/online-boutique.yaml');
+const BOUTIQUE = corpusFile('online-boutique.yaml');
 const { kubeconfigFile, adminToken } = h.sandbox.description;
 const env = { ...h.aws.env, KUBECONFIG: kubeconfigFile };
 const imported = (args, more = {}) => runCli(['import', ...args], { ...env, ...more });
@@ -183,19 +185,16 @@ describe('a namespace in use', () => {
   });
 });
 
-(existsSync(BOUTIQUE) ? test : test.skip)(
-  'Online Boutique beside a chart is adopted with no change (needs the corpus)',
-  async () => {
-    const namespace = await h.namespace('boutique');
-    await h.kubectl(['apply', '-n', namespace, '-f', BOUTIQUE]);
-    await h.helm(['install', 'hello', 'templates/examples/charts/hello', '-n', namespace, '--set', 'replicas=2']);
-    const { stdout, stderr } = await imported(['-n', namespace]);
-    expect([objectsOf(stdout).length, stderr]).toEqual([35, expect.not.stringContaining('warning')]);
-    const { archive } = await publish('templates/examples/charts/hello');
-    const objects = await expectAdoptedAsItIs(namespace, stdout, { HelloChartUrl: archive });
-    expect(Object.keys(objects).filter((label) => label.startsWith('Pod/'))).toHaveLength(14);
-  },
-);
+corpusTest('Online Boutique beside a chart is adopted with no change', async () => {
+  const namespace = await h.namespace('boutique');
+  await h.kubectl(['apply', '-n', namespace, '-f', BOUTIQUE]);
+  await h.helm(['install', 'hello', 'templates/examples/charts/hello', '-n', namespace, '--set', 'replicas=2']);
+  const { stdout, stderr } = await imported(['-n', namespace]);
+  expect([objectsOf(stdout).length, stderr]).toEqual([35, expect.not.stringContaining('warning')]);
+  const { archive } = await publish('templates/examples/charts/hello');
+  const objects = await expectAdoptedAsItIs(namespace, stdout, { HelloChartUrl: archive });
+  expect(Object.keys(objects).filter((label) => label.startsWith('Pod/'))).toHaveLength(14);
+});
 
 test("logs in through an exec plugin, and takes the first of KUBECONFIG's files as kubectl does", async () => {
   const namespace = await h.namespace();

@@ -1,13 +1,14 @@
 // Each run that gets past the checks starts a sandbox of its own, so each does as much as it can.
+
 import { execFileSync } from 'node:child_process';
-import { existsSync, mkdtempSync, readdirSync, readFileSync } from 'node:fs';
+import { mkdtempSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { parseAllDocuments } from 'yaml';
+import { corpusFile, corpusTest } from '../../support/corpus.ts';
 import { configMap, file, runCli, scratch, startCli, volumeClaim } from '../command.ts';
 
 const EXAMPLES = 'templates/examples';
-const CORPUS = '../shared/corpus';
 
 const manifest = (Properties, rest = {}) => ({
   Type: 'Custom::KubeManifest',
@@ -209,39 +210,37 @@ test('--keep stays up with a kubeconfig and an endpoint for drift, whichever nam
   expect((await result).code).toBe(0);
 });
 
-if (existsSync(CORPUS)) {
-  test('real manifests go in as text and in map form, and come out leaving nothing', async () => {
-    const withoutNulls = (text) =>
-      JSON.parse(
-        JSON.stringify(
-          parseAllDocuments(text)
-            .map((document) => document.toJS())
-            .filter(Boolean),
-        ),
-        (_key, value) => value ?? undefined,
-      );
-    const version = (name, read) => {
-      const resource = (source) => manifest({ Manifest: read(readFileSync(join(CORPUS, source), 'utf8')) });
-      return file(`${name}.json`, {
-        Resources: {
-          [`Nginx${name}`]: resource('ingress-nginx-aws.yaml'),
-          [`Boutique${name}`]: resource('online-boutique.yaml'),
-        },
-      });
-    };
-    const empty = file('empty.json', { Resources: { Nothing: { Type: 'AWS::CloudFormation::WaitConditionHandle' } } });
-    const { code, stdout } = await runCli([
-      'try',
-      version('Text', String),
-      empty,
-      version('Map', withoutNulls),
-      '--json',
-    ]);
-    const { events, leftovers } = JSON.parse(stdout);
-    expect(events.filter(({ status }) => status.endsWith('FAILED'))).toEqual([]);
-    expect(
-      events.filter(({ type, status }) => type === 'Custom::KubeManifest' && status.endsWith('COMPLETE')),
-    ).toHaveLength(8);
-    expect({ code, leftovers }).toEqual({ code: 0, leftovers: [] });
-  });
-}
+corpusTest('real manifests go in as text and in map form, and come out leaving nothing', async () => {
+  const withoutNulls = (text) =>
+    JSON.parse(
+      JSON.stringify(
+        parseAllDocuments(text)
+          .map((document) => document.toJS())
+          .filter(Boolean),
+      ),
+      (_key, value) => value ?? undefined,
+    );
+  const version = (name, read) => {
+    const resource = (source) => manifest({ Manifest: read(readFileSync(corpusFile(source), 'utf8')) });
+    return file(`${name}.json`, {
+      Resources: {
+        [`Nginx${name}`]: resource('ingress-nginx-aws.yaml'),
+        [`Boutique${name}`]: resource('online-boutique.yaml'),
+      },
+    });
+  };
+  const empty = file('empty.json', { Resources: { Nothing: { Type: 'AWS::CloudFormation::WaitConditionHandle' } } });
+  const { code, stdout } = await runCli([
+    'try',
+    version('Text', String),
+    empty,
+    version('Map', withoutNulls),
+    '--json',
+  ]);
+  const { events, leftovers } = JSON.parse(stdout);
+  expect(events.filter(({ status }) => status.endsWith('FAILED'))).toEqual([]);
+  expect(
+    events.filter(({ type, status }) => type === 'Custom::KubeManifest' && status.endsWith('COMPLETE')),
+  ).toHaveLength(8);
+  expect({ code, leftovers }).toEqual({ code: 0, leftovers: [] });
+});

@@ -1,20 +1,19 @@
 // Real manifests, read in place from the folder beside the checkout. They bring cluster-wide objects, webhooks and an
 // aggregated API, so they get a sandbox of their own.
-import { existsSync, readFileSync } from 'node:fs';
-import { resolve } from 'node:path';
+
+import { readFileSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
 import { afterAll, expect, jest, test } from '@jest/globals';
 import { startSandbox } from '../../../cli/sandbox/index.ts';
 import { labelOf, refOf } from '../../../lambdas/kube/object.ts';
 import { objectsOfText } from '../../../lambdas/kube/parsing/documents.ts';
 import { convert, fixture, propertiesIn } from '../../cli/convert/run-convert.ts';
+import { corpusFile, corpusTest } from '../../support/corpus.ts';
 import { createHarness, eventually, succeeds } from '../../support/index.ts';
 
-const CORPUS = resolve('../shared/corpus');
-const SMALL = ['ingress-nginx-aws.yaml', 'online-boutique.yaml'].map((name) => resolve(CORPUS, name));
-const LARGE = resolve(CORPUS, 'kube-prometheus.yaml.gz');
+const SMALL = ['ingress-nginx-aws.yaml', 'online-boutique.yaml'].map(corpusFile);
+const LARGE = corpusFile('kube-prometheus.yaml.gz');
 const EVENT_BYTES = 900_000;
-const hasCorpus = existsSync(CORPUS);
 
 jest.setTimeout(300_000);
 
@@ -99,8 +98,7 @@ function inEvents(objects) {
   return batches;
 }
 
-test('what convert writes stores the same objects as kubectl', async () => {
-  const files = [fixture('awkward.yaml'), ...(hasCorpus ? SMALL : [])];
+async function expectConvertedAsKubectlWould(files) {
   await Promise.all(
     files.map(async (file) => {
       const resource = await created({ Manifest: propertiesIn(convert([file]).stdout).Manifest });
@@ -108,31 +106,33 @@ test('what convert writes stores the same objects as kubectl', async () => {
       expect(await resource.delete()).toMatchObject({ Status: 'SUCCESS' });
     }),
   );
+}
+
+test('what convert writes stores the same objects as kubectl', () =>
+  expectConvertedAsKubectlWould([fixture('awkward.yaml')]));
+
+corpusTest('what convert makes of real manifests does too', () => expectConvertedAsKubectlWould(SMALL));
+
+corpusTest('kube-prometheus installs whole from S3 within 256 MB, and deletes', async () => {
+  const Url = 's3://manifests/kube-prometheus.yaml.gz';
+  await sandbox.putObject(Url, readFileSync(LARGE));
+  await h.lambda.cool();
+  const earlier = h.lambda.invocations.length;
+  const resource = await created({ Url });
+  expect(await expectStoredAsKubectlWould(textOf(LARGE))).toBe(131);
+  expect(await resource.delete()).toMatchObject({ Status: 'SUCCESS' });
+
+  const kinds = 'namespaces,customresourcedefinitions,clusterroles,clusterrolebindings,apiservices,roles,rolebindings';
+  expect(await h.kubectl(['get', kinds, '--all-namespaces', '-o', 'name'])).not.toMatch(
+    /monitoring$(?<!system:monitoring)|prometheus|coreos/m,
+  );
+  const peak = Math.max(...h.lambda.invocations.slice(earlier).map(({ maxMemoryMb }) => maxMemoryMb));
+  expect(peak).toBeLessThan(256);
 });
 
-if (hasCorpus) {
-  test('kube-prometheus installs whole from S3 within 256 MB, and deletes', async () => {
-    const Url = 's3://manifests/kube-prometheus.yaml.gz';
-    await sandbox.putObject(Url, readFileSync(LARGE));
-    await h.lambda.cool();
-    const earlier = h.lambda.invocations.length;
-    const resource = await created({ Url });
-    expect(await expectStoredAsKubectlWould(textOf(LARGE))).toBe(131);
-    expect(await resource.delete()).toMatchObject({ Status: 'SUCCESS' });
-
-    const kinds =
-      'namespaces,customresourcedefinitions,clusterroles,clusterrolebindings,apiservices,roles,rolebindings';
-    expect(await h.kubectl(['get', kinds, '--all-namespaces', '-o', 'name'])).not.toMatch(
-      /monitoring$(?<!system:monitoring)|prometheus|coreos/m,
-    );
-    const peak = Math.max(...h.lambda.invocations.slice(earlier).map(({ maxMemoryMb }) => maxMemoryMb));
-    expect(peak).toBeLessThan(256);
-  });
-
-  // Last, since it leaves its objects to go with the sandbox.
-  test('all 185 objects, sent as stringified maps, are stored as kubectl stores the originals', async () => {
-    const text = [...SMALL, LARGE].map(textOf).join('\n---\n');
-    for (const Manifest of inEvents(objectsOfText(text, 'corpus'))) await created({ Manifest });
-    expect(await expectStoredAsKubectlWould(text)).toBe(185);
-  });
-}
+// Last, since it leaves its objects to go with the sandbox.
+corpusTest('all 185 objects, sent as stringified maps, are stored as kubectl stores the originals', async () => {
+  const text = [...SMALL, LARGE].map(textOf).join('\n---\n');
+  for (const Manifest of inEvents(objectsOfText(text, 'corpus'))) await created({ Manifest });
+  expect(await expectStoredAsKubectlWould(text)).toBe(185);
+});

@@ -1,8 +1,8 @@
-import { existsSync } from 'node:fs';
 import { describe, expect, test } from '@jest/globals';
 import { expectedByCrd } from '../../../lambdas/kube/readiness/expected-status.ts';
 import { readinessOf } from '../../../lambdas/kube/readiness/rules.ts';
 import { stuckPods } from '../../../lambdas/kube/wait/stuck-pods.ts';
+import { corpusFile, corpusTest } from '../../support/corpus.ts';
 import { scoreHealthCorpus } from './support/health-corpus.ts';
 
 const object = (type, status?, spec?, metadata?) => {
@@ -77,9 +77,10 @@ describe("an operator's object", () => {
     expect(readinessOf(object('Backup', ended))).toEqual({ state: 'failed', reason: 'phase Failed' });
   });
 
-  const corpus = '../shared/corpus/health.jsonl.gz';
-  (existsSync(corpus) ? test : test.skip)('real statuses are judged within the limits (needs the corpus)', () => {
-    const over = scoreHealthCorpus(corpus).filter(({ wrong, total, limit = 1 }) => wrong.length / total > limit);
+  corpusTest('real statuses are judged within the limits', () => {
+    const over = scoreHealthCorpus(corpusFile('health.jsonl.gz')).filter(
+      ({ wrong, total, limit = 1 }) => wrong.length / total > limit,
+    );
     expect(over.map(({ name }) => name)).toEqual([]);
   });
 });
