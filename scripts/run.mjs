@@ -48,6 +48,7 @@ const TASKS = {
   ],
   readiness: [['node', 'test/bench/readiness.ts']],
   freeze: [['node', 'test/compatibility/record.ts']],
+  coverage: [build, ['node', 'test/coverage/main.ts']],
   lint: [lint],
   typecheck: [typecheck],
   jest: [jest],
