@@ -1,13 +1,15 @@
-import { expect, test } from '@jest/globals';
+import { afterAll, expect, test } from '@jest/globals';
 import { startHarness } from '../../support/index.ts';
 import { openLane, playHistory } from './play.ts';
 
 const lanes = [];
 for (let lane = 0; lane < 4; lane++) lanes.push(await openLane(await startHarness()));
+afterAll(() => Promise.all(lanes.map(({ chart }) => chart.close())));
 
 test.each([
   ['manifests', 16],
   ['releases', 8],
+  ['patches', 12],
 ])(
   'the promises hold for %s through %i histories',
   async (kind, count) => {

@@ -1,7 +1,7 @@
 // What a history is made of. Numbers choose among whatever exists when their turn comes.
 import * as fc from 'fast-check';
 
-const choice = fc.nat(11);
+export const choice = fc.nat(11);
 
 const deployment = fc.record({
   change: fc.constantFrom(
@@ -31,10 +31,18 @@ const deployment = fc.record({
   replay: fc.option(fc.nat(50), { nil: undefined, freq: 2 }),
 });
 
-export const history = fc.array(deployment, { minLength: 2, maxLength: 5 });
+/** It makes a stack first, and deletes it last. */
+export const history = fc
+  .array(deployment, { minLength: 2, maxLength: 5 })
+  .map((deployments) => [
+    { change: 'create', resource: 0, ending: 'commit' },
+    ...deployments,
+    { ...deployments[0], change: 'delete stack', ending: 'commit' },
+  ]);
 
 /** A template maps logical ids to the things that they hold, as `{name: value}`. */
 export function nextTemplate(template, { change, resource, thing }, fresh, holdsMany) {
+  if (change === 'delete stack') return {};
   const next = structuredClone(template);
   const ids = Object.keys(next);
   const id = ids[resource % ids.length];

@@ -1,31 +1,37 @@
-// `npm run histories`: the long run of the model test.
+// `npm run histories`: the long run of the model test. docs/development.md lists its flags.
 import { parseArgs } from 'node:util';
 import { attachSandbox, startSandbox } from '../../../cli/sandbox/index.ts';
 import { createHarness } from '../../support/harness.ts';
-import { openLane, playHistory } from './play.ts';
+import { KINDS, openLane, playHistory } from './play.ts';
+
+const DEFAULT_COUNTS = { manifests: 300, releases: 75, patches: 125, neighbours: 500 };
 
 const { values } = parseArgs({
   options: {
+    ...Object.fromEntries(Object.keys(KINDS).map((kind) => [kind, { type: 'string' }])),
     from: { type: 'string', default: '1' },
-    manifests: { type: 'string', default: '800' },
-    releases: { type: 'string', default: '200' },
-    lanes: { type: 'string', default: '8' },
+    lanes: { type: 'string', default: '12' },
+    bundles: { type: 'string' },
   },
 });
+const counts = Object.keys(KINDS).some((kind) => kind in values) ? values : DEFAULT_COUNTS;
 const numbered = (kind) =>
-  Array.from({ length: Number(values[kind]) }, (_, index) => ({
+  Array.from({ length: Number(counts[kind] ?? 0) }, (_, index) => ({
     kind,
     n: Number(values.from) + index,
-    share: index / values[kind],
+    share: index / counts[kind],
   }));
-const queue = [...numbered('manifests'), ...numbered('releases')].sort((a, b) => a.share - b.share);
+const queue = Object.keys(KINDS)
+  .flatMap(numbered)
+  .sort((a, b) => a.share - b.share);
 const total = queue.length;
+if (total === 0) throw new Error('There is no history to play. Give a count, such as --neighbours 100');
 const tally = { passed: 0, failed: 0, events: 0 };
 
 const running = process.env.CFN_KUBE_SANDBOX;
 const sandbox = await (running ? attachSandbox(running) : startSandbox({}));
 try {
-  await Promise.all(Array.from({ length: Number(values.lanes) }, runLane));
+  await Promise.all(Array.from({ length: Math.min(Number(values.lanes), total) }, runLane));
 } finally {
   await sandbox.stop();
 }
@@ -33,7 +39,7 @@ console.log(`${tally.events} events were answered\n${tally.passed} passed, ${tal
 process.exitCode = tally.failed > 0 ? 1 : 0;
 
 async function runLane() {
-  const h = await createHarness(sandbox);
+  const h = await createHarness(sandbox, { bundles: values.bundles });
   const lane = await openLane(h);
   for (let next = queue.shift(); next; next = queue.shift()) {
     try {
@@ -45,5 +51,5 @@ async function runLane() {
       console.log(`\n${error.message}\n`);
     }
   }
-  await h.stop();
+  await Promise.all([h.stop(), lane.chart.close()]);
 }

@@ -1,39 +1,44 @@
 // Plays histories against the real bundles and the real API server, and checks the promises after each deployment.
-import assert from 'node:assert/strict';
 import * as fc from 'fast-check';
-import { history, nextTemplate } from './history.ts';
+import { neighbours } from './neighbours/index.ts';
+import { serveChart } from './objects.ts';
+import { manifests, releases } from './owners.ts';
+import { patches } from './patches.ts';
 import { Stack } from './stack.ts';
-import { manifests, releases } from './subjects.ts';
+
+/**
+ * Each kind has a generator, and starts a model of one history. A model gives the `next` template, each resource's
+ * type and properties, and the `check` that follows a deployment.
+ */
+export const KINDS = { manifests, releases, patches, neighbours };
+
+const ACCESS_DENIED = { status: 403, body: '<ErrorResponse><Error><Code>AccessDenied</Code></Error></ErrorResponse>' };
 
 /** A lane has its own functions, so that killing a worker hits one history alone. */
 export async function openLane(h) {
-  return { h, api: await h.proxyApi(), subjects: { manifests: manifests(h), releases: await releases(h) } };
+  const lane = { h, api: await h.proxyApi(), chart: await serveChart(h), mayDescribeStacks: true };
+  h.aws.serve('cloudformation', () => (lane.mayDescribeStacks ? undefined : ACCESS_DENIED));
+  return lane;
 }
 
 /** History `n` is the same in every run. Resolves to the number of events that were answered. */
 export async function playHistory(lane, kind, n) {
-  const [deployments] = await fc.sample(history, { seed: n, numRuns: 1, unbiased: true });
+  const [deployments] = await fc.sample(KINDS[kind].history, { seed: n, numRuns: 1, unbiased: true });
   const { h, api } = lane;
-  const subject = lane.subjects[kind];
+  // Only what a rollback gives back to neighbours depends on that right.
+  lane.mayDescribeStacks = kind === 'neighbours' || n % 2 === 1;
   const namespace = await h.namespace('model');
-  await subject.makeForeign(namespace);
-  const stack = new Stack(lane, subject, namespace);
+  const model = await KINDS[kind].start(lane, namespace);
+  const stack = new Stack(lane, model, namespace);
   let counter = 0;
   const fresh = (prefix) => `${prefix}${++counter}`;
-  const observer = observerOf(h, subject, namespace);
   try {
-    await observer.check(stack.template, {});
-    const opening = { change: 'create', resource: 0, ending: 'commit' };
-    for (const deployment of [
-      opening,
-      ...deployments,
-      { ...deployments[0], change: 'delete stack', ending: 'commit' },
-    ]) {
-      const next =
-        deployment.change === 'delete stack' ? {} : nextTemplate(stack.template, deployment, fresh, subject.holdsMany);
+    await model.check({}, {}, true);
+    for (const deployment of deployments) {
+      const next = await model.next(stack.template, deployment, fresh);
       stack.trace.push(`${JSON.stringify(deployment)}\n  ${JSON.stringify(next)}`);
-      await stack.deploy(next, deployment);
-      await observer.check(stack.template, next);
+      const isCommitted = await stack.deploy(next, deployment);
+      await model.check(stack.template, next, isCommitted);
     }
   } catch (error) {
     await h.lambda.idle();
@@ -46,52 +51,9 @@ export async function playHistory(lane, kind, n) {
       { cause: error },
     );
   } finally {
-    api.requests.length = 0;
+    // The harness searches these at every answer.
+    for (const log of [api.requests, h.responses.requests, h.answers, h.lambda.invocations, h.lambda.logs])
+      log.length = 0;
   }
   return stack.trace.filter((line) => line.startsWith('<')).length;
-}
-
-function observerOf(h, subject, namespace) {
-  const list = async (plural) =>
-    (await h.get(`/api/v1/namespaces/${namespace}/${plural}`)).items.map(({ metadata }) => metadata);
-  /** What must still be there with the same UID: the foreign thing, volumes, and whatever stays declared. */
-  const uids = new Map();
-  /** Volumes that a rolled-back deployment made may be kept, or removed whole. */
-  const tolerated = new Set();
-  return {
-    async check(template, attempted) {
-      const declared = Object.assign({ foreign: 'theirs' }, ...Object.values(template));
-      for (const name of Object.values(attempted).flatMap(Object.keys))
-        if (name.startsWith('volume')) tolerated.add(name);
-      // An update prunes what it drops, so its rollback can only make that anew.
-      const attemptedNames = Object.values(attempted).flatMap(Object.keys);
-      for (const [id, before] of Object.entries(template)) {
-        if (!Object.keys(before).some((name) => attempted[id]?.[name])) continue;
-        for (const name of Object.keys(before))
-          if (!attemptedNames.includes(name) && !name.startsWith('volume')) uids.delete(name);
-      }
-      const [configMaps, volumes, secrets] = await Promise.all(
-        ['configmaps', 'persistentvolumeclaims', 'secrets'].map(list),
-      );
-      const things = [...configMaps, ...volumes].filter(({ labels }) => labels?.value);
-
-      const held = things.filter(({ name }) => name in declared || !tolerated.has(name));
-      assert.deepEqual(Object.fromEntries(held.map(({ name, labels }) => [name, labels.value])), declared);
-      for (const [name, uid] of uids) {
-        if (!(name in declared) && !name.startsWith('volume')) uids.delete(name);
-        else
-          assert.equal(
-            things.find((thing) => thing.name === name && !thing.deletionTimestamp)?.uid,
-            uid,
-            `${name} was deleted`,
-          );
-      }
-      for (const { name, uid } of held) uids.set(name, uid);
-
-      const inventories = configMaps.filter(({ labels }) => labels?.['cfn-kube.io/stack']);
-      assert.equal(inventories.length, Object.keys(template).length, 'an inventory is missing or left over');
-      const releaseNames = new Set(secrets.map(({ name, labels }) => labels?.name ?? name));
-      assert.deepEqual(releaseNames, new Set(Object.keys(declared).flatMap(subject.bookkeepingOf)));
-    },
-  };
 }

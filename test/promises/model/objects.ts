@@ -1,0 +1,40 @@
+// The objects of a history, and the one chart, which renders whatever its values hold.
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { listen, respondWith } from '../../../cli/sandbox/http.ts';
+import { packChart } from '../../lambdas/helm/support/charts.ts';
+
+/** It comes in a later stage than the rest, so a request that fails on it has written something. */
+export const INVALID_SERVICE = {
+  apiVersion: 'v1',
+  kind: 'Service',
+  metadata: { name: 'invalid' },
+  spec: { ports: [{ port: 99999 }] },
+};
+
+export const isVolume = (name) => name.includes('volume');
+
+/** A claim with no class is never bound, which spares the controllers. */
+export function objectFor(name, labels) {
+  const metadata = { name, labels };
+  if (!isVolume(name)) return { apiVersion: 'v1', kind: 'ConfigMap', metadata, data: labels };
+  const spec = { accessModes: ['ReadWriteOnce'], storageClassName: '', resources: { requests: { storage: '1Gi' } } };
+  return { apiVersion: 'v1', kind: 'PersistentVolumeClaim', metadata, spec };
+}
+
+export async function serveChart({ sandbox }) {
+  const archive = packChart({ 'templates/all.yaml': '{{ range .Values.objects }}\n---\n{{ toJson . }}\n{{ end }}' });
+  const file = join(sandbox.makeFolder(), 'app.tgz');
+  writeFileSync(file, archive);
+  return { file, ...(await listen(respondWith(() => ({ status: 200, body: archive })))) };
+}
+
+export function releaseProperties({ chart }, Name, objects) {
+  const Wait = !objects.some(({ metadata }) => isVolume(metadata.name));
+  return { Chart: `${chart.url}/app.tgz`, Name, ValueYaml: JSON.stringify({ objects }), Wait };
+}
+
+export function installByHand({ h, chart }, namespace, name, objects) {
+  const flags = ['--namespace', namespace, '--values', '-', '--disable-openapi-validation'];
+  return h.helm(['install', name, chart.file, ...flags], JSON.stringify({ objects }));
+}
