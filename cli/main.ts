@@ -32,7 +32,7 @@ const COMMANDS: Record<string, CommandEntry> = {
     errorExitCode: 2,
   },
   convert: {
-    summary: 'turn Kubernetes YAML into a template or a CDK construct, or migrate an AWSQS template',
+    summary: 'turn Kubernetes YAML into a template or a CDK construct, or migrate a Quick Start template',
     load: () => import('./commands/convert.ts'),
   },
   import: {

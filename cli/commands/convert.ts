@@ -16,14 +16,15 @@ Examples:
   kubectl get deploy,svc -o yaml | cfn-kube convert -     the same from what runs, cleaned
   cfn-kube convert web.yaml --to cdk > lib/web.ts         a CDK construct
   cfn-kube convert k8s/ --bundle all.yaml > app.yaml      keep the objects in a file for S3
-  cfn-kube convert old-stack.yaml > new-stack.yaml        replace AWSQS::Kubernetes::* resources`;
+  cfn-kube convert old-stack.yaml > new-stack.yaml        replace AWSQS::Kubernetes::* resources and HttpProxy
+  cfn-kube convert stack.yaml --step retain > next.yaml   start to move a deployed Quick Start stack over`;
 
 export function define(command: Command): void {
   addOutputOptions(command, 'the first input')
     .argument('<inputs...>', 'files, folders, or - for standard input; or one template')
     .addOption(namespaceOption('for objects that name none'))
     .addOption(
-      new Option('--step <step>', 'for a deployed AWSQS template: the step of its migration').choices([
+      new Option('--step <step>', 'for a deployed Quick Start template: the step of its migration').choices([
         'retain',
         'adopt',
       ]),
@@ -37,7 +38,7 @@ async function convert(paths: string[], options: Options): Promise<Conversion> {
   const template = inputs.find(({ text }) => isTemplate(text));
   const { to, name, namespace, text, url, bundle, step } = options;
   if (!template) {
-    if (step) throw new Failure('--step is for a template with AWSQS::Kubernetes resources');
+    if (step) throw new Failure('--step is for a CloudFormation template of the EKS Quick Start');
     if (bundle && inputs.some((input) => resolve(input.name) === resolve(bundle))) {
       throw new Failure(`${bundle} is one of the inputs. Give --bundle a file outside them`);
     }

@@ -1,12 +1,15 @@
-// A template that uses AWSQS::Kubernetes::Resource, Get or Helm, rewritten to use our types.
+// A template of the EKS Quick Start's, with its registry types or its first Lambdas, rewritten to use our provider.
 import { type Document, isMap, Pair, parseDocument, Scalar, type YAMLMap } from 'yaml';
 import { Failure } from '../../lambdas/runtime/errors.ts';
 import { parseText } from '../template/parse.ts';
-import { isPlainMap, keysOf, mapNode, mapUnder, refNode, renameKey } from './awsqs/nodes.ts';
-import { rewriteReferences, type Successor } from './awsqs/references.ts';
-import { COUNTERPARTS, type Counterpart } from './awsqs/types.ts';
 import type { Conversion } from './conversion.ts';
 import type { Input } from './inputs.ts';
+import { TemplateEditor } from './quickstart/editor.ts';
+import { hasHttpProxy, rewriteHttpProxy } from './quickstart/http-proxy.ts';
+import { isPlainMap, mapNode, mapUnder, refNode, renameKey } from './quickstart/nodes.ts';
+import { onOldLambda } from './quickstart/old-lambdas.ts';
+import { rewriteReferences, type Successor } from './quickstart/references.ts';
+import { COUNTERPARTS, type Counterpart } from './quickstart/types.ts';
 import { SERVICE_TOKEN } from './to-template.ts';
 import { adviceOnSize } from './write-workload.ts';
 import { writeYaml } from './write-yaml.ts';
@@ -49,26 +52,49 @@ export function convertTemplate({ name, text }: Input, step?: MigrationStep): Co
   // With this schema every scalar stays as it was written.
   const document: Document = parseDocument(source, { schema: 'failsafe', uniqueKeys: false });
   const root = isMap(document.contents) ? document.contents : mapNode([]);
-  const old = oldResourcesIn(mapUnder(root, 'Resources'));
-  if (old.length === 0) {
+  const editor = new TemplateEditor(root);
+  const registered = oldResourcesIn(editor, (body) => COUNTERPARTS.get(String(body.get('Type'))));
+  const bodies = editor.entries().map(([, body]) => body);
+  const onLambdas = oldResourcesIn(editor, (body) => onOldLambda(body, bodies));
+  if (registered.length + onLambdas.length === 0 && !bodies.some(hasHttpProxy)) {
     throw new Failure(
-      `${name} is a template with no AWSQS::Kubernetes::Resource, Get or Helm, so it needs no converting`,
+      `${name} is a template with no AWSQS::Kubernetes::Resource, Get or Helm, and no resource on the Quick Start's ` +
+        'Lambdas, so it needs no converting',
     );
   }
-  if (step === 'retain') old.forEach(retain);
-  else rewrite(document, root, old, step === 'adopt', warnings);
+  if (step === 'retain') [...registered, ...onLambdas].forEach(retain);
+  else {
+    rewrite(document, editor, step ? [...registered, ...onLambdas] : registered, step === 'adopt');
+    for (const [logicalId, body] of editor.entries()) if (hasHttpProxy(body)) rewriteHttpProxy(editor, logicalId, body);
+  }
+  if (!step && onLambdas.length > 0) editor.warn(stillOnLambdas(onLambdas));
 
   const isJson = root.flow === true;
   root.flow = false;
   const output = isJson ? asJson(writeYaml(document), name) : writeYaml(document);
-  return { output, warnings: [...new Set(warnings), ...adviceOnSize(output)], notes: STEP_NOTES[step ?? 'none'] };
+  return {
+    output,
+    warnings: [...new Set([...warnings, ...editor.warnings]), ...adviceOnSize(output)],
+    notes: STEP_NOTES[step ?? 'none'],
+  };
 }
 
-function oldResourcesIn(resources: YAMLMap): OldResource[] {
-  return resources.items.flatMap(({ key, value: body }) => {
-    const counterpart = isMap(body) && COUNTERPARTS.get(String(body.get('Type')));
-    return counterpart ? [{ logicalId: String(key), body, counterpart }] : [];
+function oldResourcesIn(
+  editor: TemplateEditor,
+  counterpartOf: (body: YAMLMap) => Counterpart | undefined,
+): OldResource[] {
+  return editor.entries().flatMap(([logicalId, body]) => {
+    const counterpart = counterpartOf(body);
+    return counterpart ? [{ logicalId, body, counterpart }] : [];
   });
+}
+
+function stillOnLambdas(resources: OldResource[]): string {
+  return (
+    `${resources.map(({ logicalId }) => logicalId).join(', ')}: still on the Quick Start's old Lambdas, to judge by the ` +
+    "ServiceToken. In a new stack, pass cfn-kube's ServiceToken in its place. For a deployed stack, use --step retain and " +
+    'then --step adopt'
+  );
 }
 
 const RETAINED_MARK = 'CfnKubePolicyBeforeMigration';
@@ -93,30 +119,11 @@ function restorePolicy(body: YAMLMap): boolean {
   return wasRetained;
 }
 
-function rewrite(document: Document, root: YAMLMap, old: OldResource[], renames: boolean, warnings: string[]): void {
-  if (!root.has('Parameters')) {
-    root.items.splice(keysOf(root).indexOf('Resources'), 0, new Pair(new Scalar('Parameters'), mapNode([])));
-  }
-  const [parameters, resources] = [mapUnder(root, 'Parameters'), mapUnder(root, 'Resources')];
-  const freeName = (name: string): string =>
-    parameters.has(name) || resources.has(name) ? freeName(`${name}2`) : name;
-  const added = new Map<string, string>();
-  const parameter = (wanted: string, description: string): string => {
-    const name = added.get(wanted) ?? freeName(wanted);
-    added.set(wanted, name);
-    parameters.set(
-      name,
-      mapNode([
-        ['Type', 'String'],
-        ['Description', description],
-      ]),
-    );
-    return name;
-  };
-
+function rewrite(document: Document, editor: TemplateEditor, old: OldResource[], renames: boolean): void {
+  const parameter = editor.parameter.bind(editor);
   const successors = new Map<string, Successor>();
   for (const { logicalId, body, counterpart } of old) {
-    const warn = (message: string): void => void warnings.push(`${logicalId}: ${message}`);
+    const warn = (message: string): void => editor.warn(`${logicalId}: ${message}`);
     const properties = mapUnder(body, 'Properties');
     if (!isPlainMap(properties))
       throw new Failure(`${logicalId}: write its Properties out as a map, and convert again`);
@@ -128,12 +135,13 @@ function rewrite(document: Document, root: YAMLMap, old: OldResource[], renames:
     }
     body.set('Type', counterpart.type);
     const token = refNode(parameter('ServiceToken', SERVICE_TOKEN.Description));
+    properties.delete('ServiceToken');
     properties.items.unshift(new Pair(new Scalar('ServiceToken'), token));
-    counterpart.rewrite({ properties, parameters, parameter, warn });
+    counterpart.rewrite({ properties, parameters: editor.section('Parameters'), parameter, warn });
     if (counterpart.owns) properties.set('Adopt', new Scalar('true'));
 
-    const newId = renames ? freeName(`${logicalId}Kube`) : logicalId;
-    renameKey(resources, logicalId, newId);
+    const newId = renames ? editor.freeName(`${logicalId}Kube`) : logicalId;
+    renameKey(editor.resources, logicalId, newId);
     const onIdUsed = (): void => warn(`its Ref is now ${counterpart.ref}. Check what uses it`);
     successors.set(logicalId, { logicalId: newId, attributes: counterpart.attributes, onIdUsed });
   }

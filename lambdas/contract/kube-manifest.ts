@@ -61,8 +61,8 @@ export const kubeManifest = defineContract({
     ({ Sha256, Url }) => (Sha256 && !Url ? 'Sha256 pins a download, so it needs Url' : undefined),
   ],
   refused: {
-    HttpProxy: 'Set the proxy variables on aws-node and kube-proxy with Custom::KubePatch',
-    VpcId: 'It belongs to HttpProxy; set the proxy variables on aws-node and kube-proxy with Custom::KubePatch',
+    HttpProxy: 'Run "cfn-kube convert" on the template: it writes a ConfigMap and two Custom::KubePatch in its place',
+    VpcId: 'It belongs to HttpProxy, which "cfn-kube convert" replaces',
   },
   ref: "The first object's API path, such as `/api/v1/namespaces/default/configmaps/x`.",
   attributes: {

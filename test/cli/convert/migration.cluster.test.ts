@@ -62,3 +62,42 @@ test('a migrated stack takes over what the old provider made, and its values kee
   const values = JSON.parse(await h.helm(['get', 'values', 'web', '--namespace', namespace, '-o', 'json']));
   expect(values).toEqual({ greeting: 'from the file', image: 'web:1.10', replicas: 2 });
 });
+
+test('HttpProxy gives both DaemonSets the proxy variables, and a Delete takes them back', async () => {
+  const namespace = await h.namespace();
+  const sets = ['aws-node', 'kube-proxy'];
+  for (const name of sets) {
+    const template = { metadata: { labels: { name } }, spec: { containers: [{ name, image: name }] } };
+    const set = { metadata: { name }, spec: { selector: { matchLabels: { name } }, template } };
+    await h.kube.call('POST', `/apis/apps/v1/namespaces/${namespace}/daemonsets`, set);
+  }
+  const sources = async () => {
+    const { items } = await h.get(`/apis/apps/v1/namespaces/${namespace}/daemonsets`);
+    return items.map(({ spec }) => spec.template.spec.containers[0].envFrom?.[0].configMapRef.name);
+  };
+  const Properties = {
+    ServiceToken: 'gateway',
+    ClusterName: 'sandbox',
+    HttpProxy: 'http://proxy:3128',
+    VpcId: 'vpc-1',
+  };
+  const text = JSON.stringify({ Resources: { Proxy: { Type: 'Custom::KubeManifest', Properties } } });
+  // Other tests share the real kube-system.
+  const output = convertTemplate({ name: 'old.json', text }).output.replaceAll('kube-system', namespace);
+  const account = await startRunner(h.aws);
+  try {
+    const stack = account.stack(unique('proxy'));
+    const parameters = { NoProxyCidrs: '10.0.0.0/16,172.20.0.0/16' };
+    expect(await stack.create(parseTemplate(output, 'new.json'), parameters)).toMatchObject({ succeeded: true });
+    expect(await sources()).toEqual(sets.map(() => 'proxy-environment-variables'));
+    expect((await h.get(`/api/v1/namespaces/${namespace}/configmaps/proxy-environment-variables`)).data).toEqual({
+      HTTP_PROXY: 'http://proxy:3128',
+      HTTPS_PROXY: 'http://proxy:3128',
+      NO_PROXY: 'localhost,127.0.0.1,169.254.169.254,.internal,10.0.0.0/16,172.20.0.0/16',
+    });
+    expect(await stack.delete()).toMatchObject({ succeeded: true });
+    expect(await sources()).toEqual([undefined, undefined]);
+  } finally {
+    await account.stop();
+  }
+});

@@ -6,8 +6,8 @@ import { argumentOf, refNode } from './nodes.ts';
 /** What became of one resource. */
 export interface Successor {
   logicalId: string;
-  /** The old attributes by their new names. An empty name is `Ref`. */
-  attributes: Record<string, string>;
+  /** The old attributes by their new names, if those changed. An empty name is `Ref`. */
+  attributes?: Record<string, string>;
   /** Said once if anything uses the old physical id, which ours does not reproduce. */
   onIdUsed(): void;
 }
@@ -18,6 +18,7 @@ export function rewriteReferences(document: Document, successors: Map<string, Su
     const { name, attribute } = splitAttribute(reference);
     const successor = successors.get(name);
     if (!successor) return reference;
+    if (!successor.attributes) return successor.logicalId + reference.slice(name.length);
     if (attribute === undefined || attribute === 'ID' || attribute === 'CfnId') successor.onIdUsed();
     if (attribute === undefined) return successor.logicalId;
     if (!Object.hasOwn(successor.attributes, attribute)) {

@@ -35,7 +35,7 @@ export function literalOf(node: unknown): string | undefined {
 }
 
 /** The argument, if the node calls this function in its short or its long form. */
-export function argumentOf(node: unknown, name: 'Ref' | 'GetAtt' | 'Sub'): unknown {
+export function argumentOf(node: unknown, name: 'Ref' | 'GetAtt' | 'Sub' | 'If'): unknown {
   if ((isScalar(node) || isSeq(node)) && node.tag === `!${name}`) return node;
   return isMap(node) && node.items.length === 1 ? node.get(name === 'Ref' ? name : `Fn::${name}`, true) : undefined;
 }

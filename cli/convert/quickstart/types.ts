@@ -6,10 +6,10 @@ import { migrateValues } from './values.ts';
 
 export interface Counterpart {
   type: string;
-  /** The old attributes by their new names. An empty name is `Ref`. */
-  attributes: Record<string, string>;
-  /** What `Ref` gives now. */
-  ref: string;
+  /** The old attributes by their new names, if those changed. An empty name is `Ref`. */
+  attributes?: Record<string, string>;
+  /** What `Ref` gives now, if that changed. */
+  ref?: string;
   /** Whether it leaves something in the cluster, which must be retained and then adopted. */
   owns: boolean;
   rewrite(migration: Migration): void;
@@ -31,7 +31,7 @@ export const COUNTERPARTS = new Map(
       },
       ref: "the first object's API path",
       owns: true,
-      rewrite: rewriteResource,
+      rewrite: warnOfGeneratedName,
     },
     'AWSQS::Kubernetes::Get': {
       type: 'Custom::KubeGet',
@@ -50,16 +50,24 @@ export const COUNTERPARTS = new Map(
   }),
 );
 
-function rewriteResource({ properties, warn }: Migration): void {
-  const manifest = properties.get('Manifest', true);
+export function warnOfGeneratedName({ properties, warn }: Migration): void {
+  const manifest: unknown = properties.get('Manifest', true);
   const text = isScalar(manifest) ? String(manifest.value) : 'name:';
-  if (text.includes('generateName') || !/\bname"?:/.test(text)) {
+  const isNamelessMap = isPlainMap(manifest) && !manifest.has('items') && !manifest.hasIn(['metadata', 'name']);
+  if (isNamelessMap || text.includes('generateName') || !/\bname"?:/.test(text)) {
     warn('an object has a generated name. To take over the one that exists, write its name in the manifest');
   }
 }
 
+export function warnOfGeneratedRelease({ properties, warn }: Migration): void {
+  if (properties.has('Name')) return;
+  warn(
+    'it has no Name. To take over the release that exists, set Name to what "helm list" shows, or a second is installed',
+  );
+}
+
 /** The old provider put the path between a shell's double quotes, so templates escaped their own. */
-function rewriteGet({ properties }: Migration): void {
+export function rewriteGet({ properties }: Migration): void {
   const path = properties.get('JsonPath', true);
   if (isScalar(path)) path.value = String(path.value).replace(/\\(["\\])/g, '$1');
 }
@@ -82,11 +90,7 @@ function rewriteHelm(migration: Migration): void {
       `a kubeconfig in Secrets Manager is not read. Upload it with "cfn-kube kubeconfig", and set the parameter ${name}`,
     );
   }
-  if (!properties.has('Name')) {
-    warn(
-      'it has no Name. To take over the release that exists, set Name to what "helm list" shows, or a second is installed',
-    );
-  }
+  warnOfGeneratedRelease(migration);
   rewriteRepositoryOptions(migration);
   migrateValues(migration);
 }
