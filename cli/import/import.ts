@@ -108,9 +108,7 @@ async function byNames(reader: NamespaceReader, installed: FoundRelease[], names
 /** Hooks, and the objects of Helm before 3.2, carry no mark of their release. */
 function holderOf(object: KubeObject, installed: FoundRelease[]): FoundRelease | undefined {
   const [key, marked] = [keyOf(refOf(object)), releaseOf(object)?.name];
-  return installed.find(
-    ({ name, rendered }) => (marked ?? name) === name && rendered.some((one) => keyOf(refOf(one)) === key),
-  );
+  return installed.find(({ name, keys }) => (marked ?? name) === name && keys.has(key));
 }
 
 function adoptable(found: FoundRelease[], cleaner: Cleaner, namespace: string, isNamed: boolean): Release[] {

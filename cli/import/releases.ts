@@ -3,7 +3,7 @@ import pMap from 'p-map';
 import type { ReleaseRecord } from '../../lambdas/helm/release/records.ts';
 import { Release as InstalledRelease } from '../../lambdas/helm/release/release.ts';
 import { type KubeClient, PARALLEL_CALLS } from '../../lambdas/kube/client/client.ts';
-import type { KubeObject } from '../../lambdas/kube/object.ts';
+import { type KubeObject, keyOf, refOf } from '../../lambdas/kube/object.ts';
 import { orElse } from '../../lambdas/runtime/errors.ts';
 import { managedByTool, type Omission, ownedByStack } from '../convert/cleaner/omissions.ts';
 import type { NamespaceReader } from './read-objects.ts';
@@ -15,6 +15,7 @@ export interface FoundRelease {
   record?: ReleaseRecord;
   /** Its objects and hooks, as the chart rendered them. */
   rendered: KubeObject[];
+  keys: Set<string>;
   /** Why a stack should not take it, if it should not. */
   omission?: Omission;
 }
@@ -34,7 +35,7 @@ async function readRelease(client: KubeClient, namespace: string, name: string):
   const rendered = latest?.status === 'uninstalled' ? [] : await release.objectsIn(manifests.join('\n---\n'));
   const omission =
     ownedByStack(release.ownership) ?? notDeployed(latest?.status, record) ?? rendered.map(managedByTool).find(Boolean);
-  return { name, label: release.label, record, rendered, omission };
+  return { name, label: release.label, record, rendered, keys: new Set(rendered.map(refOf).map(keyOf)), omission };
 }
 
 /** Only after a revision that worked do the record's values describe what runs. */

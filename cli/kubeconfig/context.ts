@@ -74,7 +74,11 @@ export class KubeContext {
     await this.#config.applyToHTTPSOptions(options).catch((error) => {
       // The parser's message would quote the plugin's output, which may be a token.
       const isGarbled = error instanceof SyntaxError || error instanceof TypeError;
-      const cause = exec && isGarbled ? 'it printed no ExecCredential' : messageOf(error);
+      const isMissing = error.code === 'ENOENT' && error.path === exec?.command;
+      const ofPlugin = isMissing
+        ? 'it is not installed, or not on your PATH'
+        : isGarbled && 'it printed no ExecCredential';
+      const cause = (exec && ofPlugin) || messageOf(error);
       throw new Failure(`Cannot log in to the context ${this.name}${exec ? ` with ${exec.command}` : ''}: ${cause}`);
     });
     const { ca, cert, key, servername, rejectUnauthorized = true, headers } = options;

@@ -15,9 +15,11 @@ const DESCRIBING_WORD =
 const NAMES_SOMETHING_ELSE =
   /\b(existing|checksum|pull secrets?|max|min|num)\b|(password|token) key$|\b(proxy|fastcgi|uwsgi|grpc) pass$|(?<!key) id$/;
 
+const TEXT_FILE = /\.(ya?ml|json|conf|cfg|ini|properties|toml|xml|html?|sh|py|js|lua|sql|tm?pl)$/;
+
 /** Switches, numbers with a unit, paths, addresses, and the variables of shells and templates. */
 const NO_CREDENTIAL =
-  /^(|true|false|yes|no|on|off|none|null|nil|enabled|disabled|required|optional|\d{1,3}|\d+(ms|[smhd])|\[\]?|\{\}?|(\.{0,2}\/[\w.-]+){2,}\/?|arn:\S+|\w+:\/\/\S*|\$[A-Z_]+|\$\(\w+\)|\$\w*\{[^{}]*\}|\{\{.*\}\}|<[\w -]+>)$/i;
+  /^(|true|false|yes|no|on|off|none|null|nil|enabled|disabled|required|optional|basic|oidc|ldap|\d{1,3}|\d+(ms|[smhd])|\[\]?|\{\}?|(\.{0,2}\/[\w.-]+){2,}\/?|arn:\S+|\w+:\/\/\S*|\$[A-Z_]+|\$\(\w+\)|\$\w*\{[^{}]*\}|\{\{.*\}\}|<[\w -]+>)$/i;
 
 /** Where a pattern has a group, only that is the credential. */
 const SHAPES = [
@@ -57,10 +59,14 @@ function isCredentialName(name: string): boolean {
 /** Whether a whole value is a credential, by the name that it has or by its looks. */
 export function isCredential(name: string, value: string): boolean {
   if (NO_CREDENTIAL.test(value.trim())) return false;
-  if (isCredentialName(name)) return true;
+  if (/^[A-Za-z\d+/]{16,}={0,2}$/.test(value) && credentialsIn(Buffer.from(value, 'base64').toString()).length > 0)
+    return true;
+  // An annotation's prefix names a tool, and its `secret` names a Secret. A file is searched line by line.
+  const [own = '', prefix] = name.split('/').reverse();
+  const namesSecret = prefix && /(?<!client-)secret/.test(own) && /^[a-z\d.,/-]+$/.test(value);
+  if (namesSecret || (prefix && NAMES_SOMETHING_ELSE.test(prefix)) || TEXT_FILE.test(name)) return false;
+  if (isCredentialName(own)) return true;
   if (/\bkey$/.test(wordsOf(name)) && /^(?=.*\d)(?=.*[a-z])[\w+/=]{16,}$/i.test(value)) return true;
-  // Base64 of "-----BEGIN ".
-  if (value.startsWith('LS0tLS1CRUdJTi')) return Buffer.from(value, 'base64').includes('PRIVATE KEY');
   return isRandom(value);
 }
 

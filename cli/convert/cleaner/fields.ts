@@ -69,8 +69,16 @@ const ASSIGNED: Record<string, Cleaner> = {
 export function writtenPart(live: KubeObject, crd?: KubeObject): KubeObject {
   const authors = new Authors(live);
   const { apiVersion, kind, metadata, status: _status, ...content } = structuredClone(live);
-  const { name, namespace, labels, annotations } = metadata;
-  const object: KubeObject = { apiVersion, kind, metadata: { name, namespace, labels, annotations }, ...content };
+  const { name, generateName, namespace, labels, annotations } = metadata;
+  const finalizers = metadata.finalizers?.filter((item, index) =>
+    authors.wrote(['metadata', 'finalizers', { index, item }]),
+  );
+  const object: KubeObject = {
+    apiVersion,
+    kind,
+    metadata: { name, generateName, namespace, labels, annotations, finalizers },
+    ...content,
+  };
 
   ASSIGNED[groupKind(object)]?.(object, authors);
   removeInjected(object, authors);

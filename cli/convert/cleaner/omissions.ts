@@ -86,7 +86,7 @@ export function managedByTool(object: KubeObject): Omission | undefined {
 /** Not every controller sets an owner reference. */
 function isMadeByCluster(object: KubeObject, neighbours: KubeObject[]): boolean {
   const { name = '', namespace, labels = {}, managedFields = [] } = object.metadata;
-  const managers = managedFields.map(({ manager = '' }) => manager);
+  const managers = managedFields.flatMap(({ manager = '', subresource }) => (subresource ? [] : manager));
   const managedBy = Object.entries(labels).filter(([key]) => key.endsWith('kubernetes.io/managed-by'));
   const isApplied = marksOf(object).includes(LAST_APPLIED) || managers.some((manager) => manager.startsWith('kubectl'));
   if (!isApplied && managedBy.some(([, value]) => CONTROLLER_NAME.test(value))) return true;

@@ -26,7 +26,8 @@ export function placesAt(root: JsonObject, dotted: string): Place[] {
 export function valueOnPath(root: Json | undefined, path: PathStep[]): Json | undefined {
   return path.reduce((value, step) => {
     if (typeof step === 'string') return isJsonObject(value) ? value[step] : undefined;
-    return Array.isArray(value) ? value[step.index] : undefined;
+    if (!Array.isArray(value)) return undefined;
+    return isJsonObject(step.item) ? value[step.index] : value.find((item) => item === step.item);
   }, root);
 }
 

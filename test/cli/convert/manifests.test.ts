@@ -9,6 +9,7 @@ import { afterAll, describe, expect, test } from '@jest/globals';
 import { transformSync } from 'esbuild';
 import * as fc from 'fast-check';
 import { convertManifests } from '../../../cli/convert/manifests.ts';
+import { writeWorkload } from '../../../cli/convert/write-workload.ts';
 import { canonicalJson } from '../../../lambdas/contract/json.ts';
 import { objectsOfText } from '../../../lambdas/kube/parsing/documents.ts';
 import { cfnLintCommand } from '../../../scripts/toolchain.mjs';
@@ -53,6 +54,21 @@ function propsPassedBy(source) {
   });
   runInNewContext(transformSync(source, { loader: 'ts', format: 'cjs' }).code, { module, require });
   return new module.exports.App({}, 'App', {}).manifest.props;
+}
+
+/** What `import` writes for a release and an autoscaled workload. */
+async function adoption(to) {
+  const [object] = objectsOfText(configMap('a'), 'in.yaml');
+  const release = {
+    id: 'Db',
+    name: 'db',
+    namespace: 'shop',
+    chart: 'db',
+    version: '1.0.0',
+    values: { home: '${HOME}' },
+  };
+  const content = { objects: [{ object }, { object, isAutoscaled: true }], releases: [release], adopt: 'Required' };
+  return (await writeWorkload(content, { to, name: 'Shop' })).output;
 }
 
 describe('converting manifests', () => {
@@ -140,6 +156,20 @@ describe('converting manifests', () => {
     expect(propertiesIn(output).Url).toEqual({ Ref: 'ManifestUrl' });
   });
 
+  test('an export that is too large needs --bundle, and its credentials stay in the template', async () => {
+    const exported = (name, data) => configMap(`${name}, uid: u-${name}`, data);
+    const text = [exported('big', `{text: ${'x'.repeat(600_000)}}`), exported('db', '{password: hunter2}')].join(
+      '---\n',
+    );
+    expect((await converted(text)).warnings).toContainEqual(expect.stringContaining('again with --bundle FILE'));
+    const bundle = join(root, 'export.yaml');
+    const { output } = await converted(text, { bundle });
+    expect(objectsOfText(readFileSync(bundle, 'utf8'), bundle).map(({ metadata }) => metadata)).toEqual([
+      { name: 'big' },
+    ]);
+    expect(output).toMatch(/Url:.*AppWithCredentials:.*password: "\{\{cfn-kube:secretsmanager:/s);
+  });
+
   test('--bundle writes one file for S3, and pins it', () => {
     const file = join(root, 'bundle.yaml');
     const { stdout } = convert([fixture('awkward.yaml'), '--bundle', file, '--url', 's3://bucket/app.yaml']);
@@ -160,8 +190,11 @@ describe('converting manifests', () => {
     expect([status, stdout, stderr.trimEnd().split('\n')]).toEqual([1, '', [expect.stringContaining(problem)]]);
   });
 
-  function passCfnLint(samples) {
-    const templates = samples.map((file, index) => [`${index}.yaml`, convert([file]).stdout]);
+  function passCfnLint(samples, written = []) {
+    const templates = [...samples.map((file) => convert([file]).stdout), ...written].map((text, index) => [
+      `${index}.yaml`,
+      text,
+    ]);
     const cwd = folderWith(Object.fromEntries(templates));
     const args = ['--ignore-checks', 'W3005', '--', ...templates.map(([name]) => name)];
     const [program, ...launcher] = cfnLintCommand();
@@ -172,8 +205,11 @@ describe('converting manifests', () => {
     expect([(stdout + stderr).trim(), status]).toEqual(['', 0]);
   }
 
-  function compileAsConstructs(samples) {
-    const sources = samples.map((file, index) => [`${index}.ts`, convert([file, '--to', 'cdk']).stdout]);
+  function compileAsConstructs(samples, written = []) {
+    const sources = [...samples.map((file) => convert([file, '--to', 'cdk']).stdout), ...written].map((text, index) => [
+      `${index}.ts`,
+      text,
+    ]);
     expect(sources.every(([, source]) => source.includes('new KubeManifest'))).toBe(true);
     const config = {
       extends: resolve('tsconfig.json'),
@@ -190,9 +226,10 @@ describe('converting manifests', () => {
     expect([stdout, status]).toEqual(['', 0]);
   }
 
-  test('writes templates that pass cfn-lint', () =>
+  test('writes templates that pass cfn-lint', async () =>
     passCfnLint(['awkward.yaml', 'awsqs.yaml'].map((name) => fixture(name))));
-  test('writes constructs that compile against the library', () => compileAsConstructs([fixture('awkward.yaml')]));
+  test('writes constructs that compile against the library', async () =>
+    compileAsConstructs([fixture('awkward.yaml')], [await adoption('cdk')]));
   corpusTest('does both for real manifests', () => {
     passCfnLint(REAL);
     compileAsConstructs(REAL);

@@ -57,6 +57,15 @@ describe('fields', () => {
     expect(cleaned(object('Service', applied({ spec }), { spec: live })).spec).toEqual(spec);
   });
 
+  test("keeps a person's finalizer, and not a controller's", () => {
+    const metadata = { ...applied({ metadata: { finalizers: ['mine'] } }), finalizers: ['theirs', 'mine'] };
+    expect(cleaned(object('ConfigMap', metadata)).metadata).toEqual({
+      name: 'a',
+      namespace: 'shop',
+      finalizers: ['mine'],
+    });
+  });
+
   test('keeps a restart mark that adoption would otherwise remove, which would restart the pods', () => {
     const key = 'kubectl.kubernetes.io/restartedAt';
     const spec = { template: { metadata: { annotations: { [key]: 'noon' } } } };

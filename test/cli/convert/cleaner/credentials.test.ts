@@ -18,6 +18,7 @@ describe('a whole value', () => {
     ['SECRET_KEY_BASE', 'abc'],
     ['AWS_ACCESS_KEY_ID', 'abc'],
     ['apikey', 'abc'],
+    ['example.com/api-token', 'abc'],
     ['GITHUB_TOKEN', 'abc'],
     ['STRIPE_KEY', 'a1b2c3d4e5f6a7b8c9'],
     ['keystore.jks', 'MIIE'],
@@ -26,6 +27,7 @@ describe('a whole value', () => {
     ['X', 'Zk3Lq9XvB2nRt7YwPa5Hd8Mc'],
     ['X', privateKey],
     ['X', btoa(privateKey)],
+    ['settings.json', btoa('{"password": "hunter2"}')],
   ])('is withheld: %s', (name, value) => {
     expect(inValues({ [name]: value, env: [{ name, value }] })).toEqual({
       [name]: '###',
@@ -52,6 +54,9 @@ describe('a whole value', () => {
     ['policy', 'ELBSecurityPolicy-TLS13-1-2-2021-06'],
     ['tlsSecret', 'web-tls'],
     ['compass', 'north'],
+    ['nginx.ingress.kubernetes.io/auth-secret', 'shop/users'],
+    ['secret.reloader.stakater.com/reload', 'db'],
+    ['password-reset.html', '<p>Choose a new one</p>'],
   ])('stays: %s', (name, value) => {
     expect(inValues({ [name]: value }, [named('Secret', 'web-tls')])).toEqual({ [name]: value });
   });
