@@ -7,6 +7,13 @@ import { dirname, join, resolve } from 'node:path';
 
 export const HELM_VERSION = '4.2.0';
 
+export const NEWEST_KUBERNETES = '1.34';
+
+/** The builds that conda-forge has of the others. Each is installed when it is first asked for. */
+const OLDER_KUBERNETES = ['1.30.3', '1.31.4', '1.32.3', '1.33.4'];
+
+export const KUBERNETES_VERSIONS = [...OLDER_KUBERNETES.map((build) => build.replace(/\.\d+$/, '')), NEWEST_KUBERNETES];
+
 const TOOLCHAINS = {
   /** Enough to build the package. */
   build: ['nodejs=24.16.0', `kubernetes-helm=${HELM_VERSION}`],
@@ -37,7 +44,41 @@ const TOOLCHAINS = {
  * @returns {string}
  */
 export function toolchainBin(name) {
-  const packages = TOOLCHAINS[name];
+  if (name !== 'build') refuseUnsupportedSystem();
+  return installedBin(name, TOOLCHAINS[name]);
+}
+
+/**
+ * The `bin` folder with the API server and the controller manager of one of `KUBERNETES_VERSIONS`.
+ * @param {string} version
+ * @returns {string}
+ */
+export function kubernetesBin(version) {
+  if (version === NEWEST_KUBERNETES) return toolchainBin('sandbox');
+  const build = OLDER_KUBERNETES.find((candidate) => candidate.startsWith(`${version}.`));
+  if (!build) throw new Error(`The sandbox has Kubernetes ${KUBERNETES_VERSIONS.join(', ')}, and not ${version}`);
+  return installedBin('kubernetes', [`kubernetes-server=${build}`]);
+}
+
+/** The sandbox's programs are builds for x86-64 Linux, which need glibc's loader. */
+export function refuseUnsupportedSystem() {
+  const { platform, arch } = process;
+  const isLinux = platform === 'linux' && arch === 'x64';
+  if (isLinux && existsSync('/lib64/ld-linux-x86-64.so.2')) return;
+  const name = /** @type {Record<string, string>} */ ({ darwin: 'macOS', win32: 'Windows', linux: 'Linux' })[platform];
+  throw new Error(
+    `The sandbox runs only on Linux on x86-64 with glibc, and this is ${name ?? platform} on ${arch}` +
+      `${isLinux ? ' without glibc' : ''}. Nothing was installed. Use a container, a virtual machine or CI. ` +
+      '"cfn-kube lint" and the other commands work here',
+  );
+}
+
+/**
+ * @param {string} name
+ * @param {string[]} packages
+ * @returns {string}
+ */
+function installedBin(name, packages) {
   const pin = createHash('sha256').update(packages.join()).digest('hex').slice(0, 8);
   const prefix = join(cacheFolder(), `${name}-${pin}`);
   const complete = join(prefix, '.complete');

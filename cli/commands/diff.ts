@@ -11,6 +11,8 @@ import {
 } from '../diff/command.ts';
 import { diffStack } from '../diff/compare.ts';
 import type { Comparison } from '../diff/types.ts';
+import { Linter } from '../lint/lint.ts';
+import { describeProblem } from '../lint/problem.ts';
 import { isAssembly, readAssembly, selectStacks } from '../template/assembly.ts';
 import { readTemplate } from '../template/read.ts';
 import type { Template } from '../template/template.ts';
@@ -37,21 +39,24 @@ export function define(command: Command): void {
 async function compareTemplate(path: string, flags: ComparisonFlags): Promise<Comparison> {
   const stack = requireStack(flags);
   const template = await readTemplate(path);
-  check([template], flags);
+  await check([template], flags);
   return diffStack(cloudsFor(flags)(), template, { ...optionsOf(flags), stack });
 }
 
 async function compareApp(folder: string, flags: ComparisonFlags): Promise<Comparison> {
   const stacks = await readAssembly(folder);
   const selected = selectStacks(stacks, flags.stack ?? '*');
-  check(
+  await check(
     selected.map(({ template }) => template),
     flags,
   );
   return diffApp({ stacks, selected, cloudIn: cloudsFor(flags) }, optionsOf(flags));
 }
 
-function check(templates: Template[], { parameter = {} }: ComparisonFlags): void {
+/** Only warns, since the deployed parameters may settle what the template alone leaves in doubt. */
+async function check(templates: Template[], { parameter = {} }: ComparisonFlags): Promise<void> {
   refuseUnknownParameters(parameter, templates);
-  for (const warning of templates.flatMap(({ warnings }) => warnings)) warn(warning);
+  const linter = new Linter();
+  for (const template of templates) await linter.check(template, new Map(Object.entries(parameter)));
+  for (const problem of linter.problems) warn(describeProblem(problem));
 }

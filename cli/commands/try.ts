@@ -1,11 +1,13 @@
 import { once } from 'node:events';
 import { constants } from 'node:os';
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
+import { KUBERNETES_VERSIONS, refuseUnsupportedSystem } from '../../scripts/toolchain.mjs';
 import { addParameterOptions, listOption, pairOption } from '../arguments.ts';
 import { startSandbox } from '../sandbox/index.ts';
 import { progress } from '../terminal.ts';
 import { readInputs, type TryOptions } from '../try/inputs.ts';
 import { Report } from '../try/report.ts';
+import type { Round } from '../try/rounds.ts';
 import { runTrial } from '../try/trial.ts';
 
 const EXAMPLES = `
@@ -14,6 +16,8 @@ Examples:
   cfn-kube try app.yaml app-v2.yaml --diff       update it in between, and show the diff first
   cfn-kube try app.yaml -p Replicas=2 --keep     leave it up, to look around with kubectl
   cfn-kube try app.yaml --s3 charts/             serve local charts for the s3:// URLs that it names
+  cfn-kube try app.yaml --existing live.yaml     rehearse the adoption of objects that are there already
+  cfn-kube try cdk.out next.out                  deploy a CDK app's stacks, then its next version
   cfn-kube try app.yaml --set Db.Endpoint.Address=db.internal
 
 Nothing reaches AWS, and containers do not run. The exit code is 1 if a stack operation failed.`;
@@ -22,8 +26,8 @@ const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 export function define(command: Command): void {
   addParameterOptions(command, 'a parameter; those for the cluster and the ServiceToken need none')
-    .argument('<template>', 'the template to create the stack from')
-    .argument('[next-version...]', 'templates to update it to, in turn')
+    .argument('<template>', "the template to create the stack from, or a CDK app's cdk.out")
+    .argument('[next-version...]', 'templates, or cloud assemblies, to update it to in turn')
     .addOption(listOption('--s3 <path[=s3://url]>', "put a file, a folder or a chart folder into the sandbox's S3"))
     .addOption(
       pairOption('--set <Name=Value>', "a skipped resource's Ref (Name) or attribute (Name.Attribute), or an export"),
@@ -31,7 +35,16 @@ export function define(command: Command): void {
     .addOption(pairOption('--ssm <name=value>', 'an SSM parameter that the stack reads'))
     .addOption(pairOption('--secret <name=value>', 'a made-up value for a Secrets Manager or ssm-secure reference'))
     .addOption(listOption('--with <template>', 'a stack to create first and delete last'))
-    .option('--stack <name>', "the stack's name (default: from the template's file name)")
+    .addOption(listOption('--existing <manifests>', 'a file or a folder of objects to put into the cluster first'))
+    .addOption(
+      new Option('--kubernetes-version <version>', 'the version of the API server; by default the newest').choices(
+        KUBERNETES_VERSIONS,
+      ),
+    )
+    .option(
+      '--stack <name>',
+      "the stack's name (default: from the file's). For cdk.out, which stacks, such as 'Prod/*'",
+    )
     .option('--kms-context <value>', "encrypt the sandbox's kubeconfig with this context, whichever the template names")
     .option('--diff', 'before each update, show what it will change')
     .option('--keep', 'do not delete the stack: print a kubeconfig and stay up until Ctrl-C')
@@ -42,32 +55,43 @@ export function define(command: Command): void {
 }
 
 async function tryTemplates(paths: string[], options: TryOptions): Promise<void> {
+  refuseUnsupportedSystem();
   const inputs = await readInputs(paths, options);
   const report = new Report(options.json === true, inputs.names);
+  for (const warning of inputs.warnings) report.warn(warning);
 
   const stopping = new AbortController();
   const { signal } = stopping;
   const stopped = once(signal, 'abort');
   for (const name of STOP_SIGNALS) process.on(name, () => stopping.abort(name));
 
-  progress('Starting a local Kubernetes API, AWS endpoint and Lambda');
-  let isFinished = false;
-  try {
-    const sandbox = await startSandbox({ signal });
+  const play = async (round: Round, keep: boolean | undefined): Promise<boolean> => {
+    const purpose = inputs.rounds.length > 1 ? `, for ${round.stages.join(' and ')}` : '';
+    progress(`Starting a local Kubernetes API, AWS endpoint and Lambda${purpose}`);
+    const sandbox = await startSandbox({ signal, kubernetesVersion: options.kubernetesVersion });
     try {
       sandbox.simulateOperators();
-      const account = await Promise.race([runTrial(sandbox, inputs, options, report), stopped.then(() => undefined)]);
-      isFinished = account !== undefined;
-      if (options.keep) await stopped;
+      const trial = runTrial(sandbox, inputs, round, { ...options, keep }, report);
+      const account = await Promise.race([trial, stopped.then(() => undefined)]);
+      if (keep) await stopped;
       await account?.stop();
+      return account !== undefined;
     } finally {
       await sandbox.stop();
     }
-  } catch (error) {
-    if (!signal.aborted) throw error;
+  };
+
+  let isFinished = false;
+  for (const round of inputs.rounds) {
+    isFinished = await play(round, options.keep && round === inputs.rounds.at(-1)).catch((error) => {
+      if (signal.aborted) return false;
+      throw error;
+    });
+    if (!isFinished) break;
   }
   // The interrupted stack is still waiting for answers that will never come.
   if (!isFinished) process.exit(128 + constants.signals[signal.reason as NodeJS.Signals]);
+  if (!options.keep) report.finish();
   const { failure } = report;
   if (!failure) return;
   const advice = failure.reason?.endsWith('not in SSM Parameter Store')

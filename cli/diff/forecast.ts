@@ -2,6 +2,7 @@
 import { canonicalJson, type Json, type JsonObject } from '../../lambdas/contract/json.ts';
 import type { ObjectChange, Plan } from '../../lambdas/contract/plan.ts';
 import { Failure } from '../../lambdas/runtime/errors.ts';
+import { checkDynamicReferences } from '../lint/dynamic-references.ts';
 import { writtenName } from '../runner/providers/skipped.ts';
 import { DEEPEST_NESTED_STACK, findNestedTemplate, NESTED_STACK, nestedParameters } from '../template/nested.ts';
 import { resolveParameters, valuesOf } from '../template/parameters.ts';
@@ -154,6 +155,10 @@ export class Forecast {
       const tokens = [old.ServiceToken, properties.ServiceToken];
       if (tokens[0] !== tokens[1] && !holdsUnknown(tokens))
         throw new SureFailure('CloudFormation does not allow a ServiceToken to change');
+      const refusal = checkDynamicReferences(definition.type, properties).find(
+        ({ severity }) => severity === 'refusal',
+      );
+      if (refusal) throw new SureFailure(refusal.message);
       finding.deployedProperties = old;
       finding.isTentative = isSame;
       const needsUnborn = this.#side.graph.get(logicalId)?.some((need) => this.#unborn.has(need));

@@ -45,7 +45,7 @@ export interface Rehearsal {
   deployedProperties(stackId: string, logicalId: string): JsonObject | undefined;
   deployedValue(stackId: string, logicalId: string, attribute?: string): Json | undefined;
   /** What a skipped resource will give. Undefined for any other. */
-  skippedValue(definition: ResourceDefinition, properties: JsonObject, attribute?: string): string | undefined;
+  skippedValue(definition: ResourceDefinition, properties: JsonObject, attribute?: string): Json | undefined;
 }
 
 export interface ResourceDiff {

@@ -1,13 +1,14 @@
 // What the stacks of one run share: providers, exports, SSM parameters and the values to mask.
 import { Failure } from '../../lambdas/runtime/errors.ts';
 import type { Aws } from '../sandbox/types.ts';
+import type { OutputReference } from '../template/evaluate.ts';
 import { NESTED_STACK } from '../template/nested.ts';
 import { NO_ECHO } from '../template/parameters.ts';
 import { isCustom, isKubernetesType, SSM_PARAMETER } from '../template/resource-types.ts';
-import { placeholder } from '../template/stand-ins.ts';
 import { ParameterStore } from './parameter-store.ts';
 import { customProvider } from './providers/custom.ts';
 import { nestedProvider } from './providers/nested.ts';
+import { placeholderFor } from './providers/placeholders.ts';
 import { skippedProvider } from './providers/skipped.ts';
 import { ssmParameterProvider } from './providers/ssm-parameter.ts';
 import type { ResponseBucket } from './responses.ts';
@@ -65,15 +66,25 @@ export class Account implements AccountContext {
     return this.stacks.find(({ deployment }) => deployment?.imports.has(name));
   }
 
-  /** An export, or `Stack.Output` for `Fn::GetStackOutput`. */
   importValue(name: string): string {
-    const [stack = '', output = ''] = name.split('.');
-    const value =
-      this.exporterOf(name)?.deployment?.exports.get(name) ??
-      this.find(stack)?.deployment?.outputs[output] ??
-      this.options.values?.get(name);
-    if (value === undefined) this.options.onWarning?.(`No stack here exports ${name}, so it is a placeholder`);
-    return value ?? placeholder(name);
+    return (
+      this.exporterOf(name)?.deployment?.exports.get(name) ?? this.#fromOutside(name, `No stack here exports ${name}`)
+    );
+  }
+
+  stackOutput({ stackName, outputName }: OutputReference): string {
+    const outputs = this.find(stackName)?.deployment?.outputs;
+    if (!outputs)
+      return this.#fromOutside(`${stackName}.${outputName}`, `No stack here has the output ${stackName}.${outputName}`);
+    const value = Object.hasOwn(outputs, outputName) ? outputs[outputName] : undefined;
+    if (value === undefined) throw new Failure(`The stack ${stackName} has no output ${outputName}`);
+    return value;
+  }
+
+  #fromOutside(name: string, absence: string): string {
+    const value = this.options.values?.get(name);
+    if (value === undefined) this.options.onWarning?.(`${absence}, so it is a placeholder`);
+    return value ?? placeholderFor(name);
   }
 
   hide(value: string): void {

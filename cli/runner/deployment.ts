@@ -30,6 +30,7 @@ export class Deployment {
       stackId: stack.id,
       parameters: valuesOf(parameters),
       resource: (logicalId, attribute) => this.lookUp(logicalId, attribute),
+      stackOutput: (reference) => stack.account.stackOutput(reference),
       importValue: (name) => {
         this.imports.add(name);
         return stack.account.importValue(name);

@@ -1,4 +1,5 @@
 import type { JsonObject } from '../../lambdas/contract/json.ts';
+import type { OutputReference } from '../template/evaluate.ts';
 import type { ResourceDefinition, Template } from '../template/template.ts';
 import type { ParameterStore } from './parameter-store.ts';
 
@@ -90,6 +91,7 @@ export interface AccountContext {
   exporterOf(name: string): { id: string; name: string } | undefined;
   importerOf(name: string): { name: string } | undefined;
   importValue(name: string): string;
+  stackOutput(reference: OutputReference): string;
   hide(value: string): void;
   mask(text: string): string;
 }

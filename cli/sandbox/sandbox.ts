@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { send } from '../../lambdas/runtime/http.ts';
-import { toolchainBin } from '../../scripts/toolchain.mjs';
+import { kubernetesBin, NEWEST_KUBERNETES, toolchainBin } from '../../scripts/toolchain.mjs';
 import { startAws } from './aws/endpoint.ts';
 import { encrypt, putObject } from './aws/storage.ts';
 import { createAuthority } from './cluster/certificates.ts';
@@ -25,6 +25,8 @@ import {
 } from './types.ts';
 import { Workspace } from './workspace.ts';
 
+type Programs = Record<'bin' | 'serverBin' | 'kubernetesVersion', string>;
+
 /** What one handle has started. It ends in reverse order. */
 class Lifetime {
   readonly workspace = new Workspace();
@@ -43,12 +45,13 @@ class Lifetime {
   }
 }
 
-export async function startSandbox({ signal }: SandboxOptions = {}): Promise<OwnedSandbox> {
-  const bin = toolchainBin('sandbox');
+export async function startSandbox(options: SandboxOptions = {}): Promise<OwnedSandbox> {
+  const { signal, kubernetesVersion = NEWEST_KUBERNETES } = options;
+  const programs = { bin: toolchainBin('sandbox'), serverBin: kubernetesBin(kubernetesVersion), kubernetesVersion };
   signal?.throwIfAborted();
   const lifetime = new Lifetime();
   try {
-    const sandbox = await boot(lifetime, bin, signal);
+    const sandbox = await boot(lifetime, programs, signal);
     signal?.throwIfAborted();
     return sandbox;
   } catch (error) {
@@ -66,7 +69,8 @@ export async function attachSandbox(descriptionFile: string): Promise<Sandbox> {
   return handleOf(description, kube, new Lifetime());
 }
 
-async function boot(lifetime: Lifetime, bin: string, signal?: AbortSignal): Promise<OwnedSandbox> {
+async function boot(lifetime: Lifetime, programs: Programs, signal?: AbortSignal): Promise<OwnedSandbox> {
+  const { bin, serverBin, kubernetesVersion } = programs;
   const { workspace } = lifetime;
   const { folder } = workspace;
   const motoPort = String(await freePort());
@@ -81,6 +85,7 @@ async function boot(lifetime: Lifetime, bin: string, signal?: AbortSignal): Prom
     pid: process.pid,
     folder,
     bin,
+    kubernetesVersion,
     server: `https://127.0.0.1:${await freePort()}`,
     ca: authority.cert,
     certFile: serving.certFile,
@@ -99,7 +104,7 @@ async function boot(lifetime: Lifetime, bin: string, signal?: AbortSignal): Prom
   const clusterNetworkSocket = join(folder, 'net');
   lifetime.defer(await serveClusterNetwork(clusterNetworkSocket, kube, authority, serving));
   const addresses = { caFile: authority.certFile, tokenWebhookUrl: webhook.url, clusterNetworkSocket };
-  const controlPlane = await startControlPlane({ workspace, description, kube, signal, ...addresses });
+  const controlPlane = await startControlPlane({ workspace, description, kube, signal, serverBin, ...addresses });
   await startSimulator(kube);
   const motoProbe = { url: new URL('/moto-api/', description.motoUrl), timeoutMs: 30_000, peer: 'moto' };
   await moto.ready(() => send(motoProbe), signal);

@@ -14,6 +14,8 @@ export interface SandboxDescription {
   folder: string;
   /** Holds node, helm and kubectl. */
   bin: string;
+  /** Such as `1.34`. */
+  kubernetesVersion: string;
   /** The API server's URL. */
   server: string;
   /** PEM. The API server's certificate and key, valid for 127.0.0.1, are files. */
@@ -27,6 +29,8 @@ export interface SandboxDescription {
 }
 
 export interface SandboxOptions {
+  /** One of `KUBERNETES_VERSIONS`. By default the newest. */
+  kubernetesVersion?: string;
   /** Aborting ends the start-up and cleans up. */
   signal?: AbortSignal;
 }

@@ -3,6 +3,10 @@ import { createHash } from 'node:crypto';
 import { canonicalJson, type Json, mapStrings, stringsIn } from '../../lambdas/contract/json.ts';
 import { UNKNOWN_VALUE } from '../../lambdas/contract/plan.ts';
 
+/** Starts the digits of a made-up id, such as `subnet-0facade...`, where the word placeholder would not fit. */
+export const HEX_MARK = '0facade';
+
+const STAND_IN = new RegExp(`${UNKNOWN_VALUE}|placeholder-|${HEX_MARK}|${HEX_MARK.toUpperCase()}`);
 const ORIGIN_MARK = new RegExp(`(?<=${UNKNOWN_VALUE})~[0-9a-f]{12}`, 'g');
 
 /** Two unknown values are equal when they have one origin, which is how an unchanged resource is recognised. */
@@ -28,5 +32,5 @@ export function placeholder(...names: string[]): string {
 }
 
 export function holdsStandIn(value: unknown): boolean {
-  return [...stringsIn(value)].some((text) => text.includes(UNKNOWN_VALUE) || text.includes('placeholder-'));
+  return [...stringsIn(value)].some((text) => STAND_IN.test(text));
 }

@@ -1,13 +1,15 @@
 // Reads and checks all that `try` was given, before the sandbox starts.
-import { basename, dirname, join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { isJsonObject } from '../../lambdas/contract/json.ts';
+import type { KubeObject } from '../../lambdas/kube/object.ts';
 import { type Pairs, refuseUnknownParameters } from '../arguments.ts';
 import { readTemplate } from '../template/read.ts';
 import { didYouMean } from '../template/suggest.ts';
 import type { Template } from '../template/template.ts';
-import { warn } from '../terminal.ts';
+import { readExisting } from './existing.ts';
 import { type FileSource, parseFileSource } from './local-files.ts';
 import { Preflight } from './preflight.ts';
+import { freeName, type Round, readRounds, type StackInput, stackNameOf } from './rounds.ts';
 
 export interface TryOptions {
   parameter?: Pairs;
@@ -16,7 +18,9 @@ export interface TryOptions {
   secret?: Pairs;
   s3?: string[];
   with?: string[];
+  existing?: string[];
   stack?: string;
+  kubernetesVersion?: string;
   kmsContext?: string;
   diff?: boolean;
   keep?: boolean;
@@ -24,68 +28,53 @@ export interface TryOptions {
   logs?: boolean;
 }
 
-export interface StackInput {
-  name: string;
-  versions: Template[];
-}
-
 export interface Inputs {
-  /** The supporting stacks, then the one under test. */
-  stacks: StackInput[];
+  /** Created first and deleted last, in every round. */
+  supporting: StackInput[];
+  rounds: Round[];
+  existing: KubeObject[];
   files: FileSource[];
-  folders: string[];
+  /** Nested ones included. */
+  templates: Template[];
   /** Of the stacks and their resources. */
   names: string[];
+  warnings: string[];
 }
 
 const SETTINGS = ['S3', 'With'];
 
 export async function readInputs(paths: string[], options: TryOptions): Promise<Inputs> {
-  if (options.stack !== undefined && !/^[A-Za-z][A-Za-z0-9-]{0,127}$/.test(options.stack)) {
-    throw new Error('--stack must start with a letter, and have at most 128 letters, digits and dashes');
+  const { parameter: parameters = {} } = options;
+  const rounds = await readRounds(paths, options.stack, parameters);
+  const tested = rounds.flatMap(({ versions }) => versions.flat());
+  const supporting: StackInput[] = [];
+  for (const path of options.with ?? new Set(tested.flatMap(({ template }) => settingOf(template, 'With')))) {
+    const name = freeName(
+      stackNameOf(path),
+      [...tested, ...supporting].map((stack) => stack.name),
+    );
+    supporting.push({ name, template: await readTemplate(path), parameters });
   }
-  const versions = await readAll(paths);
-  const main = { name: options.stack ?? stackNameOf(paths[0] ?? ''), versions };
-  const supporting = await readAll(
-    options.with ?? [...new Set(versions.flatMap((version) => settingOf(version, 'With')))],
+  const stacks = [...supporting, ...tested];
+  refuseUnknownParameters(
+    parameters,
+    stacks.map(({ template }) => template),
   );
-  const stacks: StackInput[] = [];
-  for (const template of supporting) {
-    const name = stackNameOf(template.source.name);
-    const isTaken = [main, ...stacks].some((stack) => stack.name === name);
-    stacks.push({ name: isTaken ? `${name}-${stacks.length + 2}` : name, versions: [template] });
-  }
-  stacks.push(main);
 
-  const { parameter = {} } = options;
-  refuseUnknownParameters(parameter, [...supporting, ...versions]);
   const preflight = new Preflight();
-  for (const stack of stacks) {
-    for (const template of stack.versions)
-      await preflight.check(template, new Map(Object.entries(parameter)), stack.name);
-  }
-  preflight.warnings.forEach((warning) => void warn(warning));
-
-  const named = [...(options.s3 ?? []), ...preflight.templates.flatMap((template) => settingOf(template, 'S3'))];
-  const folders = [...new Set(preflight.templates.map(({ source }) => dirname(source.name)))];
-  const names = [...stacks.map(({ name }) => name), ...preflight.names];
-  return { stacks, files: [...new Set(named)].map(parseFileSource), folders, names };
-}
-
-async function readAll(paths: string[]): Promise<Template[]> {
-  const templates: Template[] = [];
-  for (const path of paths) templates.push(await readTemplate(path));
-  return templates;
-}
-
-function stackNameOf(path: string): string {
-  const [stem = ''] = basename(path).split('.');
-  return (
-    stem
-      .replace(/[^A-Za-z0-9]+/g, '-')
-      .replace(/^[^A-Za-z]+|-$/g, '')
-      .slice(0, 100) || 'stack'
-  );
+  for (const stack of stacks)
+    await preflight.check(stack.template, new Map(Object.entries(stack.parameters)), stack.name);
+  const { templates } = preflight;
+  const named = [...(options.s3 ?? []), ...templates.flatMap((template) => settingOf(template, 'S3'))];
+  return {
+    supporting,
+    rounds,
+    existing: (options.existing ?? []).flatMap(readExisting),
+    files: [...new Set(named)].map(parseFileSource),
+    templates,
+    names: [...new Set(stacks.map(({ name }) => name)), ...preflight.names],
+    warnings: [...preflight.warnings],
+  };
 }
 
 /** `Metadata: {cfn-kube: {S3: [...], With: [...]}}` gives those flags, with paths from the template's folder. */

@@ -12,6 +12,12 @@ export interface Leftover {
   kept?: string;
 }
 
+export interface Aftermath {
+  leftovers: Leftover[];
+  /** What was there before the stack, and is gone. */
+  removed: string[];
+}
+
 const CLUSTER_MANAGERS = ['kube-apiserver', 'kube-controller-manager', 'api-priority-and-fairness-config-producer-v1'];
 
 /** Every object but Events. */
@@ -42,14 +48,17 @@ async function listVersion(kube: KubeApi, apiVersion: string): Promise<KubeObjec
   return lists.flat();
 }
 
-export async function findLeftovers(kube: KubeApi, before: KubeObject[], retained: Resource[]): Promise<Leftover[]> {
+export async function findAftermath(kube: KubeApi, before: KubeObject[], retained: Resource[]): Promise<Aftermath> {
   const after = await listEverything(kube);
   const { items: events } = await kube.call<{ items: KubeObject[] }>('GET', '/api/v1/events?fieldSelector=reason=Kept');
   const known = new Set(before.map(({ metadata }) => metadata.uid));
   const added = after.filter((object) => !known.has(object.metadata.uid) && !isClustersOwn(object));
-  return added
+  const leftovers = added
     .map((object) => ({ object: labelOf(refOf(object)), kept: whyKept(object, events, retained) }))
     .sort((a, b) => a.object.localeCompare(b.object));
+  const remaining = new Set(after.map(({ metadata }) => metadata.uid));
+  const gone = before.filter((object) => !remaining.has(object.metadata.uid) && !isClustersOwn(object));
+  return { leftovers, removed: gone.map((object) => labelOf(refOf(object))).sort() };
 }
 
 /** Made by Kubernetes for itself or for another object, and gone when that goes. */

@@ -1,11 +1,12 @@
 // The files and charts that `--s3` names.
-import { execFile } from 'node:child_process';
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { copyFile, readdir, readFile, stat } from 'node:fs/promises';
 import { basename, join } from 'node:path';
-import { promisify } from 'node:util';
-import { messageOf } from '../../lambdas/runtime/errors.ts';
+import { zipSync } from 'fflate';
 import type { Sandbox } from '../sandbox/types.ts';
+import type { Asset } from '../template/assets.ts';
+import { cannotRead, isFile } from '../template/files.ts';
+import { runTool } from './tools.ts';
 
 const MOST_FILES = 1000;
 
@@ -50,23 +51,24 @@ export async function collectFiles(sandbox: Sandbox, root: string): Promise<Loca
 export async function repositoryIndex(sandbox: Sandbox, archives: LocalFile[]): Promise<Buffer> {
   const folder = sandbox.makeFolder();
   for (const { path, key } of archives) await copyFile(path, join(folder, basename(key)));
-  await helm(sandbox, ['repo', 'index'], folder);
+  await runTool(sandbox, 'helm', ['repo', 'index', '--', folder], { subject: folder });
   return readFile(join(folder, 'index.yaml'));
 }
 
 async function packageChart(sandbox: Sandbox, chart: string): Promise<string> {
   const folder = sandbox.makeFolder();
-  await helm(sandbox, ['package', '--destination', folder], chart);
+  await runTool(sandbox, 'helm', ['package', '--destination', folder, '--', chart], { subject: chart });
   const [archive = ''] = await readdir(folder);
   return join(folder, archive);
 }
 
-async function helm(sandbox: Sandbox, args: string[], path: string): Promise<void> {
-  const options = { env: { HOME: sandbox.makeFolder() }, timeout: 60_000 };
+/** The bytes that the CDK would upload. */
+export async function readAsset({ path, isZipped }: Asset): Promise<Uint8Array> {
   try {
-    await promisify(execFile)(join(sandbox.description.bin, 'helm'), [...args, '--', path], options);
+    if (!isZipped) return await readFile(path);
+    const names = (await readdir(path, { recursive: true })).filter((name) => isFile(join(path, name)));
+    return zipSync(Object.fromEntries(names.map((name) => [name, readFileSync(join(path, name))])));
   } catch (error) {
-    const { stderr } = error as { stderr?: string };
-    throw new Error(`helm ${args[0]} failed for ${path}: ${stderr?.replace(/^Error: /, '') || messageOf(error)}`);
+    throw cannotRead(path, error);
   }
 }

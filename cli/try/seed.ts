@@ -7,9 +7,14 @@ import type { Inputs, TryOptions } from './inputs.ts';
 const CDK_BOOTSTRAP_VERSION = '99';
 
 /** Stores the SSM parameters and secrets that the stack expects to be there already. */
-export async function seedValues(aws: Aws, account: Account, { stacks }: Inputs, options: TryOptions): Promise<void> {
-  const bootstrapVersions = stacks
-    .flatMap(({ versions }) => versions.map(({ parameters }) => String(parameters.get('BootstrapVersion')?.Default)))
+export async function seedValues(
+  aws: Aws,
+  account: Account,
+  { templates }: Inputs,
+  options: TryOptions,
+): Promise<void> {
+  const bootstrapVersions = templates
+    .map(({ parameters }) => String(parameters.get('BootstrapVersion')?.Default))
     .filter((name) => name.startsWith('/cdk-bootstrap/'));
   for (const name of new Set(bootstrapVersions)) await account.ssm.write(name, CDK_BOOTSTRAP_VERSION, 'String', true);
   for (const [name, value] of Object.entries(options.ssm ?? {})) await account.ssm.write(name, value, 'String', true);

@@ -3,9 +3,10 @@ import { readFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import type { JsonObject } from '../../lambdas/contract/json.ts';
 import type { Sandbox } from '../sandbox/types.ts';
+import { type Asset, findAsset } from '../template/assets.ts';
 import { isFile } from '../template/files.ts';
-import { collectFiles, type FileSource, type LocalFile, repositoryIndex } from './local-files.ts';
-import { isS3Url, SANDBOX_BUCKET } from './wiring.ts';
+import { collectFiles, type FileSource, type LocalFile, readAsset, repositoryIndex } from './local-files.ts';
+import { isS3Url, SANDBOX_BUCKET, URL_PROPERTIES } from './wiring.ts';
 
 export class Storage {
   readonly #sandbox: Sandbox;
@@ -44,7 +45,14 @@ export class Storage {
     return urls;
   }
 
-  async provideFor(properties: JsonObject): Promise<void> {
+  /** Gives the properties, with an asset's https:// URL turned to the sandbox. */
+  async provideFor(given: JsonObject): Promise<JsonObject> {
+    const properties = { ...given };
+    for (const name of URL_PROPERTIES) {
+      const url = String(properties[name]);
+      if (url.startsWith('https://') && this.#assetFor(url))
+        properties[name] = `s3://${SANDBOX_BUCKET}/${url.slice('https://'.length)}`;
+    }
     const { KubeConfigPath, KubeConfigKmsContext, Url, Chart, CustomValueYaml, ChartBucket, ChartKey, RepoUrl } =
       properties;
     if (isS3Url(KubeConfigPath)) {
@@ -52,10 +60,16 @@ export class Storage {
       await this.#once(KubeConfigPath, () => this.#sandbox.putKubeconfig(KubeConfigPath, { kmsContext }));
     }
     for (const url of [Url, Chart, CustomValueYaml, `s3://${ChartBucket ?? ''}/${ChartKey}`].filter(isS3Url)) {
-      const path = this.#fileFor(url);
-      if (path) await this.#store(url, () => readFile(path));
+      const [path, asset] = [this.#fileFor(url), this.#assetFor(url)];
+      if (asset) await this.#store(url, () => readAsset(asset));
+      else if (path) await this.#store(url, () => readFile(path));
     }
     if (isS3Url(RepoUrl)) await this.#storeRepository(RepoUrl.replace(/\/$/, ''), this.#files);
+    return properties;
+  }
+
+  #assetFor(url: string): Asset | undefined {
+    return this.#templateFolders.map((folder) => findAsset(folder, url)).find(Boolean);
   }
 
   /** The file with the longest matching path; else one with that name; else a chart without its version; else an asset. */
@@ -76,7 +90,7 @@ export class Storage {
     await this.#store(`${url}/index.yaml`, () => repositoryIndex(this.#sandbox, archives));
   }
 
-  #store(url: string, read: () => Promise<Buffer>): Promise<void> {
+  #store(url: string, read: () => Promise<Uint8Array>): Promise<void> {
     return this.#once(url, async () => this.#sandbox.putObject(url, await read()));
   }
 

@@ -1,4 +1,6 @@
 // Takes the stacks through their lives in a running sandbox.
+
+import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../lambdas/runtime/errors.ts';
 import { diffStack } from '../diff/compare.ts';
@@ -6,13 +8,17 @@ import { sandboxCloud } from '../diff/rehearsal.ts';
 import { renderText } from '../diff/render.ts';
 import type { ResourceDiff } from '../diff/types.ts';
 import { type Account, type Stack, type StackResult, startRunner } from '../runner/index.ts';
+import { addEksObjects } from '../sandbox/cluster/eks-objects.ts';
 import { type Aws, defaultFunctions, type Lambda, type LogLine, type Sandbox } from '../sandbox/index.ts';
 import { isKubernetesType } from '../template/resource-types.ts';
 import type { Template } from '../template/template.ts';
 import { progress, warn } from '../terminal.ts';
-import type { Inputs, StackInput, TryOptions } from './inputs.ts';
-import { findLeftovers, type Leftover, listEverything } from './leftovers.ts';
+import { applyExisting } from './existing.ts';
+import { showLogLine } from './function-logs.ts';
+import type { Inputs, TryOptions } from './inputs.ts';
+import { type Aftermath, findAftermath, listEverything } from './leftovers.ts';
 import type { Action, Report } from './report.ts';
+import type { Round, StackInput } from './rounds.ts';
 import { seedValues } from './seed.ts';
 import { Storage } from './storage.ts';
 import { impliedParameter, withSandboxAccess } from './wiring.ts';
@@ -30,59 +36,63 @@ interface Trial {
   report: Report;
 }
 
+/** Gives the account, which stays up for `--keep` until it is stopped. */
 export async function runTrial(
   sandbox: Sandbox,
   inputs: Inputs,
+  round: Round,
   options: TryOptions,
   report: Report,
 ): Promise<Account> {
-  const onLog = ({ functionName, text }: LogLine): void => progress(`[${functionName}] ${text}`);
-  const aws = await sandbox.startAws({ concurrency: MOST_PROCESSES, onLog: options.logs ? onLog : undefined });
-  const storage = new Storage(sandbox, inputs.folders, options.kmsContext);
-  const warned = new Set<string>();
-  const account = await startRunner(aws, {
-    values: new Map(Object.entries(options.set ?? {})),
-    parameterFallback: impliedParameter,
-    async adapt(definition, properties) {
-      const adapted = withSandboxAccess(definition, properties);
-      if (!isKubernetesType(definition.type)) return adapted;
-      if (options.keep) answerTo(aws.lambda, String(properties.ServiceToken));
-      await storage.provideFor(adapted);
-      return adapted;
-    },
-    onEvent: (event) => report.event(event),
-    onWarning(message) {
-      if (!warned.has(message)) warn(message);
-      warned.add(message);
-    },
-  });
+  const trial = await startTrial(sandbox, inputs, options, report);
+  const { aws, account } = trial;
   try {
-    for (const source of inputs.files) {
-      const urls = await storage.add(source);
-      progress(`Put ${source.path} into S3: ${urls.slice(0, 3).join(', ')}${urls.length > 3 ? ', ...' : ''}`);
-    }
+    await addEksObjects(sandbox.kube, sandbox.description.kubernetesVersion);
+    await applyExisting(sandbox, inputs.existing);
     await seedValues(aws, account, inputs, options);
     const before = await listEverything(sandbox.kube);
-    const trial = { aws, account, options, report };
-    const stacks: Stack[] = [];
-    for (const input of inputs.stacks) if (!report.failure) stacks.unshift(await deploy(trial, input));
+    const stacks = await deployAll(trial, inputs.supporting, round);
     if (options.keep) {
-      report.finish({ kubeconfig: sandbox.description.kubeconfigFile, env: aws.env, tools: sandbox.description.bin });
+      report.keep({ kubeconfig: sandbox.description.kubeconfigFile, env: aws.env, tools: sandbox.description.bin });
       return account;
     }
-    for (const stack of stacks.filter(({ resources }) => resources.size > 0)) {
+    for (const stack of stacks.toReversed().filter(({ resources }) => resources.size > 0)) {
       await perform(trial, 'delete', stack, undefined, () => stack.delete());
     }
     await Promise.race([aws.lambda.idle(), sleep(LATE_WORK_MS, undefined, { ref: false })]);
     const retained = account.stacks.flatMap((stack) => stack.retained);
-    report.finish({
-      leftovers: await onceCollected(() => findLeftovers(sandbox.kube, before, retained)),
-    });
+    report.aftermath(await onceCollected(() => findAftermath(sandbox.kube, before, retained)));
     return account;
   } catch (error) {
     await account.stop();
     throw error;
   }
+}
+
+async function startTrial(sandbox: Sandbox, inputs: Inputs, options: TryOptions, report: Report): Promise<Trial> {
+  const folders = [...new Set(inputs.templates.map(({ source }) => dirname(source.name)))];
+  const storage = new Storage(sandbox, folders, options.kmsContext);
+  for (const source of inputs.files) {
+    const urls = await storage.add(source);
+    progress(`Put ${source.path} into S3: ${urls.slice(0, 3).join(', ')}${urls.length > 3 ? ', ...' : ''}`);
+  }
+  const onLog = ({ functionName, text }: LogLine): void => {
+    if (options.logs) progress(`[${functionName}] ${text}`);
+    showLogLine(text, account, report);
+  };
+  const aws = await sandbox.startAws({ concurrency: MOST_PROCESSES, onLog });
+  const account = await startRunner(aws, {
+    values: new Map(Object.entries(options.set ?? {})),
+    parameterFallback: impliedParameter,
+    async adapt(definition, properties) {
+      if (!isKubernetesType(definition.type)) return properties;
+      if (options.keep) answerTo(aws.lambda, String(properties.ServiceToken));
+      return storage.provideFor(withSandboxAccess(definition, properties));
+    },
+    onEvent: (event) => report.event(event),
+    onWarning: (message) => report.warn(message),
+  });
+  return { aws, account, options, report };
 }
 
 /** Lets `cfn-kube diff` in another shell reach the gateway by the name that the template gives it. */
@@ -91,32 +101,56 @@ function answerTo(lambda: Lambda, serviceToken: string): void {
   if (!defaultFunctions().some((own) => own.name === name)) lambda.define({ ...lambda.definitionOf('gateway'), name });
 }
 
-async function deploy(trial: Trial, { name, versions: [first, ...later] }: StackInput): Promise<Stack> {
-  const stack = trial.account.stack(name);
-  const { parameter } = trial.options;
-  if (first) await perform(trial, 'create', stack, first, () => stack.create(first, parameter));
-  for (const template of later) {
-    if (!/^(CREATE|UPDATE).*_COMPLETE$/.test(stack.status)) break;
-    const diff = trial.options.diff ? await showDiff(trial, stack, template) : undefined;
-    await perform(trial, 'update', stack, template, async () => ({
-      ...(await stack.update(template, parameter)),
-      diff,
-    }));
+/** Gives the stacks, each after those that it may need. A version stops at its first failure, as `cdk deploy` does. */
+async function deployAll(
+  trial: Trial,
+  supporting: StackInput[],
+  { versions: [first = [], ...later] }: Round,
+): Promise<Stack[]> {
+  let stacks: Stack[] = [];
+  const deployInTurn = async (inputs: StackInput[]): Promise<boolean> => {
+    const deployed = stacks.slice(0, supporting.length);
+    let succeeded = true;
+    for (const input of inputs) {
+      const stack = stacks.find(({ name }) => name === input.name) ?? trial.account.stack(input.name);
+      deployed.push(stack);
+      succeeded = await deploy(trial, stack, input);
+      if (!succeeded) break;
+    }
+    // One that this version has dropped may still use the others, so it goes last.
+    stacks = [...new Set([...deployed, ...stacks])];
+    return succeeded;
+  };
+  if (!(await deployInTurn([...supporting, ...first]))) return stacks;
+  for (const version of later) {
+    if (stacks.some(({ status }) => status.endsWith('FAILED'))) break;
+    await deployInTurn(version);
+    // The CDK deletes a stack whose create was rolled back, and tries again.
+    stacks = stacks.filter(({ status }) => status !== 'ROLLBACK_COMPLETE');
   }
-  return stack;
+  return stacks;
+}
+
+async function deploy(trial: Trial, stack: Stack, input: StackInput): Promise<boolean> {
+  const { template, parameters } = input;
+  if (!stack.deployment) return perform(trial, 'create', stack, template, () => stack.create(template, parameters));
+  const diff = trial.options.diff ? await showDiff(trial, input) : undefined;
+  return perform(trial, 'update', stack, template, async () => ({
+    ...(await stack.update(template, parameters)),
+    diff,
+  }));
 }
 
 /** A diff that fails is only a warning: the update that follows shows how the stack takes it. */
 async function showDiff(
-  { aws, account, options, report }: Trial,
-  stack: Stack,
-  template: Template,
+  { aws, account, report }: Trial,
+  { name, template, parameters }: StackInput,
 ): Promise<ResourceDiff[] | undefined> {
-  report.begin('diff', stack.name, template);
+  report.begin('diff', name, template);
   try {
     const comparison = await diffStack(sandboxCloud(aws, account), template, {
-      stack: stack.name,
-      parameters: options.parameter,
+      stack: name,
+      parameters,
     });
     report.line(renderText(comparison, report.colors));
     return comparison.resources;
@@ -132,7 +166,7 @@ async function perform(
   stack: Stack,
   template: Template | undefined,
   work: () => Promise<StackResult>,
-): Promise<void> {
+): Promise<boolean> {
   report.begin(action, stack.name, template);
   const result = await work().catch((error): StackResult => {
     const reason = stack.account.mask(messageOf(error));
@@ -144,9 +178,10 @@ async function perform(
     return { succeeded: false, status: stack.status, reason, outputs: stack.shownOutputs };
   });
   report.end({ action, stack: stack.name, template: template?.source.name, ...result });
+  return result.succeeded;
 }
 
-async function onceCollected(look: () => Promise<Leftover[]>): Promise<Leftover[]> {
-  const leftovers = await look();
-  return leftovers.every(({ kept }) => kept) ? leftovers : sleep(COLLECTOR_MS).then(look);
+async function onceCollected(look: () => Promise<Aftermath>): Promise<Aftermath> {
+  const aftermath = await look();
+  return aftermath.leftovers.every(({ kept }) => kept) ? aftermath : sleep(COLLECTOR_MS).then(look);
 }

@@ -1,6 +1,7 @@
 // Makes whatever cluster and ServiceToken a template names lead to the sandbox.
 import type { JsonObject } from '../../lambdas/contract/json.ts';
 import { hasRefusedReference } from '../../lambdas/contract/secret-reference.ts';
+import { placeholderFor } from '../runner/providers/placeholders.ts';
 import { ACCOUNT_ID, DEFAULT_CLUSTER_NAME, REGION } from '../sandbox/types.ts';
 import { NESTED_STACK } from '../template/nested.ts';
 import { referencesIn } from '../template/references.ts';
@@ -55,7 +56,9 @@ export function impliedParameter(template: Template, name: string): string | und
   if (locatesTemplates && /prefix/i.test(name)) return `${placeholder(name)}/`;
   if (locatesTemplates && /bucket/i.test(name)) return placeholder(name);
   const isStored = definitions.some(({ type, properties }) => type === SSM_PARAMETER && uses(properties));
-  return isStored || uses(template.body.Conditions) ? undefined : placeholder(name);
+  return isStored || uses(template.body.Conditions)
+    ? undefined
+    : placeholderFor(name, String(template.parameters.get(name)?.Type));
 }
 
 /** Real names stay, so that they are checked and used as written. The sandbox answers to any. */

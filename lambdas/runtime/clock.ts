@@ -1,11 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Failure, StepPaused } from './errors.ts';
+import { Failure, orElse, StepPaused } from './errors.ts';
+
+const LONG_WAIT_MS = 10_000;
+const LONGEST_SILENCE_MS = 60_000;
 
 /** What a probe returns while it is still waiting. */
 export class NotYet {
   /** Such as `Deployment/shop/web is not ready`. */
   readonly subject: string;
-  /** Called only at the deadline. Its text follows `<subject> after 10m`, so it starts with its own punctuation. */
+  /** Called at the deadline, and now and then in a long wait. Its text follows `<subject> after 10m`, so it starts with its own punctuation. */
   readonly explain: () => Promise<string> | string;
 
   constructor(subject: string, explain: () => Promise<string> | string = () => '') {
@@ -31,8 +34,21 @@ export class Clock {
   /** Whether a wait got an answer in this step, which ends a run of transient failures. */
   madeProgress = false;
 
-  constructor(times: ClockTimes) {
+  readonly #onLongWait: ((message: string) => void) | undefined;
+  #nextReportAt: number;
+
+  constructor(times: ClockTimes, onLongWait?: (message: string) => void) {
     this.times = times;
+    this.#onLongWait = onLongWait;
+    this.#nextReportAt = times.startedAt + LONG_WAIT_MS;
+  }
+
+  /** Says what a long operation waits for, less and less often. Not near the step's end, since explaining takes calls. */
+  async reportWait({ subject, explain }: NotYet): Promise<void> {
+    const now = Date.now();
+    if (!this.#onLongWait || now < this.#nextReportAt || this.remainingMs < LONG_WAIT_MS / 2) return;
+    this.#nextReportAt = now + Math.min(2 * (now - this.times.startedAt), LONGEST_SILENCE_MS);
+    this.#onLongWait(subject + (await (async () => explain())().catch(orElse(''))));
   }
 
   /** The time that one network call may take: `wantedMs`, or what is left of the step. */
@@ -75,6 +91,7 @@ export class Clock {
       this.madeProgress = true;
       if (this.isPastDeadline) throw new Failure(`${result.subject} after ${this.allowance}${await result.explain()}`);
       if (this.remainingMs <= 0) throw new StepPaused(result.subject);
+      await this.reportWait(result);
       await sleep(Math.max(0, Math.min(pollInterval(round, Date.now() - this.times.startedAt), this.remainingMs + 1)));
     }
   }

@@ -57,10 +57,11 @@ function prepare(
   const endsAt = Math.min(killedAt, input.returnBy);
   const cutOffAt = Math.min(endsAt - margin(endsAt - now, 0.05, 3000), workEndsAt(request, progress));
   const pauseAt = cutOffAt - margin(endsAt - now, 0.15, 20_000);
-  const clock = new Clock({ startedAt: progress.startedAt, deadline: progress.deadline, pauseAt, cutOffAt });
+  const times = { startedAt: progress.startedAt, deadline: progress.deadline, pauseAt, cutOffAt };
 
   const redactor = new Redactor();
   const log = requestLog(request, redactor);
+  const clock = new Clock(times, (message) => log.info(message, { waiting: true }));
   const old = request.OldResourceProperties;
   const { properties, problems, ignored } = validate(resource.contract, request.ResourceProperties, old);
   if (ignored.length > 0) log.warn('Ignoring unknown properties', { names: ignored });
@@ -119,7 +120,7 @@ function resultOfError(error: unknown, step: AnyStep, input: StepInput, context:
   if (!input.plan && error instanceof TransientFailure && !clock.isPastDeadline) {
     const troubleSince = (clock.madeProgress ? undefined : input.progress.troubleSince) ?? Date.now();
     if (Date.now() - troubleSince < error.patienceMs) {
-      log.warn(`Will try again: ${message}`);
+      log.warn(`Will try again: ${message}`, { waiting: true });
       return { status: 'pending', physicalId, checkpoint, waitingFor: message, troubleSince };
     }
   }

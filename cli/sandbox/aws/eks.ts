@@ -19,7 +19,7 @@ export function describeCluster(
     const cluster = {
       name,
       arn: `arn:aws:eks:${region}:${ACCOUNT_ID}:cluster/${name}`,
-      version: '1.34',
+      version: sandbox.kubernetesVersion,
       status,
       endpoint,
       certificateAuthority: { data: btoa(ca) },

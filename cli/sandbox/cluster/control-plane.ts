@@ -13,6 +13,8 @@ export interface ControlPlaneSetup {
   workspace: Workspace;
   description: SandboxDescription;
   kube: KubeApi;
+  /** Holds the API server and the controller manager, in the chosen version. */
+  serverBin: string;
   caFile: string;
   tokenWebhookUrl: string;
   /** Where the API server sends all that is meant for a pod or a node. */
@@ -33,7 +35,8 @@ export async function startControlPlane(setup: ControlPlaneSetup): Promise<Contr
   const { workspace, description, kube, signal } = setup;
   const start = (name: string, flags: Record<string, string | number | boolean>, env = {}): Daemon => {
     const args = Object.entries(flags).map(([flag, value]) => `--${flag}=${value}`);
-    return startDaemon(workspace, join(description.bin, name), args, { ...GO_ENV, ...env });
+    const bin = name === 'etcd' ? description.bin : setup.serverBin;
+    return startDaemon(workspace, join(bin, name), args, { ...GO_ENV, ...env });
   };
   const isServed = async (path: string): Promise<boolean> => (await kube.request('GET', path)).status === 200;
 
