@@ -30,7 +30,8 @@ export class Source {
 
   set(object: JsonObject, key: string, value: Json, line: number | undefined): void {
     // Plain assignment would lose a key named __proto__.
-    Object.defineProperty(object, key, { value, enumerable: true, writable: true, configurable: true });
+    if (key !== '__proto__') object[key] = value;
+    else Object.defineProperty(object, key, { value, enumerable: true, writable: true, configurable: true });
     if (line) this.#lines.set(object, (this.#lines.get(object) ?? new Map()).set(key, line));
   }
 
