@@ -1,7 +1,7 @@
-import { HELM_FIELD_MANAGER } from '../../lambdas/helm/objects/crds.ts';
 import { textAt } from '../../lambdas/kube/fields.ts';
 import { CRD, groupKind, type KubeObject } from '../../lambdas/kube/object.ts';
 import { ownershipOf } from '../../lambdas/state/claims.ts';
+import { HELM_FIELD_MANAGER } from '../../lambdas/state/helm-marks.ts';
 import { inventoryName, KEPT_BECAUSE_ANNOTATION } from '../../lambdas/state/names.ts';
 import type { Resource } from '../runner/types.ts';
 

@@ -52,7 +52,16 @@ export const DELETION_POLICIES = ['Protect', 'Delete', 'Retain'] as const;
 export type DeletionPolicy = (typeof DELETION_POLICIES)[number];
 
 export const ownershipProperties = {
-  Adopt: withDefault(flag, false, 'Take over something that exists and is not ours.'),
+  Adopt: withDefault(
+    z.union([flag, z.literal('Required')], 'must be true, false or Required'),
+    false,
+    '`true` takes over something that exists and is not ours. `Required` also fails, before any write, if it is not there.',
+  ),
+  OwnAdopted: withDefault(
+    flag,
+    false,
+    'Delete and prune what was adopted as if this resource had made it. A rollback still gives it back.',
+  ),
   OnDelete: withDefault(
     oneOf(DELETION_POLICIES),
     'Protect',

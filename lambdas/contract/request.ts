@@ -12,6 +12,15 @@ export interface ResourceRequest {
   OldResourceProperties?: JsonObject;
 }
 
+/** What CloudFormation says of a request's stack. It is unknown if the gateway's role may not ask. */
+export interface StackState {
+  /** Of the deployment that the root stack is in. */
+  direction: 'forward' | 'rollback' | 'unknown';
+  isNested?: boolean;
+}
+
+export type Direction = StackState['direction'];
+
 export function stackName(stackId: string): string {
   return stackId.split('/')[1] ?? stackId;
 }

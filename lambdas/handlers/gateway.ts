@@ -6,5 +6,6 @@ export const handler = createGateway({
     manifest: (input) => invokeWorker(process.env.MANIFEST_FUNCTION, input),
     helm: (input) => invokeWorker(process.env.HELM_FUNCTION, input),
   },
+  describeStack: async (scope, stackId) => (await import('../aws/stacks.ts')).stackState(scope, stackId),
   handOver: invokeSelf,
 });

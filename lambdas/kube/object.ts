@@ -21,7 +21,7 @@ export type Metadata = {
   labels?: Record<string, string>;
   annotations?: Record<string, string>;
   finalizers?: string[];
-  ownerReferences?: { apiVersion: string; kind: string; name: string; uid: string }[];
+  ownerReferences?: { apiVersion: string; kind: string; name: string; uid: string; controller?: boolean }[];
   managedFields?: ManagedFieldsEntry[];
 };
 
@@ -104,6 +104,8 @@ export interface ListOptions extends ReadOptions {
   limit?: number;
   /** From the API server's memory, which may be a moment behind. */
   cached?: boolean;
+  /** For a list that we can do without: a refusal or a hiccup is not retried. */
+  optional?: boolean;
   /** Applied page by page, so that a large list need not fit into memory. */
   keep?: (object: KubeObject) => boolean;
 }

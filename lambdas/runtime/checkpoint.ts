@@ -1,5 +1,8 @@
 /** What one step of a request tells the next. It travels in hand-overs, so its keys are a stored format. */
 export interface Checkpoint {
+  /** A step has asked for `Progress.stack`. */
+  wantsStack?: boolean;
+
   /** A manifest: a digest of its objects' names, and how many have had their dry run and their write. */
   rollout?: { manifest: string; rehearsed: number; written: number };
 
@@ -13,6 +16,8 @@ export interface Checkpoint {
   interruptions?: number;
   /** Server-side apply refused the chart. */
   isClientSide?: boolean;
+  /** Its hooks showed only once it was rendered. */
+  hasHiddenHooks?: boolean;
   deleteHooksFailed?: boolean;
 
   /** CopyZips: how many keys are done. */

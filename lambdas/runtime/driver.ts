@@ -1,7 +1,8 @@
 // Takes one request as far as this invocation can: step by step to an answer, or to a hand-over.
+
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { ResourceRequest } from '../contract/request.ts';
+import type { ResourceRequest, StackState } from '../contract/request.ts';
 import { formatDuration } from './clock.ts';
 import { graceMs, workEndsAt } from './deadline.ts';
 import type { Log } from './log.ts';
@@ -21,6 +22,7 @@ export interface Invocation {
   /** When this invocation must turn to answering or handing over. */
   returnBy: number;
   callWorker(input: StepInput): Promise<Delivery<StepResult>>;
+  describeStack(): Promise<StackState>;
 }
 
 /** Undefined means that a fresh invocation should go on. */
@@ -32,6 +34,7 @@ export async function drive(invocation: Invocation): Promise<Outcome | undefined
   let setbacks = 0;
   do {
     if (Date.now() >= workEndsAt(request, progress)) return gaveUp(progress);
+    if (progress.checkpoint.wantsStack) progress.stack ??= await invocation.describeStack();
     const stepId = randomUUID();
     const returnBy = Math.min(invocation.returnBy, lastMoment);
     const delivery = await invocation.callWorker({ request, progress, stepId, returnBy });

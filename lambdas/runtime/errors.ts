@@ -17,6 +17,9 @@ export class Unreachable extends TransientFailure {}
 /** Not a failure: this invocation's time is up, and the work goes on in the next step. Always let it through. */
 export class StepPaused extends Error {}
 
+/** Ends a step that needs to know the state of its stack. Only the gateway, outside the VPC, can ask for that. */
+export class StackStateWanted extends StepPaused {}
+
 export function messageOf(error: unknown): string {
   if (error instanceof AggregateError && !error.message) return messageOf(error.errors[0]);
   return String((error as Error | undefined)?.message ?? error);

@@ -1,9 +1,11 @@
 // The side of a function that faces CloudFormation. Only this code sees `ResponseURL`.
+
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isJsonObject } from '../contract/json.ts';
 import type { PlanCall, PlanResult } from '../contract/plan.ts';
-import type { ResourceRequest } from '../contract/request.ts';
+import type { ResourceRequest, StackState } from '../contract/request.ts';
 import { type FunctionRole, ROUTES, routeOf } from '../contract/routing.ts';
+import { Clock } from './clock.ts';
 import { beginProgress } from './deadline.ts';
 import { drive, type Invocation, type Outcome } from './driver.ts';
 import { messageOf } from './errors.ts';
@@ -11,6 +13,7 @@ import { type CloudFormationEvent, type Envelope, type Incoming, packHandOver, r
 import { requestLog } from './log.ts';
 import { type Delivery, type InvocationContext, logsOf, margin, type StepInput, type StepResult } from './protocol.ts';
 import { Redactor } from './redactor.ts';
+import type { Scope } from './resource.ts';
 import { putResponse, responseBody } from './response.ts';
 
 /** The id of a Create that failed before its first write. Its Delete has nothing to do. */
@@ -23,6 +26,8 @@ type WorkerCall = (input: StepInput, context: InvocationContext) => Promise<Deli
 
 export interface GatewayPorts {
   workers: Partial<Record<FunctionRole, WorkerCall>>;
+  /** Never fails: what it cannot find out is unknown. */
+  describeStack?(scope: Pick<Scope, 'clock' | 'log'>, stackId: string): Promise<StackState>;
   /** Invokes this same function asynchronously. */
   handOver(payload: string, context: InvocationContext): Promise<void>;
 }
@@ -50,6 +55,11 @@ async function serve(incoming: Incoming, ports: GatewayPorts, context: Invocatio
     log,
     returnBy: killedAt - margin(remainingMs, 0.15, 20_000),
     callWorker: (input) => callWorker(ports, input, context) as Promise<Delivery<StepResult>>,
+    async describeStack() {
+      const endsAt = Math.min(invocation.returnBy, progress.deadline);
+      const clock = new Clock({ startedAt: Date.now(), deadline: endsAt, pauseAt: endsAt, cutOffAt: endsAt });
+      return (await ports.describeStack?.({ clock, log }, request.StackId)) ?? { direction: 'unknown' };
+    },
   };
 
   let outcome: Outcome | undefined;

@@ -1,7 +1,7 @@
 // What passes between the gateway and a worker.
 
 import type { PlanCall } from '../contract/plan.ts';
-import type { ResourceRequest } from '../contract/request.ts';
+import type { ResourceRequest, StackState } from '../contract/request.ts';
 import type { Checkpoint } from './checkpoint.ts';
 
 export const PROTOCOL_VERSION = 1;
@@ -30,6 +30,8 @@ export interface Progress {
   troubleSince?: number;
   /** What the last step was waiting for. */
   waitingFor?: string;
+  /** Filled in once a step has asked for it. */
+  stack?: StackState;
 }
 
 export interface StepInput {

@@ -2,7 +2,7 @@
 
 import type { Contract, PropertiesOf, Shape } from '../contract/fields.ts';
 import type { Plan, PlanCall } from '../contract/plan.ts';
-import type { ResourceRequest } from '../contract/request.ts';
+import type { ResourceRequest, StackState } from '../contract/request.ts';
 import type { Checkpoint } from './checkpoint.ts';
 import type { Clock } from './clock.ts';
 import type { Log } from './log.ts';
@@ -36,6 +36,8 @@ export interface Step<P = unknown> extends Scope {
   readonly fixedId: string | undefined;
   /** Call before the first write. A Create that fails earlier is known to have written nothing. */
   fixId(physicalId: string): void;
+  /** The first call ends the step, and the next step has the answer. So call it only where the answer matters. */
+  stack(): StackState;
 }
 
 export interface Applied {

@@ -2,7 +2,7 @@ import { type FieldChange, type PlanResult, SECRET_VALUE } from '../contract/pla
 import { validate } from '../contract/validate.ts';
 import { Clock } from './clock.ts';
 import { workEndsAt } from './deadline.ts';
-import { Failure, messageOf, StepPaused, TransientFailure } from './errors.ts';
+import { Failure, messageOf, StackStateWanted, StepPaused, TransientFailure } from './errors.ts';
 import { requestLog } from './log.ts';
 import { isRefusal, missingIn } from './plan-failure.ts';
 import { type InvocationContext, logsOf, margin, type StepInput, type StepResult } from './protocol.ts';
@@ -66,6 +66,7 @@ function prepare(
   const { properties, problems, ignored } = validate(resource.contract, request.ResourceProperties, old);
   if (ignored.length > 0) log.warn('Ignoring unknown properties', { names: ignored });
   let fixedId = progress.physicalId;
+  const hasAskedBefore = progress.checkpoint.wantsStack;
   const step: AnyStep = {
     clock,
     log,
@@ -84,6 +85,13 @@ function prepare(
     fixId(physicalId) {
       checkPhysicalId(physicalId);
       fixedId = physicalId;
+    },
+    stack() {
+      if (input.plan) return { direction: 'forward' };
+      // A gateway of an earlier release does not answer.
+      if (hasAskedBefore) return progress.stack ?? { direction: 'unknown' };
+      progress.checkpoint.wantsStack = true;
+      throw new StackStateWanted('Asking CloudFormation whether the stack is rolling back');
     },
   };
   return { step, problems };

@@ -1,66 +1,109 @@
-// An object with several claims holds the last writer's content. These keep the others' content from being lost.
+// An object's earlier content, kept in a Secret beside it. A rollback of a Create is only a Delete, which does not say
+// what was there before, so nothing else could bring that back.
 
 import { gunzipSync, gzipSync } from 'node:zlib';
-import { type JsonObject, parseJson, stringifyJson } from '../contract/json.ts';
+import { isJsonObject, parseJson, stringifyJson } from '../contract/json.ts';
+import { applyObject } from '../kube/apply/apply-object.ts';
+import { revertObject } from '../kube/apply/hand-over.ts';
 import { appliedContent } from '../kube/apply/managed-fields.ts';
 import { hasStatus, onStatus } from '../kube/client/api-failure.ts';
 import type { KubeClient } from '../kube/client/client.ts';
-import { groupKind, type KubeObject, labelOf, type ObjectRef, refOf } from '../kube/object.ts';
-import { type Claim, ownershipOf } from './claims.ts';
-import type { ResourceId } from './names.ts';
-import { BACKUP_LABEL, backupName, CLAIMS_ANNOTATION, resourceKey, SECRET_TYPES, secretRef } from './names.ts';
+import { FIELD_MANAGER } from '../kube/client/client.ts';
+import { type KubeObject, labelOf, type ObjectRef, refOf } from '../kube/object.ts';
+import { type Claim, type Claimant, isSameClaimant, type Ownership, ownershipOf } from './claims.ts';
+import { HELM_FIELD_MANAGER, isReleasesClaim } from './helm-marks.ts';
+import { withOwnership } from './marks.ts';
+import {
+  BACKUP_LABEL,
+  backupName,
+  CLAIMS_ANNOTATION,
+  type ResourceId,
+  resourceKey,
+  SECRET_TYPES,
+  secretRef,
+} from './names.ts';
+import { withKeysOf } from './namespace-keys.ts';
 
-const CONTENT_KEY = 'content.v1.json.gz';
-const METADATA_MAPS = ['labels', 'annotations'] as const;
+/** Only the fields that a manifest applied. */
+const APPLIED_KEY = 'content.v1.json.gz';
+/** The whole object, with the record of who set each field. */
+const WHOLE_KEY = 'object.v1.json.gz';
+const REFUSED = [400, 403, 422];
+
+export interface Overwrite {
+  /** The whole object, in the very version that the write replaces. */
+  live: KubeObject;
+  /** With the writer's claim in it. */
+  ownership: Ownership;
+  writer: Claimant;
+  stateNamespace: string;
+}
+
+/** Call before changing an object's content. Saves it for whoever would lose it, and notes the backup in their claims. */
+export async function backUp(
+  client: KubeClient,
+  overwrite: Overwrite,
+): Promise<{ ownership: Ownership; backup?: string }> {
+  const { live, ownership, writer } = overwrite;
+  const isOverwritten = (claim: Claim): boolean => !isSameClaimant(claim, writer) && !claim.aside;
+  const isTaking = (claim: Claim): boolean =>
+    isSameClaimant(claim, writer) && claim.found !== undefined && !ownershipOf(live)?.claims.some(sameTaking(claim));
+  if (!ownership.claims.some((claim) => isOverwritten(claim) || isTaking(claim))) return { ownership };
+  const backup = await save(client, overwrite);
+  const noted = (claim: Claim): Claim => {
+    if (isOverwritten(claim)) return { ...claim, aside: backup };
+    return claim.found && isTaking(claim) ? { ...claim, found: { ...claim.found, backup } } : claim;
+  };
+  return { ownership: { ...ownership, claims: ownership.claims.map(noted) }, backup };
+}
 
 /**
- * Saves what we last applied to `live`, and returns where. The rollback of a rename sends only a Delete of the new
- * resource, so nothing else could bring the old one's content back.
+ * Gives the object its saved content, and this ownership. False if there is no backup, or if the cluster refuses it: some
+ * changes cannot be undone, and that must not block a rollback. An object that has changed since `read` gives a 409.
  */
-export async function saveBackup(
+export async function restoreBackup(
   client: KubeClient,
-  live: KubeObject,
-  by: ResourceId,
-  stateNamespace: string,
-): Promise<string | undefined> {
-  const { apiVersion, kind, metadata } = live;
-  const content = stringifyJson(appliedContent(live));
-  // A Secret next to the object, so that its data gets no new readers, and goes when the object goes.
-  const namespace = metadata.namespace ?? stateNamespace;
-  const name = backupName(metadata);
-  const ownerReferences = [{ apiVersion, kind, name: metadata.name ?? '', uid: metadata.uid ?? '' }];
-  const data = { [CONTENT_KEY]: gzipSync(content).toString('base64') };
-  try {
-    await client.apply({
-      apiVersion: 'v1',
-      kind: 'Secret',
-      type: SECRET_TYPES.backup,
-      metadata: { namespace, name, ownerReferences, labels: { [BACKUP_LABEL]: resourceKey(by) } },
-      data,
-    });
-    return `${namespace}/${name}`;
-  } catch (error) {
-    if (!hasStatus(error, 403, 413, 422)) throw error;
-    client.scope.log.warn(
-      `${labelOf(refOf(live))} is shared, and a rollback cannot restore its content: ${error.message}`,
-    );
-    return undefined;
-  }
+  backup: string,
+  read: KubeObject,
+  ownership: Ownership | undefined,
+): Promise<boolean> {
+  const data = (await client.get(secretAt(backup)).catch(onStatus([403], undefined)))?.data;
+  const packed = isJsonObject(data) && (data[WHOLE_KEY] ?? data[APPLIED_KEY]);
+  const whole = packed && (await client.get(refOf(read)));
+  if (!whole) return false;
+  const live = { ...whole, metadata: read.metadata };
+  const saved = parseJson(gunzipSync(Buffer.from(String(packed), 'base64')).toString()) as KubeObject;
+  const body = withOwnership(withKeysOf(ownership?.claims ?? [], saved, live), ownership);
+  const restoring = data[WHOLE_KEY]
+    ? revertObject(client, body, live, [FIELD_MANAGER, HELM_FIELD_MANAGER])
+    : applyObject(client, body, live);
+  if (await restoring.catch(onStatus(REFUSED, undefined))) return true;
+  client.scope.log.warn(`The cluster refused to change ${labelOf(refOf(live))} back to its earlier content`);
+  return false;
 }
 
-export async function readBackup(client: KubeClient, aside: string): Promise<KubeObject | undefined> {
-  const secret = await client.get(secretAt(aside)).catch(onStatus([403], undefined));
-  const packed = (secret?.data as JsonObject | undefined)?.[CONTENT_KEY];
-  return packed ? (parseJson(gunzipSync(Buffer.from(String(packed), 'base64')).toString()) as KubeObject) : undefined;
+export function backupsOf(ownership: Ownership | undefined): string[] {
+  return [...new Set(ownership?.claims.flatMap(({ aside, found }) => [aside ?? [], found?.backup ?? []].flat()))];
 }
 
-/** Deletes the saved content that no claim refers to any more. */
-export async function dropBackups(client: KubeClient, before: Claim[], after: Claim[]): Promise<void> {
-  const unused = before.flatMap(({ aside }) => (aside && !after.some((claim) => claim.aside === aside) ? aside : []));
-  for (const aside of new Set(unused)) await client.delete(secretAt(aside)).catch(onStatus([403], undefined));
+export async function dropBackups(client: KubeClient, backups: string[]): Promise<void> {
+  for (const backup of backups) await client.delete(secretAt(backup)).catch(onStatus([403], undefined));
 }
 
-/** Deletes what a resource set aside for a write that it never made, because it was cut short. */
+/** Deletes the backups that only `before` refers to. */
+export function dropReplacedBackups(
+  client: KubeClient,
+  before: Ownership | undefined,
+  after: Ownership,
+): Promise<void> {
+  const inUse = backupsOf(after);
+  return dropBackups(
+    client,
+    backupsOf(before).filter((backup) => !inUse.includes(backup)),
+  );
+}
+
+/** Deletes what a resource saved for a write that it never made, because it was cut short. */
 export async function sweepBackups(
   client: KubeClient,
   by: ResourceId,
@@ -73,14 +116,52 @@ export async function sweepBackups(
     for (const { metadata } of await secrets.catch(onStatus([403], []))) {
       const [owner] = metadata.ownerReferences ?? [];
       const ref = owner && { ...owner, namespace };
-      const object = ref && (await client.get(ref));
+      const object = ref && (await client.get(ref, { metadataOnly: true }));
       if (object && backupName(object.metadata) === metadata.name) await shutOutPendingWrite(client, object);
       await dropBackupIfUnused(client, `${namespace}/${metadata.name}`, ref);
     }
   }
 }
 
-/** The write that content was saved for may still be on its way. A new version of the object makes it conflict. */
+/** Asks the object first: a second copy of the request saves under the same name, and its write may have won. */
+export async function dropBackupIfUnused(client: KubeClient, backup: string, of: ObjectRef | undefined): Promise<void> {
+  const object = of && (await client.get(of, { metadataOnly: true }));
+  if (!object || !backupsOf(ownershipOf(object)).includes(backup)) await dropBackups(client, [backup]);
+}
+
+function sameTaking({ found }: Claim): (other: Claim) => boolean {
+  return (other) => other.found?.request === found?.request;
+}
+
+/** Gives `namespace/name`. Beside the object, its data gets no new readers, and goes when the object goes. */
+async function save(
+  client: KubeClient,
+  { live, ownership, writer, stateNamespace }: Overwrite,
+): Promise<string | undefined> {
+  const { apiVersion, kind, metadata } = live;
+  const namespace = metadata.namespace ?? stateNamespace;
+  const name = backupName(metadata);
+  const ownerReferences = [{ apiVersion, kind, name: metadata.name ?? '', uid: metadata.uid ?? '' }];
+  // Between manifests, what we applied is all that changes hands.
+  const isBetweenManifests = ownership.claims.length > 1 && !ownership.claims.some(isReleasesClaim);
+  const [key, content] = isBetweenManifests ? [APPLIED_KEY, appliedContent(live)] : [WHOLE_KEY, live];
+  try {
+    await client.apply({
+      apiVersion: 'v1',
+      kind: 'Secret',
+      type: SECRET_TYPES.backup,
+      metadata: { namespace, name, ownerReferences, labels: { [BACKUP_LABEL]: resourceKey(writer) } },
+      data: { [key]: gzipSync(stringifyJson({ ...content, status: undefined })).toString('base64') },
+    });
+    return `${namespace}/${name}`;
+  } catch (error) {
+    if (!hasStatus(error, 403, 404, 413, 422)) throw error;
+    client.scope.log.warn(`A rollback cannot give ${labelOf(refOf(live))} its content back: ${error.message}`);
+    return undefined;
+  }
+}
+
+/** The write that a backup was made for may still be on its way. A new version of the object makes it conflict. */
 async function shutOutPendingWrite(client: KubeClient, live: KubeObject): Promise<void> {
   const ownership = ownershipOf(live);
   if (!ownership) return;
@@ -90,42 +171,6 @@ async function shutOutPendingWrite(client: KubeClient, live: KubeObject): Promis
   await client
     .patch(refOf(live), 'merge', { metadata: { resourceVersion, annotations } })
     .catch(onStatus([403, 404, 409], undefined));
-}
-
-/** Asks the object first: a second copy of the request saves under the same name, and its write may have won. */
-export async function dropBackupIfUnused(client: KubeClient, aside: string, of: ObjectRef | undefined): Promise<void> {
-  const object = of && (await client.get(of));
-  const isInUse = object && ownershipOf(object)?.claims.some((claim) => claim.aside === aside);
-  if (!isInUse) await client.delete(secretAt(aside)).catch(onStatus([403], undefined));
-}
-
-/** Many stacks may ensure one Namespace, each with labels of its own, so a claim on one lists its keys. */
-export function declaredKeys(object: KubeObject): Pick<Claim, 'labels' | 'annotations'> {
-  if (groupKind(object) !== 'Namespace') return {};
-  const [labels, annotations] = METADATA_MAPS.map((map) => Object.keys(object.metadata[map] ?? {}));
-  return { labels: labels?.length ? labels : undefined, annotations: annotations?.length ? annotations : undefined };
-}
-
-/** `body` with the live labels and annotations that other claims declare. */
-export function withKeysOf(others: Claim[], body: KubeObject, live: KubeObject): KubeObject {
-  const metadata = { ...body.metadata };
-  for (const map of METADATA_MAPS) {
-    const theirs = Object.entries(live.metadata[map] ?? {}).filter(([key]) =>
-      others.some((claim) => claim[map]?.includes(key)),
-    );
-    if (theirs.length > 0) metadata[map] = { ...Object.fromEntries(theirs), ...metadata[map] };
-  }
-  return { ...body, metadata };
-}
-
-/** A merge patch that removes the keys which only `leaving` declares. */
-export function keysToRemove(
-  leaving: Claim,
-  others: Claim[],
-  map: (typeof METADATA_MAPS)[number],
-): Record<string, null> {
-  const own = (leaving[map] ?? []).filter((key) => !others.some((claim) => claim[map]?.includes(key)));
-  return Object.fromEntries(own.map((key) => [key, null]));
 }
 
 function secretAt(backup: string): ObjectRef {

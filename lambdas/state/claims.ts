@@ -1,28 +1,32 @@
-// Who manages a thing. Pure rules, shared by objects and Helm releases.
+// Who may write a thing, and what its claims say when one of them goes. Pure rules, for objects and releases alike.
 
 import type { DeletionPolicy } from '../contract/common.ts';
-import { stackLineage, stackName } from '../contract/request.ts';
+import type { Direction } from '../contract/request.ts';
+import { stackName } from '../contract/request.ts';
 import type { KubeObject } from '../kube/object.ts';
 import { Failure } from '../runtime/errors.ts';
+import { isSuccessor } from './lineage.ts';
 import type { ResourceId } from './names.ts';
 import { CLAIMS_ANNOTATION } from './names.ts';
 
 const FORMAT_VERSION = 1;
 
-/** One generation of one resource. */
-export type Claimant = ResourceId & { generation: string };
+/** `namedAfter` is the id of the earlier stack that its generated names come from, if that is not its own. */
+export type KeptBy = ResourceId & { pruned?: boolean; namedAfter?: string };
 
-/** The resource that left a thing in the cluster instead of deleting it. */
-export type KeptBy = ResourceId & { pruned?: boolean };
+/** One generation of one resource. */
+export type Claimant = ResourceId & { generation: string; namedAfter?: string };
 
 export type Claim = Claimant & {
   /** This claimant created the thing. */
   made?: boolean;
-  /** The thing had been kept, and goes back to that if this claimant's Create fails. */
+  /** The thing had been kept, and goes back to that in a rollback. */
   from?: KeptBy;
-  /** Changed to force a write, which makes an superseded request's own write conflict. */
+  /** The thing was there, and nobody's, until this request took it. `backup` has the content that it had. */
+  found?: { request: string; backup?: string };
+  /** Changed to force a write, which makes a superseded request's own write conflict. */
   stamp?: string;
-  /** `namespace/name` of the Secret that holds this claimant's content while another's is live. */
+  /** The backup that holds this claimant's content while another's is live, as `namespace/name`. */
   aside?: string;
   /** On a Namespace: the keys that this claimant declares. */
   labels?: string[];
@@ -38,13 +42,16 @@ export type Ownership = {
 
 export interface ClaimRequest {
   claimant: Claimant;
-  /** The generations in this resource's inventory. Its other claims are from an earlier life. */
+  /** The generations in this resource's inventory. Its other claims are from before it was deleted and retained. */
   generations: string[];
   adopt: boolean;
   /** Such as `ConfigMap/shop/x`. */
   label: string;
   /** A Namespace may be shared between stacks. */
   anyStack?: boolean;
+  /** This request's token. */
+  request: string;
+  mayBeNested(): boolean;
 }
 
 export function newOwnership(claimant: Claimant): Ownership {
@@ -56,20 +63,41 @@ export function unclaimedOwnership(origin: Ownership['origin'] = 'made'): Owners
   return { version: FORMAT_VERSION, origin, claims: [] };
 }
 
-/** Adds a claim to a thing that exists, or says whose it is. `current` is undefined for a thing that we never managed. */
+/** Whether only `Adopt` can give the claimant this thing. `current` is undefined for a thing that we never managed. */
+export function needsAdoption(current: Ownership | undefined, request: ClaimRequest): boolean {
+  const { claimant, anyStack, mayBeNested } = request;
+  if (!current) return true;
+  const { claims, kept } = current;
+  if (anyStack || claims.some(({ stack }) => stack === claimant.stack)) return false;
+  if (!kept) return true;
+  // What one resource pruned may be on its way to another resource of the stack.
+  if (kept.pruned && kept.stack === claimant.stack) return false;
+  return kept.resource !== claimant.resource || !isSuccessor(claimant.stack, kept.stack, mayBeNested);
+}
+
+/** Adds a claim to a thing that exists, or says whose it is. */
 export function addClaim(current: Ownership | undefined, request: ClaimRequest): Ownership {
-  const { claimant, generations, adopt, label, anyStack } = request;
+  const { claimant, generations, adopt, label } = request;
   if (current && claimOf(current, claimant)) return current;
-  if (!adopt && !(current && (anyStack || mayShare(current, claimant)))) {
+  if (!adopt && needsAdoption(current, request)) {
     throw new Failure(
       `${label} already exists and ${describeOwner(current)}. Set Adopt: true to take it over, or use another name`,
     );
   }
   const { origin, claims, kept } = current ?? unclaimedOwnership('adopted');
   const others = claims.filter((claim) => !sameResource(claim, claimant) || generations.includes(claim.generation));
-  const from =
-    kept ?? (others.length < claims.length ? { stack: claimant.stack, resource: claimant.resource } : undefined);
-  return { version: FORMAT_VERSION, origin, claims: [...others, { ...claimant, from }] };
+  const from = kept ?? (others.length < claims.length ? keptBy(claimant) : undefined);
+  const found = others.length === 0 && (from || origin === 'adopted') ? { request: request.request } : undefined;
+  return { version: FORMAT_VERSION, origin, claims: [...others, { ...claimant, from, found }] };
+}
+
+/** The claim of one who writes the thing. Its content is live again, and an earlier request can no longer be undone. */
+export function renewed(claim: Claim, request: string): Claim {
+  return { ...claim, aside: undefined, found: claim.found?.request === request ? claim.found : undefined };
+}
+
+export function keptBy({ stack, resource, namedAfter }: Claimant): KeptBy {
+  return { stack, resource, namedAfter };
 }
 
 export function claimOf(ownership: Ownership | undefined, claimant: Claimant): Claim | undefined {
@@ -87,44 +115,61 @@ export function sameResource(a: ResourceId, b: ResourceId): boolean {
 export interface Withdrawal {
   claimant: Claimant;
   policy: DeletionPolicy;
-  /** The generation never succeeded, so this is the rollback of its Create. */
-  isRollback: boolean;
-  /** The thing left the manifest of a resource that stays. */
+  /** The resource's `OwnAdopted`. */
+  ownsAdopted?: boolean;
+  /** The request that added the claim never succeeded, so this is a rollback for certain. */
+  hasFailed: boolean;
+  /** Called only where the answer matters. A rollback that only this tells of never deletes more. */
+  direction(): Direction;
+  /** The thing left a resource that stays. */
   pruned?: boolean;
 }
 
-/** What becomes of a thing when a claim goes. */
-export type Decision =
+export interface DeletionRequest {
+  policy: Exclude<DeletionPolicy, 'Retain'>;
+  /** A Create made it and then failed, so it holds no data yet. */
+  isJustMade?: boolean;
+}
+
+/** The ways in which a thing stays. `restore` names the backup of the content that it gets back. */
+export type Stays =
   /** The claimant has no claim on it. */
   | { action: 'skip' }
   /** Others still claim it. */
   | { action: 'share'; ownership: Ownership }
-  /** We never made it: our mark comes off. */
-  | { action: 'disown' }
-  | { action: 'keep'; ownership: Ownership; why: string }
-  /** It goes, unless `guard` finds a reason to keep it. Then it gets `ifKept`. */
-  | { action: 'delete'; guard: Protection; ifKept: Ownership };
+  /** We never made it: our marks come off. */
+  | { action: 'disown'; restore?: string }
+  /** It stays marked as ours, to be taken back. */
+  | { action: 'keep'; ownership: Ownership; why: string; restore?: string };
 
-/** What may not go down with a thing. `none`: only objects marked Retain; `others`: also other resources'; `data`: all of Protect. */
-export type Protection = 'none' | 'others' | 'data';
+/** `delete` is not the last word: deletion/decide.ts may still keep the thing, which then gets `ifKept`. */
+export type Decision = Stays | ({ action: 'delete'; ifKept: Ownership } & DeletionRequest);
 
-export function withdrawClaim(
-  current: Ownership | undefined,
-  { claimant, policy, isRollback, pruned }: Withdrawal,
-): Decision {
+export function withdrawClaim(current: Ownership | undefined, withdrawal: Withdrawal): Decision {
+  const { claimant, policy, ownsAdopted, hasFailed, direction, pruned } = withdrawal;
   const claim = claimOf(current, claimant);
   if (!current || !claim) return { action: 'skip' };
-  const claims = current.claims.filter((other) => other !== claim);
-  if (claims.length > 0) return { action: 'share', ownership: { ...current, claims } };
+  const isRollback = (): boolean => hasFailed || direction() === 'rollback';
+  const restore = claim.found?.backup;
 
-  const marked = (kept: KeptBy): Ownership => ({ ...current, claims, kept });
-  const ifKept = marked({ stack: claimant.stack, resource: claimant.resource, pruned });
-  if (isRollback && claim.from)
-    return { action: 'keep', ownership: marked(claim.from), why: 'it was there before this Create' };
-  if (current.origin === 'adopted' && (isRollback || policy !== 'Delete')) return { action: 'disown' };
+  const others = current.claims.filter((other) => other !== claim);
+  if (others.length > 0) {
+    // The others may be rolled back too, and the last of them must then know what was there.
+    const inherited = restore && isRollback() ? { found: claim.found, from: claim.from } : {};
+    return { action: 'share', ownership: { ...current, claims: others.map((other) => ({ ...other, ...inherited })) } };
+  }
+
+  const marked = (kept: KeptBy): Ownership => ({ ...current, claims: [], kept });
+  if (claim.from && isRollback())
+    return { action: 'keep', ownership: marked(claim.from), why: 'it was there before this Create', restore };
+  if (current.origin === 'adopted') {
+    const mayOwn = policy === 'Delete' || ownsAdopted === true;
+    if ((mayOwn || restore) && isRollback()) return { action: 'disown', restore };
+    if (policy !== 'Delete' && !(ownsAdopted && direction() === 'forward')) return { action: 'disown' };
+  }
+  const ifKept = marked({ ...keptBy(claimant), pruned });
   if (policy === 'Retain') return { action: 'keep', ownership: ifKept, why: 'OnDelete is Retain' };
-  if (policy === 'Delete') return { action: 'delete', guard: 'none', ifKept };
-  return { action: 'delete', guard: isRollback && claim.made ? 'others' : 'data', ifKept };
+  return { action: 'delete', policy, isJustMade: hasFailed && claim.made === true, ifKept };
 }
 
 export function ownershipOf(object: KubeObject): Ownership | undefined {
@@ -143,13 +188,6 @@ export function parseOwnership(text: string | undefined): Ownership | undefined 
     throw new Failure('A newer cfn-kube wrote the claims here. Upgrade the provider');
   const isWhole = Array.isArray(parsed?.claims) && parsed.claims.every((claim) => typeof claim?.stack === 'string');
   return isWhole ? (parsed as Ownership) : undefined;
-}
-
-function mayShare({ claims, kept }: Ownership, claimant: Claimant): boolean {
-  if (!kept) return claims.some(({ stack }) => stack === claimant.stack);
-  const isSameName = stackLineage(kept.stack) === stackLineage(claimant.stack) && kept.resource === claimant.resource;
-  // What one resource pruned may be on its way to another resource of the stack.
-  return isSameName || (kept.pruned === true && kept.stack === claimant.stack);
 }
 
 function describeOwner(ownership: Ownership | undefined): string {

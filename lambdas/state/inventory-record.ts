@@ -45,6 +45,10 @@ export interface GenerationData {
   /** A release's name and namespace. */
   name?: string;
   namespace?: string;
+  /** The revision that last succeeded. */
+  revision?: number;
+  /** The id of the earlier nested stack whose generated names this one goes on with. */
+  namedAfter?: string;
 }
 
 export interface InventoryRecord extends ResourceId, Fence {
@@ -57,6 +61,10 @@ export interface InventoryRecord extends ResourceId, Fence {
   leaves?: string;
   /** Its properties are the old properties of the request before it: it is a rollback, or a template that was reverted. */
   undoes?: boolean;
+  /** Its properties last succeeded, and another request has come between: it is a rollback for certain. */
+  returns?: boolean;
+  /** The token of the request before it. */
+  previous?: string;
   /** The UID of the ConfigMap that this was written to. A backup restored into another cluster gets a new one. */
   home?: string;
   generations: Generation[];

@@ -1,11 +1,12 @@
 // What one logical id has put into a cluster. It is written ahead of the objects, so a Delete needs nothing else.
+import type { Direction } from '../contract/request.ts';
 import { hasStatus } from '../kube/client/api-failure.ts';
 import type { KubeClient } from '../kube/client/client.ts';
 import { keyOf } from '../kube/object.ts';
 import { digest } from '../runtime/digest.ts';
 import { Failure } from '../runtime/errors.ts';
 import type { Step } from '../runtime/resource.ts';
-import type { Claimant } from './claims.ts';
+import type { Claimant, ClaimRequest } from './claims.ts';
 import { advanced, isSuperseded, Superseded, stampOf, type Tombstone, withSuperseded } from './fence.ts';
 import {
   type Entry,
@@ -72,6 +73,20 @@ export class Inventory {
     return this.#record?.leaves === digest(this.#step.request.ResourceProperties);
   }
 
+  /** Whether this request is part of a rollback. It asks CloudFormation, unless the inventory can tell. */
+  direction(): Direction {
+    const { RequestType } = this.#step.request;
+    if (RequestType === 'Create') return 'forward';
+    if (this.#returnsToLastSuccess) return 'rollback';
+    const { direction } = this.#step.stack();
+    return direction === 'unknown' && RequestType === 'Update' && !this.undoesLastRequest ? 'forward' : direction;
+  }
+
+  /** Whether this Update is the rollback of the request that has this token. */
+  rollsBack(token: string | undefined): boolean {
+    return token !== undefined && this.undoesLastRequest && token === this.#previous && this.direction() === 'rollback';
+  }
+
   get isSuperseded(): boolean {
     return isSuperseded(stampOf(this.#step), this.#record, this.#tombstone);
   }
@@ -83,13 +98,21 @@ export class Inventory {
     return this.#record.settled ? this.#record.generations : undefined;
   }
 
-  /** Whether no request has begun since the last success on this generation. */
-  isUntouched(generation: Generation): boolean {
-    return generation.committedBy === this.#record?.request;
+  /** Whether this is the rollback of an Update that never began, and so wrote nothing. */
+  get hasNothingToUndo(): boolean {
+    const committedBy = this.named?.committedBy;
+    return this.#returnsToLastSuccess && committedBy !== undefined && requestToken(committedBy) === this.#previous;
   }
 
-  claimant(generation: Pick<Generation, 'token'>): Claimant {
-    return { ...resourceIdOf(this.#step.request), generation: generation.token };
+  claimant({ token, data }: Pick<Generation, 'token' | 'data'>): Claimant {
+    return { ...resourceIdOf(this.#step.request), generation: token, namedAfter: data?.namedAfter };
+  }
+
+  /** For `addClaim`. */
+  claimRequest(claimant: Claimant, label: string, adopt: boolean): ClaimRequest {
+    const generations = [claimant.generation, ...this.generations.map(({ token }) => token)];
+    const mayBeNested = (): boolean => this.#step.stack().isNested !== false;
+    return { claimant, generations, adopt, label, request: this.token, mayBeNested };
   }
 
   async refresh(): Promise<void> {
@@ -222,6 +245,17 @@ export class Inventory {
     return this.#step.request.RequestType === 'Delete';
   }
 
+  get #returnsToLastSuccess(): boolean {
+    if (this.hasBegun) return this.#record?.returns === true;
+    const { ResourceProperties, OldResourceProperties } = this.#step.request;
+    const inputs = OldResourceProperties && digest(ResourceProperties);
+    return inputs !== undefined && inputs === this.named?.data?.inputs && inputs !== digest(OldResourceProperties);
+  }
+
+  get #previous(): string | undefined {
+    return this.hasBegun ? this.#record?.previous : this.#record && requestToken(this.#record.request);
+  }
+
   async #change(edit: (record: InventoryRecord) => void): Promise<void> {
     for (;;) {
       if (this.isSuperseded) throw new Superseded();
@@ -253,6 +287,8 @@ export class Inventory {
       settled: false,
       leaves: request.OldResourceProperties && digest(request.OldResourceProperties),
       undoes: this.undoesLastRequest || undefined,
+      returns: this.#returnsToLastSuccess || undefined,
+      previous: this.#previous,
       overtook: old?.settled === false || undefined,
       generations: old?.generations ?? [],
     };

@@ -38,9 +38,13 @@ export type Ledger = {
   /** Newest first. */
   deployments: Deployment[];
   /** For each claim on a release that was there already, the revision that it found. */
-  found?: Bookmark[];
+  found?: (Bookmark & { request?: string })[];
   /** Our newest revision, whatever became of it. */
   lastWritten?: Bookmark;
+  /** A revision whose objects are applied, but whose Helm was stopped before the post hooks; and who asked for it. */
+  awaitsHooks?: Pick<Lease, 'request' | 'verb'> & { uid: string };
+  /** The delete hooks that have run, so that another try does not run them again. `uid` is of the newest revision. */
+  deleteHooks?: { uid: string; done: string[] };
 };
 
 /** The release's claims are on the ledger's Secret, in the annotation that objects have. */

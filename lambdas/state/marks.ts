@@ -5,8 +5,9 @@ import { type Claimant, type Ownership, ownershipOf, unclaimedOwnership } from '
 import type { Entry } from './inventory-record.ts';
 import { CLAIMS_ANNOTATION } from './names.ts';
 
-export function withOwnership(object: KubeObject, ownership: Ownership): KubeObject {
-  const annotations = { ...object.metadata.annotations, [CLAIMS_ANNOTATION]: JSON.stringify(ownership) };
+export function withOwnership(object: KubeObject, ownership: Ownership | undefined): KubeObject {
+  const { [CLAIMS_ANNOTATION]: _old, ...annotations } = object.metadata.annotations ?? {};
+  if (ownership) annotations[CLAIMS_ANNOTATION] = JSON.stringify(ownership);
   return { ...object, metadata: { ...object.metadata, annotations } };
 }
 

@@ -67,6 +67,11 @@ export function ledgerRef({ name, namespace }: { name: string; namespace: string
   return secretRef(namespace, `cfn-kube.release.${name}`);
 }
 
+/** The stand-in release that runs a release's stored hooks. It exists only while they run. */
+export function hookRunnerName(release: string): string {
+  return `cfn-kube-hooks-${digest(release)}`;
+}
+
 /** `path` is the patched object's API path in any version, with or without a physical id's suffix. */
 export function patchRecordRef(namespace: string, path: string): ObjectRef {
   const unversioned = path.replace(/^(\/apis\/[^/]+)\/[^/]+/, '$1').replace(/#.*/, '');

@@ -23,6 +23,10 @@ export function hooksOf(record: Pick<ReleaseRecord, 'hooks'> | undefined, verb: 
   return (record?.hooks ?? []).filter((hook) => eventOf(hook, verb));
 }
 
+export function hooksAt(record: Pick<ReleaseRecord, 'hooks'> | undefined, event: string): Hook[] {
+  return (record?.hooks ?? []).filter(({ events }) => events?.includes(event));
+}
+
 /** The last hook that Helm started and did not see succeed. */
 export async function unfinishedHook(
   release: Release,
@@ -35,7 +39,8 @@ export async function unfinishedHook(
     .sort((a, b) => startOf(b) - startOf(a));
   const [object] = await release.objectsIn(hook?.manifest);
   if (!hook || !object) return undefined;
-  const found = { label: `${eventOf(hook, verb)} hook ${labelOf(refOf(object))}`, startedAt: startOf(hook) };
+  const event = release.standsInFor?.event ?? eventOf(hook, verb);
+  const found = { label: `${event} hook ${labelOf(refOf(object))}`, startedAt: startOf(hook) };
   const live = await release.client.get(refOf(object)).catch(orElse(undefined));
   if (!live) return { ...found, cause: await lastWarning(release, object, found.startedAt), isTroubled: false };
   const decision = readinessOf(live);

@@ -1,23 +1,24 @@
 // What a chart would put into the cluster. It writes nothing.
+
+import { stringifyJson } from '../../contract/json.ts';
 import { kubeconfigOf } from '../../kube/client/connection.ts';
 import { textAt } from '../../kube/fields.ts';
 import type { KubeObject } from '../../kube/object.ts';
 import { type HelmCall, type HelmResult, runHelm } from '../command.ts';
-import type { ReleaseRecord } from '../release/records.ts';
+import { HOOK_ANNOTATION } from '../objects/hook-objects.ts';
+import type { Hook, ReleaseRecord } from '../release/records.ts';
 import type { Operation } from '../release/release.ts';
 import { hasWorked } from '../release/state.ts';
 import { withoutValues } from '../values/handover.ts';
 import type { Content } from './content.ts';
 import { failureOf } from './run.ts';
 
-export async function render(operation: Operation, content: Content): Promise<KubeObject[]> {
-  return operation.release.objectsIn((await renderRecord(operation, content)).manifest);
+export interface Rendered {
+  objects: KubeObject[];
+  hooks: Hook[];
 }
 
-export async function renderRecord(
-  operation: Operation,
-  { call, values }: Content,
-): Promise<Pick<ReleaseRecord, 'manifest' | 'hooks'>> {
+export async function render(operation: Operation, { call, values }: Content): Promise<Rendered> {
   const { step, release } = operation;
   const helm = async (verb: HelmCall['verb'], flags: string[]): Promise<HelmResult> => {
     const kubeconfig = await kubeconfigOf(release.client.connection);
@@ -26,16 +27,30 @@ export async function renderRecord(
   const isUpgrade = release.history.some(hasWorked) && release.history[0]?.status !== 'uninstalled';
   const dryRun = ['--dry-run=server', '--take-ownership', '--disable-openapi-validation', '--output=json'];
   let result = await (isUpgrade ? helm('upgrade', [...dryRun, '--reset-values']) : helm('install', dryRun));
-  if (result.ending === 'succeeded') return JSON.parse(result.stdout);
+  if (result.ending === 'succeeded') {
+    const { manifest, hooks = [] }: ReleaseRecord = JSON.parse(result.stdout);
+    return { objects: await release.objectsIn(manifest), hooks };
+  }
 
   // A dry run needs every kind to be served already. Rendering alone does not, but cannot use `lookup`.
   if (/no matches for kind|another operation/.test(result.error)) {
     const capabilities = await capabilityFlags(operation);
-    result = await helm('template', ['--no-hooks', ...capabilities, ...(isUpgrade ? ['--is-upgrade'] : [])]);
-    if (result.ending === 'succeeded') return { manifest: result.stdout };
+    result = await helm('template', [...capabilities, ...(isUpgrade ? ['--is-upgrade'] : [])]);
+    if (result.ending === 'succeeded') return withHooksApart(await release.objectsIn(result.stdout));
   }
   if (result.ending === 'stopped') step.clock.pauseIfDue(`rendering ${release.label}`);
   throw failureOf(operation, 'rendering', withoutValues(result.error, values, [release.label]));
+}
+
+function withHooksApart(all: KubeObject[]): Rendered {
+  const eventsOf = ({ metadata }: KubeObject): string | undefined => metadata.annotations?.[HOOK_ANNOTATION];
+  const hooks = all.filter(eventsOf).map((object) => ({
+    manifest: stringifyJson(object),
+    events: String(eventsOf(object))
+      .toLowerCase()
+      .split(/\s*,\s*/),
+  }));
+  return { objects: all.filter((object) => !eventsOf(object)), hooks };
 }
 
 async function capabilityFlags({ release: { client } }: Operation): Promise<string[]> {

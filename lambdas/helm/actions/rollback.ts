@@ -1,9 +1,19 @@
+import type { KubeObject } from '../../kube/object.ts';
+import { Failure, messageOf } from '../../runtime/errors.ts';
+import { removeObjects } from '../../state/deletion/remove.ts';
 import type { Lease } from '../../state/ledger.ts';
-import { guardLiveObjects } from '../objects/guard.ts';
+import { guardLeavingObjects } from '../objects/guard.ts';
+import { objectionsTo } from '../objects/hook-objects.ts';
+import { withLive, without } from '../objects/live.ts';
+import { entriesOf, releasesClaim, removerOf } from '../objects/ownership.ts';
+import { isForeign, planTakeovers, takeOver } from '../objects/takeover.ts';
 import type { Operation } from '../release/release.ts';
 import { hooksOf } from './hooks.ts';
 import type { MonitorOptions } from './monitor.ts';
 import { type RunResult, run } from './run.ts';
+
+/** Helm refuses an object that is live but not in the newest revision. The failed attempt's revision has it. */
+const NOT_IN_LATEST = /no \S+ with the name \S+ found|original object .* not found/;
 
 /** Goes back to a stored revision, for which no chart, values file or secret is needed. */
 export async function rollBack(
@@ -12,16 +22,54 @@ export async function rollBack(
   revision: number,
   { waits, isSuperseded }: MonitorOptions = {},
 ): Promise<RunResult> {
-  const record = await operation.release.record(revision);
-  const hooks = hooksOf(record, 'rollback');
-  await guardLiveObjects(operation);
+  const { step, release } = operation;
+  const record = await release.record(revision);
+  const objects = await withoutForeign(operation, await release.objectsIn(record?.manifest), revision);
+  const takeovers = await planTakeovers(operation, objects);
+  const [objection] = (await objectionsTo(operation, hooksOf(record, 'rollback'))).values();
+  if (objection && !mustFinish(operation)) throw new Failure(objection);
+  if (objection) step.log.warn(`Rolling back without hooks: ${objection}`);
+  const hooks = objection ? [] : hooksOf(record, 'rollback');
+
+  await guardLeavingObjects(operation, objects);
+  await takeOver(operation, takeovers);
+  const previous = await release.record(lease.revision - 1);
   return run(operation, lease, {
     revision,
-    flags: [],
+    flags: objection ? ['--no-hooks'] : [],
     helm4Flags: record?.apply_method === 'ssa' ? ['--force-conflicts'] : [],
     given: record?.config ?? {},
     mayHaveHooks: hooks.length > 0,
     waits: waits && hooks.some(({ events }) => events?.includes('post-rollback')),
     isSuperseded,
+  }).catch((error) => {
+    if (NOT_IN_LATEST.test(messageOf(error)) && previous?.manifest !== record?.manifest) return 'interrupted';
+    throw error;
   });
+}
+
+/** A template that was reverted by hand can be refused like any other. The stack's own rollback cannot. */
+function mustFinish({ step, inventory }: Operation): boolean {
+  return step.request.RequestType !== 'Update' || inventory.direction() === 'rollback';
+}
+
+/** The stack's rollback gives back what the Update adopted in place of our own, and leaves others' objects alone. */
+async function withoutForeign(operation: Operation, objects: KubeObject[], revision: number): Promise<KubeObject[]> {
+  const { release, inventory } = operation;
+  const pairs = await withLive(release.client, objects);
+  const adopted = pairs.filter(({ live }) => {
+    const claim = releasesClaim(operation, live);
+    return !claim?.from && inventory.rollsBack(claim?.found?.request);
+  });
+  const others = pairs.filter(({ live }) => isForeign(operation, live));
+  const foreign = [...adopted, ...(others.length > 0 && mustFinish(operation) ? others : [])].map(
+    ({ written }) => written,
+  );
+  if (foreign.length === 0) return objects;
+
+  const givenBack = entriesOf(adopted.map(({ written }) => written));
+  await removeObjects(release.client, givenBack, removerOf(operation, { hasFailed: false, isUndo: true }));
+  const revisions = release.history.filter((one) => one.number === revision || release.liveRevisions().includes(one));
+  await release.forgetObjects(revisions, foreign);
+  return without(objects, foreign);
 }

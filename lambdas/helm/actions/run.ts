@@ -7,7 +7,7 @@ import { formatDuration } from '../../runtime/clock.ts';
 import { Failure, TransientFailure } from '../../runtime/errors.ts';
 import type { Lease } from '../../state/ledger.ts';
 import { type HelmCall, type HelmResult, runHelm } from '../command.ts';
-import { withLive } from '../objects/guard.ts';
+import { withLive } from '../objects/live.ts';
 import { handOverDefaultStrategies, STALE_STRATEGY } from '../objects/strategy.ts';
 import type { ReleaseRecord } from '../release/records.ts';
 import type { Operation } from '../release/release.ts';
@@ -85,7 +85,9 @@ export function failureOf({ release }: Operation, verb: string, error: string, h
   const fact = `${release.label}: ${hook ? `the ${hook.label}` : `the ${verb}`} failed`;
   if (PASSING_TROUBLE.test(error)) return new TransientFailure(`${fact}: ${error}`, { patienceMs: 120_000 });
   const remedy = REMEDIES.find(([pattern]) => pattern.test(error))?.[1];
-  const wayOut = verb === 'uninstall' ? 'Mend that, or run "helm uninstall --no-hooks", and delete again' : undefined;
+  const wayOut = release.standsInFor?.event.endsWith('-delete')
+    ? 'Mend that, or run "helm uninstall --no-hooks", and delete again'
+    : undefined;
   const causes = hook?.cause ? `${hook.cause}. Helm said: ${error}` : error;
   return new Failure(`${fact}: ${causes.replace(/\.$/, '')}. ${remedy ?? wayOut ?? 'Check the chart and its values'}`);
 }

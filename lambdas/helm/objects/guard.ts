@@ -1,89 +1,57 @@
-// Keeps Helm from deleting what our own rules must decide, by marking it `keep` for the length of a run.
-
-import { stringifyJson } from '../../contract/json.ts';
-import { onStatus } from '../../kube/client/api-failure.ts';
-import { type KubeClient, PARALLEL_CALLS } from '../../kube/client/client.ts';
-import { readMany } from '../../kube/client/read-many.ts';
-import { type KubeObject, keyOf, refOf } from '../../kube/object.ts';
+// Helm deletes what leaves a release at once, and by name, whatever it holds and whoever has it now. So it may delete nothing.
+import { PARALLEL_CALLS } from '../../kube/client/client.ts';
+import type { KubeObject } from '../../kube/object.ts';
 import { forEach } from '../../runtime/parallel.ts';
-import { ownershipOf } from '../../state/claims.ts';
+import { dropReplacedBackups } from '../../state/backups.ts';
+import { type Ownership, ownershipOf, renewed } from '../../state/claims.ts';
+import { objectClaimant, RESOURCE_POLICY } from '../../state/helm-marks.ts';
 import { CLAIMS_ANNOTATION, GUARDED_ANNOTATION } from '../../state/names.ts';
-import { rewriteRecord } from '../release/records.ts';
 import type { Operation } from '../release/release.ts';
-import { helmMayDelete, isKeptByHelm, objectClaimant, RESOURCE_POLICY } from './ownership.ts';
+import { annotate, type Pair, withLive, without } from './live.ts';
+import { isReleases, releasesClaim, unguarding } from './ownership.ts';
 
-const GUARD = { [RESOURCE_POLICY]: 'keep', [GUARDED_ANNOTATION]: 'true' };
-
-export interface Pair {
-  written: KubeObject;
-  /** Its metadata, at least. */
-  live: KubeObject;
-}
-
-/** Those of the objects that exist. */
-export async function withLive(client: KubeClient, objects: KubeObject[]): Promise<Pair[]> {
-  const found = await readMany(client, objects.map(refOf), { metadataOnly: true });
-  return objects.flatMap((written) => {
-    const live = found.get(keyOf(refOf(written)));
-    return live ? [{ written, live }] : [];
-  });
-}
-
-export async function annotate(
-  client: KubeClient,
-  live: KubeObject,
-  annotations: Record<string, string | null>,
-  labels?: Record<string, string | null>,
-): Promise<void> {
-  const patch = { metadata: { uid: live.metadata.uid, annotations, labels } };
-  await client.patch(refOf(live), 'merge', patch).catch(onStatus([404], undefined));
-}
-
-/** An upgrade or a rollback looks for `keep` on the live object. */
-export async function guardLiveObjects(operation: Operation): Promise<void> {
+/**
+ * Call before an upgrade or a rollback to `wanted`. What leaves is marked `keep`, until `prune` judges it. What is no
+ * longer the release's is struck from its records instead, so that neither Helm nor we write to it.
+ */
+export async function guardLeavingObjects(operation: Operation, wanted: KubeObject[]): Promise<void> {
   const { release } = operation;
-  const pairs = await withLive(release.client, await release.objectsOf(release.liveRevisions()));
-  const exposed = pairs.filter(
-    ({ written, live }) =>
-      live.metadata.annotations?.[RESOURCE_POLICY] !== 'keep' && !helmMayDelete(operation, written, live),
+  const leaving = await withLive(release.client, without(await release.objectsOf(release.liveRevisions()), wanted));
+  const exposed = leaving.filter(({ live }) => live.metadata.annotations?.[RESOURCE_POLICY] !== 'keep');
+  const { ours = [], foreign = [] } = Object.groupBy(exposed, ({ live }) =>
+    isReleases(operation, live) ? 'ours' : 'foreign',
   );
-  await forEach(exposed, PARALLEL_CALLS, ({ live }) => annotate(release.client, live, GUARD));
+  await release.forgetObjects(
+    release.liveRevisions(),
+    foreign.map(({ written }) => written),
+  );
+  const guard = { [RESOURCE_POLICY]: 'keep', [GUARDED_ANNOTATION]: 'true' };
+  await forEach(ours, PARALLEL_CALLS, ({ live }) => annotate(release.client, live, guard));
 }
 
-/** An uninstall looks for `keep` in the record, and fails on a kind that the cluster no longer serves. */
-export async function guardRecord(operation: Operation, revision: number): Promise<void> {
-  const { release } = operation;
-  const objects = await release.objectsIn((await release.record(revision))?.manifest);
-  const live = new Map((await withLive(release.client, objects)).map((pair) => [pair.written, pair.live]));
-  const guarded: KubeObject[] = [];
-  for (const object of objects) {
-    const found = live.get(object);
-    const isServed = await release.client.discovery.find(object);
-    const isSafe = isKeptByHelm(object) || (isServed && (!found || helmMayDelete(operation, object, found)));
-    const annotations = { ...object.metadata.annotations, ...GUARD };
-    guarded.push(isSafe ? object : { ...object, metadata: { ...object.metadata, annotations } });
-  }
-  if (guarded.every((object, index) => object === objects[index])) return;
-  const manifest = guarded.map((object) => `---\n${stringifyJson(object)}\n`).join('');
-  await rewriteRecord(release.client, release, revision, (record) => ({ ...record, manifest }));
-}
-
-/** The annotations that take our guard off, if it is on. */
-export function unguarding({ written, live }: Pair): Record<string, null> {
-  if (!live.metadata.annotations?.[GUARDED_ANNOTATION]) return {};
-  return isKeptByHelm(written)
-    ? { [GUARDED_ANNOTATION]: null }
-    : { [GUARDED_ANNOTATION]: null, [RESOURCE_POLICY]: null };
-}
-
-/** For objects that the release holds now. One that had been kept is claimed again, and remembers that it was. */
+/** For objects that the release holds now: takes our guard off, and brings their claims up to date. */
 export async function unguard(operation: Operation, objects: KubeObject[]): Promise<void> {
   const { client } = operation.release;
-  const clear = async (pair: Pair): Promise<void> => {
-    const { kept, ...mark } = ownershipOf(pair.live) ?? {};
-    const claimed = kept && JSON.stringify({ ...mark, claims: [{ ...objectClaimant(operation), from: kept }] });
-    const annotations = { ...unguarding(pair), ...(claimed && { [CLAIMS_ANNOTATION]: claimed }) };
-    if (Object.keys(annotations).length > 0) await annotate(client, pair.live, annotations);
+  const clear = async ({ written, live }: Pair): Promise<void> => {
+    const ownership = isReleases(operation, live) ? renewedOwnership(operation, live) : undefined;
+    if (ownership) await dropReplacedBackups(client, ownershipOf(live), ownership);
+    const claims = ownership && { [CLAIMS_ANNOTATION]: JSON.stringify(ownership) };
+    const annotations = { ...unguarding(written, live), ...claims };
+    if (Object.keys(annotations).length > 0) await annotate(client, live, annotations);
   };
   await forEach(await withLive(client, objects), PARALLEL_CALLS, clear);
+}
+
+/** Undefined if nothing changes. An object that had been kept is claimed again, and remembers that it was. */
+function renewedOwnership(operation: Operation, live: KubeObject): Ownership | undefined {
+  const { claimant, release, inventory } = operation;
+  const current = ownershipOf(live);
+  if (current?.kept)
+    return { ...current, kept: undefined, claims: [{ ...objectClaimant(claimant, release), from: current.kept }] };
+  const own = releasesClaim(operation, live);
+  if (!current || !own?.found || own.found.request === inventory.token) return undefined;
+  const claims = current.claims.map((claim) =>
+    claim.generation === own.generation ? { ...renewed(claim, inventory.token), aside: claim.aside } : claim,
+  );
+  return { ...current, claims };
 }

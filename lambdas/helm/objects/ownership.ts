@@ -1,69 +1,94 @@
 // The shared rules of ownership, applied to the single objects of a release.
-
-import { groupKind, type KubeObject } from '../../kube/object.ts';
-import { type Claimant, type Decision, ownershipOf, unclaimedOwnership, withdrawClaim } from '../../state/claims.ts';
-import { isProtectable, policyOf } from '../../state/deletion/protect.ts';
-import { GUARDED_ANNOTATION } from '../../state/names.ts';
-import type { Place } from '../release/records.ts';
+import { groupKind, type KubeObject, type ObjectRef, refOf } from '../../kube/object.ts';
+import { type Claim, type Decision, ownershipOf, unclaimedOwnership, withdrawClaim } from '../../state/claims.ts';
+import { policyOf } from '../../state/deletion/policy.ts';
+import type { Remover } from '../../state/deletion/remove.ts';
+import {
+  belongsTo,
+  isKeptByHelm,
+  objectClaimant,
+  type Place,
+  RELEASE_NAME,
+  RELEASE_NAMESPACE,
+  RESOURCE_POLICY,
+  releaseOf,
+} from '../../state/helm-marks.ts';
+import { GUARDED_ANNOTATION, MANAGED_BY_LABEL } from '../../state/names.ts';
 import type { Operation } from '../release/release.ts';
 
-export const RELEASE_NAME = 'meta.helm.sh/release-name';
-export const RELEASE_NAMESPACE = 'meta.helm.sh/release-namespace';
-export const RESOURCE_POLICY = 'helm.sh/resource-policy';
+/** `written` is the object as the release's manifest has it. */
+export type ReleaseEntry = ObjectRef & { written: KubeObject };
 
 export interface Leaving {
-  /** The Create that made the release is being rolled back. */
-  isRollback: boolean;
+  /** The Create that made the release has failed. */
+  hasFailed: boolean;
   /** The release stays. */
   pruned?: boolean;
-  /** An Update is being rolled back, so what it only adopted or took back returns to how it was found. */
+  /** The release goes back to an earlier revision, so what it only adopted or took back returns to how it was found. */
   isUndo?: boolean;
 }
 
-/** The release that Helm has marked a live object for. */
-export function releaseOf({ metadata: { annotations = {} } }: KubeObject): Place | undefined {
-  const name = annotations[RELEASE_NAME];
-  return name ? { name, namespace: annotations[RELEASE_NAMESPACE] ?? '' } : undefined;
+export function entriesOf(objects: KubeObject[]): ReleaseEntry[] {
+  return objects.map((written) => ({ ...refOf(written), written }));
 }
 
-export function belongsTo(live: KubeObject, { name, namespace }: Place): boolean {
-  const place = releaseOf(live);
-  return place?.name === name && place.namespace === namespace;
+/** The release's claim on an object. It has one only if it took the object over, or shares it. */
+export function releasesClaim({ claimant, release }: Operation, live: KubeObject): Claim | undefined {
+  const { generation } = objectClaimant(claimant, release);
+  return ownershipOf(live)?.claims.find((claim) => claim.generation === generation);
 }
 
-/** On a single object the claim is the release's, so it holds whichever logical id has the release by then. */
-export function objectClaimant({ claimant, release }: Operation): Claimant {
-  return { ...claimant, generation: `release:${release.namespace}/${release.name}` };
+/** A manifest that shares an object may have removed Helm's marks from it. */
+export function isReleases(operation: Operation, live: KubeObject): boolean {
+  return releaseOf(live) ? belongsTo(live, operation.release) : releasesClaim(operation, live) !== undefined;
 }
 
-export function isKeptByHelm({ metadata: { annotations = {} } }: KubeObject): boolean {
-  return String(annotations[RESOURCE_POLICY]).trim().toLowerCase() === 'keep' && !annotations[GUARDED_ANNOTATION];
-}
-
-/** `written` is the object as the release's manifest has it. */
-export function decideFor(operation: Operation, written: KubeObject, live: KubeObject, leaving: Leaving): Decision {
-  const { release, policy } = operation;
-  if (!belongsTo(live, release)) return { action: 'skip' };
-  const claimant = objectClaimant(operation);
-  const { kept, claims, ...mark } = ownershipOf(live) ?? unclaimedOwnership();
-  const own = claims.find(({ generation }) => generation === claimant.generation);
-  const made = !own && (live.metadata.creationTimestamp ?? '') >= release.claimedAt;
-  const ownership = {
-    ...mark,
-    claims: [...claims.filter((claim) => claim !== own), { ...claimant, made, from: kept ?? own?.from }],
+export function removerOf(operation: Operation, leaving: Leaving): Remover<ReleaseEntry> {
+  return {
+    claimant: objectClaimant(operation.claimant, operation.release),
+    byClaims: ({ written }, live) => byClaims(operation, written, live, leaving),
+    // Helm's marks come off too, or any release of this name could take the object unasked.
+    marksToRemove: ({ written }, live, { action }) => ({
+      ...unguarding(written, live),
+      ...(action !== 'skip' && { [RELEASE_NAME]: null, [RELEASE_NAMESPACE]: null }),
+    }),
   };
-  const isRollback = leaving.isRollback || (leaving.isUndo === true && ownershipOf(live) !== undefined);
-  const decision = withdrawClaim(ownership, { claimant, policy: policyOf(live, policy), ...leaving, isRollback });
-  if (decision.action !== 'delete' || ![written, live].some(isKeptByHelm)) return decision;
-  return { action: 'keep', ownership: decision.ifKept, why: `it has the annotation ${RESOURCE_POLICY}: keep` };
 }
 
-/** Helm deletes by name, whatever a thing holds and whoever has it now. It may do so only where we would too. */
-export function helmMayDelete(operation: Operation, written: KubeObject, live: KubeObject): boolean {
-  if (isProtectable(live) || ownershipOf(live)) return false;
-  return decideFor(operation, written, live, { isRollback: false }).action === 'delete';
+/** The annotations that take our guard off, if it is on. */
+export function unguarding(written: KubeObject, live: KubeObject): Record<string, null> {
+  if (!live.metadata.annotations?.[GUARDED_ANNOTATION]) return {};
+  return { [GUARDED_ANNOTATION]: null, ...(!isKeptByHelm(written) && { [RESOURCE_POLICY]: null }) };
 }
 
-export function isHomeOf(object: KubeObject, release: Place): boolean {
-  return groupKind(object) === 'Namespace' && object.metadata.name === release.namespace;
+/** The object as Helm sends it. */
+export function withHelmsMarks(object: KubeObject, { name, namespace }: Place): KubeObject {
+  const labels = { ...object.metadata.labels, [MANAGED_BY_LABEL]: 'Helm' };
+  const annotations = { ...object.metadata.annotations, [RELEASE_NAME]: name, [RELEASE_NAMESPACE]: namespace };
+  return { ...object, metadata: { ...object.metadata, labels, annotations } };
+}
+
+function byClaims(operation: Operation, written: KubeObject, live: KubeObject, leaving: Leaving): Decision {
+  if (!isReleases(operation, live)) return { action: 'skip' };
+  const { step, release, inventory } = operation;
+  const claimant = objectClaimant(operation.claimant, release);
+  const { kept, claims, ...mark } = ownershipOf(live) ?? unclaimedOwnership();
+  const own = releasesClaim(operation, live);
+  const made = !own && (live.metadata.creationTimestamp ?? '') >= release.claimedAt;
+  const others = claims.filter(({ generation }) => generation !== claimant.generation);
+  const ownership = { ...mark, claims: [...others, { ...own, ...claimant, made, from: kept ?? own?.from }] };
+  const decision = withdrawClaim(ownership, {
+    claimant,
+    policy: policyOf(live, step.properties.OnDelete),
+    ownsAdopted: step.properties.OwnAdopted,
+    hasFailed: leaving.hasFailed || (leaving.isUndo === true && ownershipOf(live) !== undefined),
+    direction: () => inventory.direction(),
+    pruned: leaving.pruned,
+  });
+  if (decision.action !== 'delete') return decision;
+  if ([written, live].some(isKeptByHelm))
+    return { action: 'keep', ownership: decision.ifKept, why: `it has the annotation ${RESOURCE_POLICY}: keep` };
+  // The release's records are still in its namespace, which goes last of all, once it is empty.
+  const isHome = groupKind(live) === 'Namespace' && live.metadata.name === release.namespace;
+  return isHome ? { action: 'share', ownership: { ...decision.ifKept, kept: undefined } } : decision;
 }

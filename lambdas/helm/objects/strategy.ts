@@ -1,11 +1,12 @@
 // A workload's default `rollingUpdate` has no owner, so server-side apply cannot change to another strategy, as Helm 3 could.
+
 import { isJsonObject, type JsonObject } from '../../contract/json.ts';
 import { onStatus } from '../../kube/client/api-failure.ts';
 import type { KubeClient } from '../../kube/client/client.ts';
 import { valueAt } from '../../kube/fields.ts';
 import { groupOf, type KubeObject, refOf } from '../../kube/object.ts';
+import { HELM_FIELD_MANAGER } from '../../state/helm-marks.ts';
 import { mergeValues } from '../value-tree.ts';
-import { HELM_FIELD_MANAGER } from './crds.ts';
 
 export const STALE_STRATEGY = /spec\.(strategy|updateStrategy)\.rollingUpdate: /;
 

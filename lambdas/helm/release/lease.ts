@@ -38,6 +38,8 @@ export async function endLeaseIfAbandoned(operation: Operation): Promise<void> {
 
 export interface LeaseRequest extends Pick<Lease, 'verb'> {
   intent: Intent;
+  /** The revision that it works on. Default: the next. */
+  revision?: number;
   /** Written together with the lease. */
   ledger?: Ledger;
   ownership?: Ownership;
@@ -46,7 +48,7 @@ export interface LeaseRequest extends Pick<Lease, 'verb'> {
 /** Runs `work` under the lease. Undefined, with the release read afresh, when another step was quicker. */
 export async function withLease<T>(
   operation: Operation,
-  { intent, verb, ownership, ledger = operation.release.ledger }: LeaseRequest,
+  { intent, verb, revision, ownership, ledger = operation.release.ledger }: LeaseRequest,
   work: (lease: Lease) => Promise<T>,
 ): Promise<T | undefined> {
   const { step, release } = operation;
@@ -55,7 +57,7 @@ export async function withLease<T>(
     verb,
     step: step.id,
     killedAt: Math.min(step.killedAt, step.clock.times.deadline + STOPPED_WITHIN_MS),
-    revision: (release.history[0]?.number ?? 0) + (verb === 'uninstall' ? 0 : 1),
+    revision: revision ?? (release.history[0]?.number ?? 0) + 1,
   };
   // If the lease cannot be given back, the next step still knows that its holder has ended.
   step.checkpoint.leasedIn = step.id;

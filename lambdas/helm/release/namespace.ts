@@ -1,18 +1,14 @@
-// A release's namespace: made if it is missing, and removed again once nothing at all is left in it.
+// A release's namespace: made if it is missing, and removed again once nothing of anyone's is left in it.
 
 import { randomUUID } from 'node:crypto';
-import pMap from 'p-map';
 import { awaitGone, deleteObject } from '../../kube/apply/delete-object.ts';
 import { hasStatus, onStatus } from '../../kube/client/api-failure.ts';
-import { type KubeClient, PARALLEL_CALLS } from '../../kube/client/client.ts';
-import { groupKind, type KubeObject, labelOf, type ObjectRef, refOf } from '../../kube/object.ts';
+import type { KubeClient } from '../../kube/client/client.ts';
+import { type KubeObject, labelOf, type ObjectRef } from '../../kube/object.ts';
 import { ownershipOf, unclaimedOwnership } from '../../state/claims.ts';
-import { policyOf } from '../../state/deletion/protect.ts';
+import { Cascade } from '../../state/deletion/cascade.ts';
+import { decideDeletion } from '../../state/deletion/decide.ts';
 import { CLAIMS_ANNOTATION, ENTERED_ANNOTATION } from '../../state/names.ts';
-
-const ALWAYS_THERE = ['ServiceAccount/default', 'ConfigMap/kube-root-ca.crt'];
-/** What controllers leave behind about things that are gone. */
-const TRACES = ['Event', 'Endpoints', 'Lease'];
 
 export async function createInNamespace(client: KubeClient, object: KubeObject): Promise<KubeObject> {
   const ref = namespaceRef(object.metadata.namespace ?? '');
@@ -34,8 +30,8 @@ export async function removeNamespaceIfEmpty(client: KubeClient, name: string): 
   const namespace = await read(client, namespaceRef(name));
   if (!namespace || !isOnlyForReleases(namespace)) return;
   if (!namespace.metadata.deletionTimestamp) {
-    const resident = await residentOf(client, name);
-    if (resident) return client.scope.log.info(`Kept Namespace/${name}, because it holds ${resident}`);
+    const decision = await decideDeletion(new Cascade(client), namespace, { policy: 'Protect' });
+    if (decision.action === 'keep') return client.scope.log.info(`Kept Namespace/${name}, because ${decision.why}`);
     const isDeleted = await deleteObject(client, namespace).then(() => true, onStatus([403, 409], false));
     if (!isDeleted) return;
   }
@@ -57,30 +53,6 @@ function read(client: KubeClient, ref: ObjectRef): Promise<KubeObject | undefine
 function isOnlyForReleases(namespace: KubeObject): boolean {
   const ownership = ownershipOf(namespace);
   return ownership?.origin === 'made' && ownership.claims.length === 0 && !ownership.kept;
-}
-
-async function residentOf(client: KubeClient, namespace: string): Promise<string | undefined> {
-  client.discovery.forget();
-  const types = (await client.discovery.all()).filter(
-    ({ namespaced, verbs, kind }) =>
-      namespaced && verbs.includes('list') && verbs.includes('delete') && !TRACES.includes(kind),
-  );
-  // What has an owner in this namespace stays or goes with that, unless it holds data or is marked to stay.
-  const isDependent = (object: KubeObject): boolean =>
-    object.kind !== 'PersistentVolumeClaim' &&
-    policyOf(object, 'Delete') !== 'Retain' &&
-    object.metadata.ownerReferences?.every(
-      (owner) => types.some((type) => groupKind(type) === groupKind(owner)) || TRACES.includes(owner.kind),
-    ) === true;
-  const keep = (object: KubeObject): boolean =>
-    !ALWAYS_THERE.includes(`${object.kind}/${object.metadata.name}`) && !isDependent(object);
-  const found = await pMap(
-    types,
-    ({ apiVersion, kind }) => client.list({ apiVersion, kind, namespace }, { metadataOnly: true, limit: 1, keep }),
-    { concurrency: PARALLEL_CALLS },
-  ).catch(onStatus([403], undefined));
-  if (!found) return 'kinds that the role may not list';
-  return found.flat().map(refOf).map(labelOf)[0];
 }
 
 function namespaceRef(name: string): ObjectRef {

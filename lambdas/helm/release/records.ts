@@ -8,12 +8,11 @@ import { textAt } from '../../kube/fields.ts';
 import type { KubeObject, ObjectRef } from '../../kube/object.ts';
 import { readYaml } from '../../kube/parsing/yaml/read.ts';
 import { Failure, orElse } from '../../runtime/errors.ts';
+import type { Place } from '../../state/helm-marks.ts';
 import { STEP_LABEL } from '../../state/names.ts';
 import type { Revision } from './state.ts';
 
 const LARGEST_RECORD_BYTES = 128 * MIB;
-
-export type Place = { name: string; namespace: string };
 
 export interface Hook {
   manifest: string;
@@ -65,13 +64,29 @@ export async function rewriteRecord(
   place: Place,
   revision: number,
   change: (record: ReleaseRecord) => ReleaseRecord,
+  moreLabels: Record<string, string> = {},
 ): Promise<void> {
   const secret = await client.get(recordRef(place, revision));
   if (!secret) return;
   const record = change(decode(secret));
-  const release = btoa(gzipSync(JSON.stringify(record)).toString('base64'));
-  const labels = { ...secret.metadata.labels, status: record.info.status };
-  await client.replace({ ...secret, metadata: { ...secret.metadata, labels }, data: { release } });
+  const labels = { ...secret.metadata.labels, ...moreLabels, status: record.info.status };
+  await client.replace({ ...secret, metadata: { ...secret.metadata, labels }, data: encode(record) });
+}
+
+export async function writeRecord(
+  client: KubeClient,
+  { name, namespace }: Place,
+  record: ReleaseRecord,
+): Promise<void> {
+  const { apiVersion, kind, ...identity } = recordRef({ name, namespace }, record.version);
+  const labels = { owner: 'helm', name, status: record.info.status, version: String(record.version) };
+  const data = encode({ ...record, name, namespace });
+  await client.create({ apiVersion, kind, type: 'helm.sh/release.v1', metadata: { ...identity, labels }, data });
+}
+
+/** At Helm's own level of compression, since a record may be close to the limit on a Secret. */
+function encode(record: object): JsonObject {
+  return { release: btoa(gzipSync(JSON.stringify(record), { level: 9 }).toString('base64')) };
 }
 
 /** In manifest order, each in its real namespace. A failed revision may hold anything, so nothing here is refused. */

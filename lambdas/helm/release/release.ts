@@ -1,37 +1,43 @@
 // One release as it stands: Helm's records, and beside them our own Secret with its claims and its ledger.
 
-import type { DeletionPolicy } from '../../contract/common.ts';
+import type { HelmReleaseProperties } from '../../contract/helm-release.ts';
+import { stringifyJson } from '../../contract/json.ts';
 import type { KubeClient } from '../../kube/client/client.ts';
 import { type KubeObject, keyOf, refOf } from '../../kube/object.ts';
 import type { Step } from '../../runtime/resource.ts';
 import { type Claimant, type Ownership, parseOwnership } from '../../state/claims.ts';
+import type { Place } from '../../state/helm-marks.ts';
+import type { Inventory } from '../../state/inventory.ts';
 import type { Ledger, LedgerRecord } from '../../state/ledger.ts';
 import { LEDGER_FORMAT } from '../../state/ledger.ts';
 import { ledgerRef } from '../../state/names.ts';
 import { RecordStore } from '../../state/record-store.ts';
 import { createInNamespace } from './namespace.ts';
-import { objectsIn, type Place, type ReleaseRecord, readHistory, readRecord } from './records.ts';
+import { objectsIn, type ReleaseRecord, readHistory, readRecord, rewriteRecord } from './records.ts';
 import { hasWorked, isOnRecord, type Revision } from './state.ts';
 
 /** One resource at work on one release. */
 export interface Operation {
-  step: Step;
+  step: Step<HelmReleaseProperties>;
+  inventory: Inventory;
   release: Release;
   claimant: Claimant;
-  policy: DeletionPolicy;
 }
 
 export class Release implements Place {
   readonly client: KubeClient;
   readonly name: string;
   readonly namespace: string;
+  /** For a release that only runs another's hooks: how messages name that one, and the hooks' real event. */
+  readonly standsInFor?: { label: string; event: string };
   /** Newest first. */
   history: Revision[] = [];
   readonly #store: RecordStore<LedgerRecord>;
   #record: LedgerRecord | undefined;
   readonly #objects = new Map<string, Promise<KubeObject[]>>();
 
-  constructor(client: KubeClient, { name, namespace }: Place) {
+  constructor(client: KubeClient, { name, namespace }: Place, standsInFor?: Release['standsInFor']) {
+    this.standsInFor = standsInFor;
     this.client = client;
     this.name = name;
     this.namespace = namespace;
@@ -39,7 +45,7 @@ export class Release implements Place {
   }
 
   get label(): string {
-    return `Helm release ${this.namespace}/${this.name}`;
+    return this.standsInFor?.label ?? `Helm release ${this.namespace}/${this.name}`;
   }
 
   /** When the first claim was made, by the API server's clock. */
@@ -96,6 +102,21 @@ export class Release implements Place {
       }
     }
     return [...all.values()];
+  }
+
+  /** Strikes objects from these revisions, so that Helm neither writes nor deletes them. */
+  async forgetObjects(revisions: Revision[], objects: KubeObject[]): Promise<void> {
+    const keys = new Set(objects.map(refOf).map(keyOf));
+    for (const { number } of keys.size > 0 ? revisions : []) {
+      const { manifest: before = '' } = (await this.record(number)) ?? {};
+      let manifest = '';
+      for (const document of before.split(/^(?=---)/m)) {
+        const all = await this.objectsIn(document);
+        const rest = all.filter((object) => !keys.has(keyOf(refOf(object))));
+        manifest += rest.length === all.length ? document : rest.map((one) => `---\n${stringifyJson(one)}\n`).join('');
+      }
+      if (manifest !== before) await rewriteRecord(this.client, this, number, (record) => ({ ...record, manifest }));
+    }
   }
 
   /** False when someone else has written since the last read. */

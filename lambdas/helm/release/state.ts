@@ -36,6 +36,8 @@ export type ReleaseState =
   | { is: 'outdated'; fallback?: number }
   /** The stack goes back to properties that it had: roll back, which needs no chart. */
   | { is: 'reverted'; revision: number }
+  /** This request's revision is applied, and its post hooks are still to run. */
+  | { is: 'hooksDue'; verb: Lease['verb']; revision: number }
   /** Nothing to do. */
   | { is: 'current' };
 
@@ -52,6 +54,9 @@ export function obstacleOf({
 export function classify({ history, ledger }: Pick<Observation, 'history' | 'ledger'>, intent: Intent): ReleaseState {
   const [latest] = history;
   if (!latest) return { is: 'absent' };
+  const { awaitsHooks } = ledger;
+  if (awaitsHooks?.request === intent.request && awaitsHooks.uid === latest.uid && latest.status === 'failed')
+    return { is: 'hooksDue', verb: awaitsHooks.verb, revision: latest.number };
   if (latest.status === 'uninstalled' || !history.some(hasWorked)) return { is: 'unfinished' };
 
   const [last, previous] = ledger.deployments.filter(({ claim }) => claim === intent.claim);

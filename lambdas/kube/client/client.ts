@@ -78,8 +78,8 @@ export class KubeClient extends Transport implements ClusterReader {
     return objects.slice(0, limit);
   }
 
-  async sample(collection: Collection): Promise<Sample> {
-    const { items, metadata = {} } = await this.#page(collection, { metadataOnly: true, limit: 1 });
+  async sample(collection: Collection, { optional }: Pick<Call, 'optional'> = {}): Promise<Sample> {
+    const { items, metadata = {} } = await this.#page(collection, { metadataOnly: true, limit: 1, optional });
     return { items, size: items.length + (metadata.continue ? (metadata.remainingItemCount ?? Infinity) : 0) };
   }
 
@@ -168,6 +168,7 @@ export class KubeClient extends Transport implements ClusterReader {
       path: collectionPath(type, namespace),
       query: { labelSelector, fieldSelector, limit, continue: next, resourceVersion },
       accept: metadataOnly ? METADATA_LIST : undefined,
+      optional: options.optional,
       subject: `Listing ${type.plural}${namespace ? ` in ${namespace}` : ''}`,
     }).catch(onStatus([404], undefined));
     return { metadata: page?.metadata, items: (page?.items ?? []).map((item) => typed(item, type)) };

@@ -2,7 +2,7 @@
 
 import { readinessInput } from '../../helm/actions/monitor.ts';
 import { render } from '../../helm/actions/render.ts';
-import { prune } from '../../helm/objects/sweep.ts';
+import { prune } from '../../helm/objects/prune.ts';
 import { planTakeovers } from '../../helm/objects/takeover.ts';
 import { endLeaseIfAbandoned } from '../../helm/release/lease.ts';
 import type { ReleaseRecord } from '../../helm/release/records.ts';
@@ -11,11 +11,14 @@ import { numberedNames, refOf } from '../../kube/object.ts';
 import { awaitObjects, compileWaits } from '../../kube/wait/await-objects.ts';
 import { Failure } from '../../runtime/errors.ts';
 import type { Applied } from '../../runtime/resource.ts';
+import { claimOf } from '../../state/claims.ts';
 import type { Generation } from '../../state/inventory-record.ts';
+import { keyOfClaim } from '../../state/ledger.ts';
 import { ledgerRef } from '../../state/names.ts';
 import type { Work } from '../lifecycle/inventoried.ts';
 import { phasesOf } from '../lifecycle/inventoried.ts';
 import { applyInPhases } from '../lifecycle/phases.ts';
+import { checkAdoption } from './adoption.ts';
 import { releaseAttributes } from './attributes.ts';
 import { converge } from './converge.ts';
 import { claimRelease, contentLoader, type Deploy, openRelease, prepare } from './deploy.ts';
@@ -37,38 +40,52 @@ function workOf(deploy: Deploy): Work {
   const { id, release, inventory } = deploy;
   const { name, namespace } = release;
   let objects: KubeObject[] = [];
+  let revision: number | undefined;
   return {
     id,
     // Two releases cannot share an object.
     needsRoom: true,
-    contents: () => ({ objects: [ledgerRef(release)], data: { name, namespace } }),
+    contents: () => ({
+      objects: [ledgerRef(release)],
+      data: { name, namespace, revision, namedAfter: deploy.claimant.namedAfter },
+    }),
     check: () => check(deploy),
     async apply(generation) {
       const record = await deployRevision(deploy);
+      revision = record.version;
       objects = await release.objectsIn(record.manifest);
       return awaitRelease(deploy, generation, record, objects);
     },
-    prune: () => prune(deploy, objects, inventory.undoesLastRequest),
+    prune: async () => (isOurs(deploy) ? prune(deploy, objects, inventory.undoesLastRequest) : undefined),
     undo: (wanted) => undoIfUnwanted(deploy, wanted),
   };
 }
 
 async function deployRevision(deploy: Deploy): Promise<ReleaseRecord> {
-  const { step, release } = deploy;
+  const { step, release, claimant, inventory } = deploy;
   // An older request was free to change the release until this one began.
   if (step.request.RequestType === 'Update') await release.refresh();
-  await converge(deploy);
+  const found = release.ledger.found?.find(({ claim }) => claim === keyOfClaim(claimant));
+  // The Update adopted a release that someone had installed in place of ours, so its rollback gives that back.
+  if (inventory.rollsBack(found?.request) && release.ownership?.origin === 'adopted') {
+    await withdraw(deploy, true);
+    await release.refresh();
+  }
+  if (leavesAlone(deploy))
+    step.log.warn(`${release.label} is no longer this resource's, so the rollback leaves it alone`);
+  else await converge(deploy);
   const record = await release.record(release.history[0]?.number ?? 0);
   if (!record) throw new Failure(`${release.label} was uninstalled while it was being deployed. Try again`);
   return record;
 }
 
 async function awaitRelease(
-  { step, client, release, id }: Deploy,
+  deploy: Deploy,
   { committed }: Generation,
   record: ReleaseRecord,
   objects: KubeObject[],
 ): Promise<Applied> {
+  const { step, client, release, id } = deploy;
   // The rollback of an Update that changed nothing must not hang on what was unwell before.
   const isUntouched =
     committed && release.ledger.deployments.every(({ request }) => request !== step.request.RequestId);
@@ -90,13 +107,26 @@ async function awaitRelease(
 
 async function check(deploy: Deploy): Promise<void> {
   const { id, step } = deploy;
-  const { request, properties } = step;
+  const { request } = step;
+  if (leavesAlone(deploy)) return;
   claimRelease(deploy);
   if (step.fixedId) return;
+  await checkAdoption(deploy);
   const state = await prepare(deploy);
   if (state.is !== 'absent' || request.RequestType !== 'Update' || id === request.PhysicalResourceId) return;
   // A replacement stands beside the old release for a while, and two releases cannot share an object.
-  await planTakeovers(deploy, await render(deploy, await deploy.content()), properties.Adopt);
+  await planTakeovers(deploy, (await render(deploy, await deploy.content())).objects);
+}
+
+function isOurs({ release, claimant }: Deploy): boolean {
+  return claimOf(release.ownership, claimant) !== undefined;
+}
+
+/** A rollback must finish, and must not change a release that someone has installed in place of ours. */
+function leavesAlone(deploy: Deploy): boolean {
+  const { step, release, inventory, id } = deploy;
+  const isReplaced = id === step.request.PhysicalResourceId && release.history.length > 0 && !isOurs(deploy);
+  return isReplaced && inventory.direction() === 'rollback';
 }
 
 /** Which objects there are is known only after Helm has run, but a mistake in the rest need not cost a revision. */

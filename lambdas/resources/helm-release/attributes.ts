@@ -1,4 +1,4 @@
-import type { Place } from '../../helm/release/records.ts';
+import type { Place } from '../../state/helm-marks.ts';
 
 export interface Summary {
   revision: number;

@@ -2,8 +2,7 @@
 
 import pMap from 'p-map';
 import type { FieldChange, ObjectChange } from '../../contract/plan.ts';
-import { HELM_FIELD_MANAGER } from '../../helm/objects/crds.ts';
-import { belongsTo, RELEASE_NAME, RELEASE_NAMESPACE } from '../../helm/objects/ownership.ts';
+import { withHelmsMarks } from '../../helm/objects/ownership.ts';
 import type { Release } from '../../helm/release/release.ts';
 import { immutableFields } from '../../kube/apply/apply-object.ts';
 import { hasStatus } from '../../kube/client/api-failure.ts';
@@ -12,7 +11,7 @@ import { readMany } from '../../kube/client/read-many.ts';
 import { numberAt } from '../../kube/fields.ts';
 import { type KubeObject, keyOf, labelOf, refOf } from '../../kube/object.ts';
 import { Failure } from '../../runtime/errors.ts';
-import { MANAGED_BY_LABEL } from '../../state/names.ts';
+import { belongsTo, HELM_FIELD_MANAGER } from '../../state/helm-marks.ts';
 import { diffObjects, driftOf, isUnknown, unknownFields, withKnownValues } from '../plan/field-changes.ts';
 
 export interface CompareOptions {
@@ -29,7 +28,7 @@ export async function changesOf(
 ): Promise<ObjectChange[]> {
   const earlier = new Map(appliedClientSide.map((object) => [keyOf(refOf(object)), object]));
   return compare(release, objects, async (written, live) => {
-    const wanted = isOutsideRelease ? written : marked(written, release);
+    const wanted = isOutsideRelease ? written : withHelmsMarks(written, release);
     if (!live) return { action: 'create', fields: diffObjects(undefined, wanted) };
     const unknown = unknownFields(wanted, live);
     const result = await dryRun(release, withKnownValues(wanted, live) as KubeObject);
@@ -46,7 +45,7 @@ export function driftIn(release: Release, objects: KubeObject[]): Promise<Object
   return compare(release, objects, async (written, live) => {
     const deletesItself = written.kind === 'Job' && numberAt(written, 'spec.ttlSecondsAfterFinished', -1) >= 0;
     if (!live) return deletesItself ? undefined : { action: 'delete', fields: [] };
-    const result = await dryRun(release, marked(written, release));
+    const result = await dryRun(release, withHelmsMarks(written, release));
     if (result instanceof Failure) return { action: 'change', note: 'it cannot be changed back in place', fields: [] };
     const fields = driftOf(result, live);
     return fields.length > 0 ? { action: 'change', fields } : undefined;
@@ -75,12 +74,6 @@ async function dryRun({ client }: Release, object: KubeObject): Promise<KubeObje
     if (hasStatus(error, 422) && immutableFields(error)) return error;
     throw error;
   });
-}
-
-function marked(object: KubeObject, { name, namespace }: Release): KubeObject {
-  const labels = { ...object.metadata.labels, [MANAGED_BY_LABEL]: 'Helm' };
-  const annotations = { ...object.metadata.annotations, [RELEASE_NAME]: name, [RELEASE_NAMESPACE]: namespace };
-  return { ...object, metadata: { ...object.metadata, labels, annotations } };
 }
 
 function distinct(fields: FieldChange[]): FieldChange[] {

@@ -1,3 +1,4 @@
+import { finish } from '../../helm/actions/finish.ts';
 import { install } from '../../helm/actions/install.ts';
 import { readinessInput } from '../../helm/actions/monitor.ts';
 import { rollBack } from '../../helm/actions/rollback.ts';
@@ -22,16 +23,19 @@ export async function converge(deploy: Deploy): Promise<void> {
     const ownership = claimRelease(deploy);
     const state = await prepare(deploy);
     if (state.is === 'current') return;
-    if (step.checkpoint.workloads === 'unready') await awaitWorkloads(deploy);
+    if (state.is === 'hooksDue' && step.checkpoint.workloads !== 'ready') await awaitWorkloads(deploy);
     step.clock.pauseIfDue(`deploying ${release.label}`);
     pauseForFreshStep(deploy, stepMs);
 
-    const verb = VERBS[state.is];
-    const request = { intent: intentOf(deploy), verb, ownership, ledger: ledgerOnClaiming(deploy) } as const;
-    const result = await withLease(deploy, request, (lease) => act(deploy, lease, state));
+    const work = state.is === 'hooksDue' ? { verb: state.verb, revision: state.revision } : { verb: VERBS[state.is] };
+    const request = { ...work, intent: intentOf(deploy), ownership, ledger: ledgerOnClaiming(deploy) };
+    const result = await withLease(deploy, request, async (lease) => {
+      const ending = await act(deploy, lease, state);
+      if (ending === 'unready') await noteHooksDue(deploy, lease);
+      return ending;
+    });
     if (result === 'succeeded') successes++;
     else await deploy.inventory.assertCurrent();
-    if (result === 'unready') step.checkpoint.workloads = 'unready';
   }
   throw new Failure(
     `${release.label} is not as Helm has just deployed it. Stop whatever else changes it, and try again`,
@@ -50,21 +54,28 @@ async function act(deploy: Deploy, lease: Lease, state: ReleaseState): Promise<R
   // A newer request that begins after this check finds our lease, and waits.
   await inventory.assertCurrent();
   const options = {
-    waits: step.properties.Wait && step.checkpoint.workloads !== 'ready',
+    waits: step.properties.Wait,
     isSuperseded: () => inventory.refresh().then(() => inventory.isSuperseded),
   };
   if (state.is === 'reverted') return rollBack(deploy, lease, state.revision, options);
-  const { Crds: crds, Adopt: adopt } = step.properties;
-  return install(deploy, lease, await deploy.content(), { ...options, crds, adopt });
+  if (state.is === 'hooksDue') return finish(deploy, lease, options);
+  return install(deploy, lease, await deploy.content(), { ...options, crds: step.properties.Crds });
 }
 
-/** A new claim notes the revision that it found, to give the release back that way if its Create is rolled back. */
-function ledgerOnClaiming({ release, claimant }: Deploy): Ledger {
+/** In the ledger, so that a second copy of this request goes on with the same revision too. */
+async function noteHooksDue({ step, release }: Deploy, { request, verb }: Lease): Promise<void> {
+  await release.refreshHistory();
+  await release.save({ ...release.ledger, awaitsHooks: { request, verb, uid: release.history[0]?.uid ?? '' } });
+  step.checkpoint.workloads = 'unready';
+}
+
+/** A new claim notes the revision that it found, to give the release back that way in a rollback. */
+function ledgerOnClaiming({ release, claimant, inventory }: Deploy): Ledger {
   const { ownership, history } = release;
   const ledger = ownership ? release.ledger : { deployments: [] };
   const found = history.find(({ status }) => status === 'deployed') ?? history[0];
   if (!found || claimOf(ownership, claimant)) return ledger;
-  const bookmark = { claim: keyOfClaim(claimant), revision: found.number, uid: found.uid };
+  const bookmark = { claim: keyOfClaim(claimant), revision: found.number, uid: found.uid, request: inventory.token };
   return { ...ledger, found: [...(ledger.found ?? []), bookmark] };
 }
 

@@ -9,6 +9,8 @@ import { digest } from '../../runtime/digest.ts';
 import { Failure, messageOf } from '../../runtime/errors.ts';
 import { addClaim, newOwnership, type Ownership } from '../../state/claims.ts';
 import { type Intent, keyOfClaim } from '../../state/ledger.ts';
+import { looksNested } from '../../state/lineage.ts';
+import { stackToNameAfter } from '../lifecycle/earlier-names.ts';
 import type { Opened } from '../lifecycle/inventoried.ts';
 import { openInventory } from '../lifecycle/inventoried.ts';
 import { identify, placeOf, type ReleaseStep } from './identity.ts';
@@ -35,11 +37,24 @@ export async function openRelease(
   client: KubeClient,
   content = contentLoader(step),
 ): Promise<Deploy> {
-  const release = new Release(client, placeOf(step.request, step.properties, client));
-  const [opened] = await Promise.all([openInventory(step, client), release.refresh()]);
-  const { id, token } = identify(step, client, opened.inventory, opened.former?.named);
-  const claimant = opened.inventory.claimant({ token });
-  return { ...opened, release, claimant, policy: step.properties.OnDelete, id, content };
+  const { request, properties } = step;
+  const opening = openInventory(step, client);
+  const namedAfter = !properties.Name && looksNested(request.StackId) ? await earlierStack(await opening) : undefined;
+  const release = new Release(client, placeOf(request, properties, client, namedAfter));
+  const [opened] = await Promise.all([opening, release.refresh()]);
+  const { id, token } = identify(step, client, opened.inventory, { moving: opened.former?.named, namedAfter });
+  const claimant = opened.inventory.claimant({ token, data: { namedAfter } });
+  return { ...opened, release, claimant, id, content };
+}
+
+/** A release that was kept has its ledger, and one that was deleted may have left volume claims. */
+function earlierStack(opened: Opened<HelmReleaseProperties>): Promise<string | undefined> {
+  const { Namespace: namespace = opened.client.connection.namespace, OnDelete } = opened.step.properties;
+  const kinds = ['PersistentVolumeClaim', ...(OnDelete === 'Retain' ? ['Secret'] : [])];
+  return stackToNameAfter(
+    opened,
+    kinds.map((kind) => ({ apiVersion: 'v1', kind, namespace })),
+  );
 }
 
 export function intentOf({ step: { request }, claimant }: Operation): Intent {
@@ -51,15 +66,14 @@ export function intentOf({ step: { request }, claimant }: Operation): Intent {
 export function claimRelease({ step, release, claimant, inventory }: Deploy): Ownership {
   const { ownership, history, label } = release;
   if (!ownership && history.length === 0) return newOwnership(claimant);
-  const generations = inventory.generations.map(({ token }) => token);
-  const claimed = addClaim(ownership, { claimant, generations, adopt: step.properties.Adopt, label });
+  const claimed = addClaim(ownership, inventory.claimRequest(claimant, label, step.properties.Adopt !== false));
   return history.length === 0 ? { ...claimed, origin: 'made' } : claimed;
 }
 
 /** The state, with the chart at hand if its action needs one. */
 export async function prepare(deploy: Deploy): Promise<ReleaseState> {
   const state = classify(deploy.release, intentOf(deploy));
-  if (state.is === 'current' || state.is === 'reverted') return state;
+  if (state.is === 'current' || state.is === 'reverted' || state.is === 'hooksDue') return state;
   try {
     await deploy.content();
     return state;

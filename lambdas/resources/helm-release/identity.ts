@@ -1,10 +1,11 @@
 // Which release a request is about, and the physical id that stands for it.
+
 import type { HelmReleaseProperties } from '../../contract/helm-release.ts';
 import { type ResourceRequest, stackLineage, stackName } from '../../contract/request.ts';
-import type { Place } from '../../helm/release/records.ts';
 import type { KubeClient } from '../../kube/client/client.ts';
 import { digest } from '../../runtime/digest.ts';
 import type { Step } from '../../runtime/resource.ts';
+import type { Place } from '../../state/helm-marks.ts';
 import type { Generation, Inventory } from '../../state/inventory.ts';
 import { sameAccess } from '../cluster-access.ts';
 
@@ -15,8 +16,16 @@ const READABLE_PART_LENGTH = 24;
 /** No release name has an underscore, so a suffixed id is never another release's id. */
 const SUFFIX = /_[0-9a-f]{8}$/;
 
-export function placeOf(request: ResourceRequest, properties: HelmReleaseProperties, client: KubeClient): Place {
-  return { name: nameOf(request, properties), namespace: properties.Namespace ?? client.connection.namespace };
+export function placeOf(
+  request: ResourceRequest,
+  properties: HelmReleaseProperties,
+  client: KubeClient,
+  namedAfter = request.StackId,
+): Place {
+  return {
+    name: nameOf({ ...request, StackId: namedAfter }, properties),
+    namespace: properties.Namespace ?? client.connection.namespace,
+  };
 }
 
 export function placeIn({ data }: Generation): Place {
@@ -28,10 +37,10 @@ export function identify(
   step: ReleaseStep,
   client: KubeClient,
   inventory: Inventory,
-  moving?: Generation,
+  { moving, namedAfter }: { moving?: Generation; namedAfter?: string },
 ): Pick<Generation, 'id' | 'token'> {
   const { request, properties, oldProperties } = step;
-  const place = placeOf(request, properties, client);
+  const place = placeOf(request, properties, client, namedAfter);
   const isHere = ({ name, namespace }: Place): boolean => name === place.name && namespace === place.namespace;
   const known = [inventory.named, moving, ...inventory.generations].find((found) => found && isHere(placeIn(found)));
   if (known) return known;

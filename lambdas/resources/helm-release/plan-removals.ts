@@ -1,37 +1,16 @@
 // What would become of the objects that leave a release, or of all of them.
-
 import type { HelmReleaseProperties } from '../../contract/helm-release.ts';
 import type { ObjectChange } from '../../contract/plan.ts';
-import { withLive } from '../../helm/objects/guard.ts';
-import { decide, type FinalDecision } from '../../helm/objects/sweep.ts';
+import { entriesOf, removerOf } from '../../helm/objects/ownership.ts';
 import type { Operation } from '../../helm/release/release.ts';
-import { inStages } from '../../kube/apply/stages.ts';
-import { type KubeObject, keyOf, labelOf, refOf } from '../../kube/object.ts';
-import { type Ownership, withdrawClaim } from '../../state/claims.ts';
-import type { Generation } from '../../state/inventory-record.ts';
+import { type KubeObject, labelOf, refOf } from '../../kube/object.ts';
+import { noteOn, planRemoval } from '../../state/deletion/plan.ts';
+import type { Generation } from '../../state/inventory.ts';
 import type { Context } from '../lifecycle/inventoried.ts';
-import { operationOn } from './remove.ts';
+import { decideForRelease, operationOn } from './remove.ts';
 
-export async function objectRemovals(
-  operation: Operation,
-  objects: KubeObject[],
-  isUndo = false,
-): Promise<ObjectChange[]> {
-  const changes: ObjectChange[] = [];
-  const going = new Set<string>();
-  for (const pair of await withLive(operation.release.client, inStages(objects).reverse().flat())) {
-    const decision = await decide(operation, pair, { isRollback: false, isUndo }, going);
-    const ref = refOf(pair.written);
-    if (decision.action === 'delete') going.add(keyOf(ref));
-    if (decision.action === 'skip') continue;
-    changes.push({
-      object: labelOf(ref),
-      action: decision.action === 'delete' ? 'delete' : 'keep',
-      note: noteOn(decision),
-      fields: [],
-    });
-  }
-  return changes;
+export function objectRemovals(operation: Operation, objects: KubeObject[], isUndo = false): Promise<ObjectChange[]> {
+  return planRemoval(operation.release.client, entriesOf(objects), removerOf(operation, { hasFailed: false, isUndo }));
 }
 
 export async function releaseRemoval(
@@ -39,11 +18,9 @@ export async function releaseRemoval(
   generation: Generation,
 ): Promise<ObjectChange[]> {
   const operation = operationOn(context, generation);
-  const { release, claimant, policy } = operation;
+  const { release, claimant } = operation;
   await release.refresh();
-  const decisionWith = (ownership: Ownership | undefined): FinalDecision =>
-    withdrawClaim(ownership, { claimant, policy, isRollback: false });
-  const decision = decisionWith(release.ownership);
+  const decision = decideForRelease(operation, release.ownership, false);
   if (decision.action === 'skip') return [];
   const objects = await release.objectsOf(release.liveRevisions());
   if (decision.action === 'delete') return objectRemovals(operation, objects);
@@ -52,7 +29,7 @@ export async function releaseRemoval(
   const hangsOnSiblings =
     decision.action === 'share' &&
     others.every(({ stack }) => stack === claimant.stack) &&
-    decisionWith({ ...decision.ownership, claims: [claimant] }).action === 'delete';
+    decideForRelease(operation, { ...decision.ownership, claims: [claimant] }, false).action === 'delete';
   const alone = hangsOnSiblings ? await objectRemovals(operation, objects) : [];
   const wouldGo = new Set(alone.filter(({ action }) => action === 'delete').map(({ object }) => object));
   return objects
@@ -65,10 +42,4 @@ export async function releaseRemoval(
       sharedWith: wouldGo.has(object) ? others.map(({ resource }) => resource) : undefined,
       fields: [],
     }));
-}
-
-function noteOn(decision: FinalDecision): string | undefined {
-  if (decision.action === 'share') return `${decision.ownership.claims[0]?.resource ?? 'the release'} still claims it`;
-  if (decision.action === 'disown') return 'it was adopted';
-  return decision.action === 'keep' ? decision.why : undefined;
 }

@@ -2,10 +2,12 @@
 
 import { canonicalJson } from '../../contract/json.ts';
 import type { ObjectChange, Plan, PlanCall } from '../../contract/plan.ts';
+import { hooksOf } from '../../helm/actions/hooks.ts';
 import { render } from '../../helm/actions/render.ts';
 import { crdsOf } from '../../helm/chart/subcharts.ts';
 import { crdsToWrite } from '../../helm/objects/crds.ts';
-import { without } from '../../helm/objects/sweep.ts';
+import { checkHooks } from '../../helm/objects/hook-objects.ts';
+import { without } from '../../helm/objects/live.ts';
 import { planTakeovers } from '../../helm/objects/takeover.ts';
 import type { ReleaseRecord } from '../../helm/release/records.ts';
 import type { Release } from '../../helm/release/release.ts';
@@ -19,6 +21,7 @@ import { Failure, orElse, TransientFailure } from '../../runtime/errors.ts';
 import { withCluster } from '../cluster-access.ts';
 import { planDelete } from '../lifecycle/inventoried.ts';
 import { isUnknown } from '../plan/field-changes.ts';
+import { checkAdoption } from './adoption.ts';
 import { releaseAttributes } from './attributes.ts';
 import { changesOf, driftIn } from './compare.ts';
 import { claimRelease, type Deploy, intentOf, openRelease, prepare } from './deploy.ts';
@@ -62,18 +65,22 @@ async function planDiff(deploy: Deploy): Promise<Plan> {
   const isSame = latest && canonicalJson(ResourceProperties) === canonicalJson(OldResourceProperties);
   const state = isSame ? ({ is: 'current' } as const) : await prepare(deploy);
   if (state.is === 'current' && latest) return { ...(await describe(deploy, latest)), changes: [] };
+  await checkAdoption(deploy);
 
   const target = state.is === 'reverted' ? await release.record(state.revision) : undefined;
   const content = target ? undefined : await deploy.content();
   for (const record of [latest, target]) await hideSecretsOf(deploy, record);
-  const objects = content ? await render(deploy, content) : await release.objectsIn(target?.manifest);
+  const { objects, hooks } = content
+    ? await render(deploy, content)
+    : { objects: await release.objectsIn(target?.manifest), hooks: target?.hooks };
+  const verb = content ? (state.is === 'outdated' ? 'upgrade' : 'install') : 'rollback';
+  await checkHooks(deploy, hooksOf({ hooks }, verb));
   const crds = content
     ? await crdsToWrite(release.client, crdsOf(content.chart, content.values), step.properties.Crds, release.namespace)
     : [];
   await planTakeovers(
     deploy,
     objects.filter((object) => !isUnknown(labelOf(refOf(object)))),
-    step.properties.Adopt,
   );
   const before = await release.objectsOf(release.liveRevisions());
   const isClientSide = latest !== undefined && latest.apply_method !== 'ssa';

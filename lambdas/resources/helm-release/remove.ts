@@ -3,15 +3,16 @@
 import type { HelmReleaseProperties } from '../../contract/helm-release.ts';
 import { rollBack } from '../../helm/actions/rollback.ts';
 import { uninstall } from '../../helm/actions/uninstall.ts';
-import { prune } from '../../helm/objects/sweep.ts';
+import { prune } from '../../helm/objects/prune.ts';
 import { awaitTurn, withLease } from '../../helm/release/lease.ts';
 import { removeNamespaceIfEmpty } from '../../helm/release/namespace.ts';
 import { recordRef } from '../../helm/release/records.ts';
 import { type Operation, Release } from '../../helm/release/release.ts';
 import { hasWorked } from '../../helm/release/state.ts';
 import { Failure, messageOf, TransientFailure } from '../../runtime/errors.ts';
+import type { Ownership } from '../../state/claims.ts';
 import { claimOf, type Decision, withdrawClaim } from '../../state/claims.ts';
-import { reportKept } from '../../state/deletion/protect.ts';
+import { reportKept } from '../../state/deletion/report.ts';
 import type { Generation } from '../../state/inventory.ts';
 import { keyOfClaim, withoutClaim } from '../../state/ledger.ts';
 import type { Context, Removal } from '../lifecycle/inventoried.ts';
@@ -28,35 +29,42 @@ export function operationOn(
   generation: Generation,
 ): Operation {
   const release = new Release(client, placeIn(generation));
-  return { step, release, claimant: inventory.claimant(generation), policy: step.properties.OnDelete };
+  return { step, release, claimant: inventory.claimant(generation), inventory };
+}
+
+export function decideForRelease(operation: Operation, ownership: Ownership | undefined, hasFailed: boolean): Decision {
+  const { step, claimant, inventory } = operation;
+  const { OnDelete: policy, OwnAdopted: ownsAdopted } = step.properties;
+  return withdrawClaim(ownership, { claimant, policy, ownsAdopted, hasFailed, direction: () => inventory.direction() });
 }
 
 /** Takes our claim off the release, and the release out of the cluster if that was the last. */
-export async function withdraw(operation: Operation, isRollback: boolean): Promise<void> {
-  const { step, release, claimant, policy } = operation;
+export async function withdraw(operation: Operation, hasFailed: boolean): Promise<void> {
+  const { step, release, claimant } = operation;
   for (;;) {
     await release.refresh();
     if (claimOf(release.ownership, claimant)) await awaitTurn(operation);
-    const decision = withdrawClaim(release.ownership, { claimant, policy, isRollback });
-    if (await carryOut(operation, decision, isRollback)) break;
+    if (await carryOut(operation, decideForRelease(operation, release.ownership, hasFailed), hasFailed)) break;
     step.clock.pauseIfDue(`deleting ${release.label}`);
   }
   await removeNamespaceIfEmpty(release.client, release.namespace);
 }
 
-/** False when it has to be judged again. */
-async function carryOut(operation: Operation, decision: Decision, isRollback: boolean): Promise<boolean> {
-  const { step, release, claimant } = operation;
+/** False when the release has changed, and must be read again. */
+async function carryOut(operation: Operation, decision: Decision, hasFailed: boolean): Promise<boolean> {
+  const { step, release, claimant, inventory } = operation;
   if (decision.action === 'skip') return release.ownership !== undefined || release.eraseLedger();
   if (decision.action === 'delete') {
     const ledger = { ...release.ledger, deployments: [] };
-    const request = { intent: intentOf(operation), verb: 'uninstall', ledger } as const;
+    const revision = release.history[0]?.number ?? 0;
+    const request = { intent: intentOf(operation), verb: 'uninstall', revision, ledger } as const;
     // Only the Create that made the release removes it whole: another may have inherited it, data and all.
-    const isWhole = isRollback && claimOf(release.ownership, claimant)?.made === true;
+    const isWhole = hasFailed && claimOf(release.ownership, claimant)?.made === true;
     const isGone = await withLease(operation, request, (lease) => uninstall(operation, lease, isWhole));
     return isGone === true && release.eraseLedger();
   }
-  if (!(await giveBack(operation, isRollback || decision.action === 'share'))) return false;
+  const isOwed = (): boolean => hasFailed || decision.action === 'share' || inventory.direction() === 'rollback';
+  if (!(await giveBack(operation, isOwed))) return false;
   if (decision.action === 'disown' || (decision.action === 'keep' && release.history.length === 0)) {
     step.log.info(`${release.label} is no longer managed by this resource`);
     return release.eraseLedger();
@@ -69,16 +77,16 @@ async function carryOut(operation: Operation, decision: Decision, isRollback: bo
   return true;
 }
 
-/** A release that stays returns to what its remaining owner deployed, or to how we found it. False to decide again. */
-async function giveBack(operation: Operation, isWanted: boolean): Promise<boolean> {
+/** A release that stays returns to what its remaining owner deployed, or to how we found it. False to read it again. */
+async function giveBack(operation: Operation, isOwed: () => boolean): Promise<boolean> {
   const { step, release, claimant } = operation;
   const { deployments, found = [], lastWritten } = release.ledger;
   const me = keyOfClaim(claimant);
-  if (!isWanted || lastWritten?.claim !== me || lastWritten.uid !== release.history[0]?.uid) return true;
+  if (lastWritten?.claim !== me || lastWritten.uid !== release.history[0]?.uid) return true;
   const theirs = deployments.find(({ claim }) => claim !== me);
   const target = theirs ?? found.find(({ claim }) => claim === me);
   const revision = release.history.find(({ uid }) => uid === target?.uid);
-  if (!revision || !hasWorked(revision)) return true;
+  if (!revision || !hasWorked(revision) || !isOwed()) return true;
 
   // The rollback is recorded as ours, so a step that follows a dead one sees whether it is done.
   const intent = { ...intentOf(operation), inputs: 'given back' };

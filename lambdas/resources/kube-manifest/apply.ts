@@ -1,4 +1,5 @@
 // Create and Update.
+
 import { groupKind, JOB, keyOf } from '../../kube/object.ts';
 import { awaitObjects, compileWaits, type Waits } from '../../kube/wait/await-objects.ts';
 import type { Applied } from '../../runtime/resource.ts';
@@ -10,7 +11,9 @@ import { withCluster } from '../cluster-access.ts';
 import { phasesOf, type Work } from '../lifecycle/inventoried.ts';
 import { applyInPhases } from '../lifecycle/phases.ts';
 import { attributesOf } from './attributes.ts';
+import { checkManifest } from './checks.ts';
 import { type Desired, refOnly } from './desired.ts';
+import { foreignInRollback, giveBack, NOT_OURS } from './foreign.ts';
 import { MANIFEST_REMOVAL, prune, removeStrays } from './remove.ts';
 import { rollOut } from './rollout.ts';
 import { SelfDeletingJobs } from './self-deleting-jobs.ts';
@@ -38,29 +41,34 @@ class ManifestWork implements Work {
   readonly #survey: Survey;
   readonly #writer: ObjectWriter;
   #waits: Waits = [];
+  /** The desired objects that a rollback leaves to their new owners. */
+  #foreign: Desired[] = [];
   /** Set once all is applied. */
   #entries: Entry[] | undefined;
 
   constructor(found: Survey) {
-    const { step, client, inventory, generation } = found;
+    const { step, inventory } = found;
     // What an Update was allowed to recreate, its rollback has to recreate too.
     const Recreate = step.properties.Recreate || (inventory.undoesLastRequest && step.oldProperties?.Recreate === true);
     this.id = found.id;
     this.#survey = found;
-    this.#writer = new ObjectWriter(client, inventory, { ...step.properties, Recreate }, generation);
+    this.#writer = new ObjectWriter(found, Recreate);
   }
 
   contents(): ReturnType<Work['contents']> {
-    const { step, desired } = this.#survey;
-    return { objects: this.#entries ?? desired.map(refOnly), data: { users: step.properties.Users !== undefined } };
+    const { step, desired, claims } = this.#survey;
+    const data = { users: step.properties.Users !== undefined, namedAfter: claims.claimant.namedAfter };
+    return { objects: this.#entries ?? desired.map(refOnly), data };
   }
 
   async check(): Promise<void> {
-    const { step, desired, live } = this.#survey;
+    const { step, desired, live, claims } = this.#survey;
     this.#waits = compileWaits(step.properties, desired.map(refOnly));
-    for (const object of desired) {
+    this.#foreign = foreignInRollback(this.#survey);
+    await checkManifest(this.#survey);
+    for (const object of this.#ours) {
       const current = live.get(keyOf(object));
-      if (!current?.metadata.deletionTimestamp) this.#writer.ownershipAfter(object, current);
+      if (!current?.metadata.deletionTimestamp) claims.ownershipAfter(object, current);
     }
   }
 
@@ -68,13 +76,18 @@ class ManifestWork implements Work {
     const { step, client, inventory, desired, live, id } = this.#survey;
     const { Users, Wait } = step.properties;
     if (Users) await inventory.amend(id, (own) => Object.assign(own, { data: { ...own.data, users: true } }));
+    await giveBack(this.#survey, this.#foreign);
+    const ours = this.#ours;
     const jobs = new SelfDeletingJobs(step, client, inventory, generation);
-    await rollOut({ step, client, writer: this.#writer, jobs, live }, desired);
+    await rollOut({ step, client, writer: this.#writer, jobs, live }, ours);
     if (Users || generation.data?.users) await applyUsers(step, client, Users, id);
 
+    // A rollback must not hang on what was unwell before the Update, or on what is no longer ours.
+    const awaited = inventory.hasNothingToUndo ? [] : ours;
+    const keys = new Set(awaited.map(keyOf));
     const waited = await awaitObjects(step, client, {
-      ready: desired.filter((object) => Wait ?? groupKind(object) === JOB).map(refOnly),
-      waits: this.#waits,
+      ready: awaited.filter((object) => Wait ?? groupKind(object) === JOB).map(refOnly),
+      waits: this.#waits.filter(({ ref, attribute }) => attribute || keys.has(keyOf(ref))),
       known: [...live.values()],
       selfDeleting: jobs.toAwait(desired),
     });
@@ -101,7 +114,12 @@ class ManifestWork implements Work {
     await removeStrays(this.#survey, this.#survey.desired, await wanted());
   }
 
+  get #ours(): Desired[] {
+    return this.#survey.desired.filter((object) => !this.#foreign.includes(object));
+  }
+
   #entryOf(object: Desired): Entry {
+    if (this.#foreign.includes(object)) return { ...refOnly(object), uid: NOT_OURS };
     const stored = this.#survey.live.get(keyOf(object));
     const adopted = (stored && ownershipOf(stored)?.origin === 'adopted') || undefined;
     return { ...refOnly(object), uid: stored?.metadata.uid, adopted };

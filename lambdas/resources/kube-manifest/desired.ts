@@ -18,7 +18,7 @@ import {
 import { restoreTypes } from '../../kube/schema/restore-types.ts';
 import { digest } from '../../runtime/digest.ts';
 import { Failure, TransientFailure } from '../../runtime/errors.ts';
-import { checkPolicyAnnotation } from '../../state/deletion/protect.ts';
+import { checkPolicyAnnotation } from '../../state/deletion/policy.ts';
 import { CLAIMS_ANNOTATION } from '../../state/names.ts';
 import { isUnknown, UNKNOWN_IN_SECRET } from '../plan/field-changes.ts';
 import type { Source } from './source.ts';
@@ -26,8 +26,11 @@ import type { Source } from './source.ts';
 export interface Desired extends ObjectRef {
   body: KubeObject;
   path: string;
+  /** For an object with a generated name: the name that one more of its like would get. */
+  series?: { next: string };
 }
 
+type Series = { count: number; next: string };
 type Placement = Pick<ApiType, 'apiVersion' | 'plural' | 'namespaced'>;
 
 const SERVER_METADATA = [
@@ -59,7 +62,7 @@ export async function desiredObjects(client: KubeClient, source: Source, context
   const served = source.objects.filter((_, index) => placements[index]);
   const typed = (source.isStringified ? await restoreTypes(served, client) : served).values();
 
-  const nameless = new Map<string, number>();
+  const nameless = new Map<string, Series>();
   const desired = source.objects.map((written, index): Desired => {
     const object = (placements[index] && typed.next().value) || written;
     const placement = placements[index] ?? {
@@ -68,10 +71,12 @@ export async function desiredObjects(client: KubeClient, source: Source, context
       namespaced: true,
     };
     const namespace = placement.namespaced ? object.metadata.namespace || context.namespace : undefined;
-    const name = object.metadata.name || generatedName(object, context.request, nameless);
+    const { name, series } = object.metadata.name
+      ? { name: object.metadata.name, series: undefined }
+      : generatedName(object, context.request, nameless);
     const body = withDataOnly({ ...object, metadata: { ...userMetadata(object), namespace, name } });
     checkPolicyAnnotation(body);
-    return { ...refOf(body), body, path: objectPath(placement, refOf(body)) };
+    return { ...refOf(body), body, path: objectPath(placement, refOf(body)), series };
   });
   // As with kubectl, the last copy of an object wins.
   return [...new Map(desired.map((object) => [keyOf(object), object])).values()];
@@ -102,8 +107,8 @@ function notServed(object: KubeObject): Failure {
 function generatedName(
   object: KubeObject,
   { StackId, LogicalResourceId }: ResourceRequest,
-  seen: Map<string, number>,
-): string {
+  seen: Map<string, Series>,
+): { name: string; series: Series } {
   const { generateName } = object.metadata;
   const stack = stackName(StackId)
     .toLowerCase()
@@ -112,9 +117,13 @@ function generatedName(
     ? generateName.slice(0, 63 - SUFFIX_LENGTH)
     : `${`cfn-${stack}`.slice(0, LONGEST_PREFIX - 1).replace(/-$/, '')}-`;
   const likeness = `${groupKind(object)} ${prefix}`;
-  const ordinal = seen.get(likeness) ?? 0;
-  seen.set(likeness, ordinal + 1);
-  return prefix + digest([stackLineage(StackId), LogicalResourceId, likeness, ordinal], SUFFIX_LENGTH);
+  const nameAt = (ordinal: number): string =>
+    prefix + digest([stackLineage(StackId), LogicalResourceId, likeness, ordinal], SUFFIX_LENGTH);
+  const series = seen.get(likeness) ?? { count: 0, next: '' };
+  const name = nameAt(series.count++);
+  series.next = nameAt(series.count);
+  seen.set(likeness, series);
+  return { name, series };
 }
 
 /** A manifest exported from a cluster still carries that cluster's bookkeeping. */

@@ -1,20 +1,23 @@
 import type { ObjectChange, Plan, PlanCall } from '../../contract/plan.ts';
 import { appliedContent, foldedManagers } from '../../kube/apply/managed-fields.ts';
-import { type KubeClient, PARALLEL_CALLS } from '../../kube/client/client.ts';
+import { PARALLEL_CALLS } from '../../kube/client/client.ts';
 import { type KubeObject, keyOf, labelOf } from '../../kube/object.ts';
 import { compileWaits } from '../../kube/wait/await-objects.ts';
 import { Failure, orElse } from '../../runtime/errors.ts';
 import { forEach } from '../../runtime/parallel.ts';
 import { ownershipOf } from '../../state/claims.ts';
+import { dependentsIn } from '../../state/deletion/plan.ts';
 import { withCluster } from '../cluster-access.ts';
 import { planDelete } from '../lifecycle/inventoried.ts';
 import { diffObjects, driftOf, isUnknown, unknownFields, withKnownValues } from '../plan/field-changes.ts';
 import { attributesOf } from './attributes.ts';
+import { checkManifest } from './checks.ts';
 import { type Desired, refOnly } from './desired.ts';
 import { removals } from './plan-removals.ts';
 import { deletesItself } from './self-deleting-jobs.ts';
 import { readSource } from './source.ts';
 import { type ManifestStep, type Survey, survey } from './survey.ts';
+import type { DryRun } from './writer.ts';
 import { ObjectWriter } from './writer.ts';
 
 export async function planManifest(step: ManifestStep, mode: PlanCall['Plan']): Promise<Plan> {
@@ -26,12 +29,13 @@ export async function planManifest(step: ManifestStep, mode: PlanCall['Plan']): 
   return withCluster(step, properties, async (client): Promise<Plan> => {
     const found = await survey(step, client, source, true);
     const { desired, inventory, id, generation } = found;
-    const writer = new ObjectWriter(client, inventory, properties, generation);
+    const writer = new ObjectWriter(found);
+    if (mode === 'diff') await checkManifest(found);
     const changes = new Map<Desired, ObjectChange | undefined>();
     await forEach(desired, PARALLEL_CALLS, async (object) => {
       changes.set(
         object,
-        await (mode === 'drift' ? driftOfObject : changeOf)(client, writer, object, found.live.get(keyOf(object))),
+        await (mode === 'drift' ? driftOfObject : changeOf)(found, writer, object, found.live.get(keyOf(object))),
       );
     });
     const previous = id === request.PhysicalResourceId ? generation : inventory.named;
@@ -50,7 +54,7 @@ export async function planManifest(step: ManifestStep, mode: PlanCall['Plan']): 
 }
 
 async function changeOf(
-  client: KubeClient,
+  { client, claims }: Survey,
   writer: ObjectWriter,
   desired: Desired,
   live: KubeObject | undefined,
@@ -67,19 +71,19 @@ async function changeOf(
   const unknown = unknownFields(desired.body, live);
   const known = { ...desired, body: withKnownValues(desired.body, live) as KubeObject };
   if (!live) {
-    // The server cannot decide an object that lacks the values still to come.
+    // The server cannot judge an object that lacks the values still to come.
     if (unknown.length === 0) await writer.dryRun(known, undefined);
     return creation();
   }
-  writer.ownershipAfter(desired, live);
-  const { action, result } = await writer.dryRun(known, live).catch((error) => {
+  claims.ownershipAfter(desired, live);
+  const { result, deletion } = await writer.dryRun(known, live).catch((error): DryRun => {
     if (unknown.length === 0 || !(error instanceof Failure)) throw error;
     return { action: 'configured', result: undefined };
   });
   const isAdopted = !ownershipOf(live);
   const judged = result ? diffObjects(live, result) : diffObjects(appliedContent(live), known.body);
   const fields = [...judged, ...(isAdopted && result ? droppedOnAdoption(live, known.body) : []), ...unknown];
-  if (action === 'recreated') return { object, action: 'recreate', fields };
+  if (deletion) return { object, action: 'recreate', dependents: dependentsIn(deletion), fields };
   return fields.length > 0 || isAdopted
     ? { object, action: 'change', note: isAdopted ? 'adopted' : undefined, fields }
     : undefined;
@@ -95,7 +99,7 @@ function droppedOnAdoption(live: KubeObject, body: KubeObject): ObjectChange['fi
 }
 
 async function driftOfObject(
-  _: KubeClient,
+  _: Survey,
   writer: ObjectWriter,
   desired: Desired,
   live: KubeObject | undefined,

@@ -1,4 +1,5 @@
 // Every way in which a manifest's objects leave: Delete, pruning, and the leftovers of a superseded request.
+
 import type { KubeManifestProperties } from '../../contract/kube-manifest.ts';
 import { readMany } from '../../kube/client/read-many.ts';
 import { keyOf } from '../../kube/object.ts';
@@ -10,11 +11,11 @@ import { removeObjects } from '../../state/deletion/remove.ts';
 import type { Entry, Generation } from '../../state/inventory.ts';
 import { inventoriesOf } from '../../state/inventory-record.ts';
 import { resourceIdOf } from '../../state/names.ts';
-import type { Context, Removal } from '../lifecycle/inventoried.ts';
+import type { Removal } from '../lifecycle/inventoried.ts';
 import { isMadeUp } from '../lifecycle/physical-id.ts';
 import { type Desired, refOnly } from './desired.ts';
-
-export type ManifestContext = Context<KubeManifestProperties>;
+import type { ManifestContext } from './ownership.ts';
+import { removerOf } from './ownership.ts';
 
 /** CloudFormation starts independent resources together. One that takes over a pruned object gets this long to say so. */
 const SIBLING_GRACE_MS = 4000;
@@ -22,12 +23,11 @@ const SIBLING_GRACE_MS = 4000;
 export const MANIFEST_REMOVAL: Removal<KubeManifestProperties> = {
   isMadeUp: ({ request }) => isMadeUp(request.PhysicalResourceId),
 
-  async remove({ step, client, inventory }, generation) {
+  async remove(context, generation) {
+    const { step, client, inventory } = context;
     const { OnDelete, StateNamespace } = step.properties;
     await removeObjects(client, generation.objects, {
-      claimant: inventory.claimant(generation),
-      policy: OnDelete,
-      isRollback: !generation.committed,
+      ...removerOf(context, inventory.claimant(generation), { hasFailed: !generation.committed }),
       assertCurrent: () => inventory.assertCurrent(),
     });
     await sweepBackups(client, inventory.claimant(generation), generation.objects, StateNamespace);
@@ -52,11 +52,7 @@ export async function prune(context: ManifestContext, generation: Generation, de
     return isOver ? wanted : new NotYet('Pruning has not begun');
   });
   await removeObjects(client, dropped, {
-    claimant: inventory.claimant(generation),
-    policy: step.properties.OnDelete,
-    isRollback: false,
-    pruned: true,
-    nextOwners,
+    ...removerOf(context, inventory.claimant(generation), { hasFailed: false, pruned: true, nextOwners }),
     assertCurrent: () => inventory.assertCurrent(),
   });
 }
@@ -82,11 +78,7 @@ export async function removeStrays(context: ManifestContext, desired: Desired[],
     await removeObjects(
       client,
       found.map(({ object }) => refOnly(object)),
-      {
-        claimant: inventory.claimant({ token }),
-        policy: step.properties.OnDelete,
-        isRollback: token === inventory.token,
-      },
+      removerOf(context, inventory.claimant({ token }), { hasFailed: token === inventory.token }),
     );
   }
   await sweepBackups(client, self, desired, step.properties.StateNamespace);

@@ -4,12 +4,19 @@ import type { KubeManifestProperties } from '../../contract/kube-manifest.ts';
 import type { KubeClient } from '../../kube/client/client.ts';
 import { readMany } from '../../kube/client/read-many.ts';
 import type { KubeObject } from '../../kube/object.ts';
+import { groupKind } from '../../kube/object.ts';
 import type { Step } from '../../runtime/resource.ts';
-import type { Generation } from '../../state/inventory.ts';
+import { mayHoldData } from '../../state/deletion/data-kinds.ts';
+import { policyOf } from '../../state/deletion/policy.ts';
+import { STATEFUL_SET } from '../../state/deletion/stateful-sets.ts';
+import { looksNested } from '../../state/lineage.ts';
+import { stackToNameAfter } from '../lifecycle/earlier-names.ts';
 import type { Opened } from '../lifecycle/inventoried.ts';
 import { openInventory } from '../lifecycle/inventoried.ts';
 import { type Desired, desiredObjects } from './desired.ts';
 import { chooseId } from './identity.ts';
+import type { KnownGeneration, ManifestContext } from './ownership.ts';
+import { ManifestClaims } from './ownership.ts';
 import type { Source } from './source.ts';
 
 export type ManifestStep = Step<KubeManifestProperties>;
@@ -20,7 +27,8 @@ export interface Survey extends Opened<KubeManifestProperties> {
   live: Map<string, KubeObject>;
   id: string;
   /** What the inventory has under `id`, or would start with. */
-  generation: Pick<Generation, 'token' | 'objects'>;
+  generation: KnownGeneration;
+  claims: ManifestClaims;
 }
 
 export async function survey(
@@ -30,12 +38,15 @@ export async function survey(
   assumeServed = false,
 ): Promise<Survey> {
   const { request, properties } = step;
-  const context = { request, namespace: properties.Namespace ?? client.connection.namespace, assumeServed };
+  const namespace = properties.Namespace ?? client.connection.namespace;
+  const opening = openInventory(step, client);
+  const nameless = looksNested(request.StackId) ? source.objects.filter(({ metadata }) => !metadata.name) : [];
+  const namedAfter = nameless.length > 0 ? await earlierStack(await opening, nameless, namespace) : undefined;
+  const context = { request: { ...request, StackId: namedAfter ?? request.StackId }, namespace, assumeServed };
   const reading = desiredObjects(client, source, context).then(async (desired) => ({
     desired,
     live: await readMany(client, desired),
   }));
-  const opening = openInventory(step, client);
   await Promise.allSettled([reading, opening]);
   const { desired, live } = await reading;
   const opened = await opening;
@@ -43,5 +54,24 @@ export async function survey(
   const { inventory, former } = opened;
   const id = chooseId(step, inventory, desired, former?.named);
   const known = [...inventory.generations, former?.named].find((generation) => generation?.id === id);
-  return { ...opened, desired, live, id, generation: known ?? { token: inventory.token, objects: [] } };
+  const generation = known ?? { token: inventory.token, objects: [], data: { namedAfter } };
+  const claims = new ManifestClaims(opened, generation);
+  await claims.readReleasesOf(live.values());
+  return { ...opened, desired, live, id, generation, claims };
+}
+
+function earlierStack(
+  context: ManifestContext,
+  nameless: KubeObject[],
+  namespace: string,
+): Promise<string | undefined> {
+  const { OnDelete } = context.step.properties;
+  const mayBeKept = nameless.filter((object) => mayHoldData(object) || policyOf(object, OnDelete) === 'Retain');
+  const where = mayBeKept.map((object) =>
+    // A StatefulSet itself goes, and leaves its claims.
+    groupKind(object) === STATEFUL_SET
+      ? { apiVersion: 'v1', kind: 'PersistentVolumeClaim', namespace: object.metadata.namespace || namespace }
+      : { apiVersion: object.apiVersion, kind: object.kind, namespace: object.metadata.namespace || namespace },
+  );
+  return stackToNameAfter(context, where);
 }

@@ -2,7 +2,6 @@
 import type { KubeClient } from '../../kube/client/client.ts';
 import { readMany } from '../../kube/client/read-many.ts';
 import { awaitObjects, compileWaits } from '../../kube/wait/await-objects.ts';
-import { digest } from '../../runtime/digest.ts';
 import type { Applied } from '../../runtime/resource.ts';
 import { Inventory } from '../../state/inventory.ts';
 import { attributesOf } from './attributes.ts';
@@ -11,12 +10,10 @@ import type { ManifestStep } from './survey.ts';
 
 /** Undefined unless this Update returns to the properties of the last request that reached the cluster, and that succeeded. */
 export async function answerIfUntouched(step: ManifestStep, client: KubeClient): Promise<Applied | undefined> {
-  const { request, properties } = step;
+  const { properties } = step;
   const inventory = await Inventory.open(step, client, properties.StateNamespace);
   const generation = inventory.named;
-  const inputs = digest(request.ResourceProperties);
-  const isUntouched = generation?.data?.inputs === inputs && inputs !== digest(request.OldResourceProperties);
-  if (!generation || !isUntouched || !inventory.isUntouched(generation)) return undefined;
+  if (!generation || !inventory.hasNothingToUndo) return undefined;
 
   const objects = await Promise.all(
     generation.objects.map(async (entry) => ({ ...refOnly(entry), path: await client.pathOf(entry) })),

@@ -1,27 +1,26 @@
 // Brings one object in line with the manifest, under this resource's claim.
+
 import type { KubeManifestProperties } from '../../contract/kube-manifest.ts';
 import { applyObject, immutableFields, sameContent } from '../../kube/apply/apply-object.ts';
-import { awaitGone, deleteObject } from '../../kube/apply/delete-object.ts';
+import { awaitGone } from '../../kube/apply/delete-object.ts';
 import { leavingFields } from '../../kube/apply/ignore-fields.ts';
 import { foldedManagers } from '../../kube/apply/managed-fields.ts';
 import { type ApiFailure, hasStatus } from '../../kube/client/api-failure.ts';
 import type { KubeClient } from '../../kube/client/client.ts';
-import { groupKind, type KubeObject, keyOf, labelOf } from '../../kube/object.ts';
+import { type KubeObject, labelOf } from '../../kube/object.ts';
 import { Failure } from '../../runtime/errors.ts';
-import { declaredKeys, dropBackupIfUnused, dropBackups, saveBackup, withKeysOf } from '../../state/backups.ts';
-import {
-  addClaim,
-  type Claim,
-  type Claimant,
-  isSameClaimant,
-  newOwnership,
-  type Ownership,
-  ownershipOf,
-} from '../../state/claims.ts';
-import { policyOf, reasonToKeep } from '../../state/deletion/protect.ts';
-import type { Entry, Generation, Inventory } from '../../state/inventory.ts';
-import { currentOwnership, withOwnership } from '../../state/marks.ts';
+import { backUp, dropBackupIfUnused, dropReplacedBackups } from '../../state/backups.ts';
+import { type Ownership, ownershipOf } from '../../state/claims.ts';
+import { Cascade } from '../../state/deletion/cascade.ts';
+import type { Deletion } from '../../state/deletion/decide.ts';
+import { decideRecreation } from '../../state/deletion/recreate.ts';
+import { carryOutDeletion } from '../../state/deletion/remove.ts';
+import type { Inventory } from '../../state/inventory.ts';
+import { withOwnership } from '../../state/marks.ts';
+import { withKeysOf } from '../../state/namespace-keys.ts';
 import type { Desired } from './desired.ts';
+import type { ManifestClaims } from './ownership.ts';
+import type { Survey } from './survey.ts';
 
 export type Action = 'created' | 'configured' | 'recreated' | 'unchanged';
 
@@ -31,6 +30,8 @@ export interface DryRun {
   live?: KubeObject;
   /** What the server would store. Absent when it could not say. */
   result?: KubeObject;
+  /** For a recreation: what goes with the object. */
+  deletion?: Deletion;
 }
 
 /** The server judges this object against one that is not there yet, and may be written before it. */
@@ -45,37 +46,13 @@ export class ObjectWriter {
   readonly #client: KubeClient;
   readonly #inventory: Inventory;
   readonly #properties: KubeManifestProperties;
-  readonly #claimant: Claimant;
-  readonly #entries: Map<string, Entry>;
+  readonly #claims: ManifestClaims;
 
-  constructor(
-    client: KubeClient,
-    inventory: Inventory,
-    properties: KubeManifestProperties,
-    generation: Pick<Generation, 'token' | 'objects'>,
-  ) {
+  constructor({ step, client, inventory, claims }: Survey, Recreate = step.properties.Recreate) {
     this.#client = client;
     this.#inventory = inventory;
-    this.#properties = properties;
-    this.#claimant = inventory.claimant(generation);
-    this.#entries = new Map(generation.objects.map((entry) => [keyOf(entry), entry]));
-  }
-
-  /** The ownership that the object will have. Fails when it is someone else's. */
-  ownershipAfter(desired: Desired, live: KubeObject | undefined): Ownership {
-    const claimant = this.#claimant;
-    const ownership = live
-      ? addClaim(currentOwnership(live, this.#entries.get(keyOf(desired)), claimant), {
-          claimant,
-          generations: [claimant.generation, ...this.#inventory.generations.map(({ token }) => token)],
-          adopt: this.#properties.Adopt,
-          label: labelOf(desired),
-          anyStack: groupKind(desired) === 'Namespace',
-        })
-      : newOwnership(claimant);
-    const stamp = this.#inventory.olderMayBeWriting ? { stamp: this.#inventory.token } : {};
-    const renewed = (claim: Claim): Claim => ({ ...claim, ...declaredKeys(desired.body), ...stamp, aside: undefined });
-    return { ...ownership, claims: ownership.claims.map((claim) => (this.#isOwn(claim) ? renewed(claim) : claim)) };
+    this.#properties = { ...step.properties, Recreate };
+    this.#claims = claims;
   }
 
   /** A dry run. It fails where the real write would. */
@@ -83,7 +60,7 @@ export class ObjectWriter {
     try {
       const result = await applyObject(
         this.#client,
-        this.#body(desired, live, this.ownershipAfter(desired, live)),
+        this.#body(desired, live, this.#claims.ownershipAfter(desired, live)),
         live,
         true,
       );
@@ -129,37 +106,37 @@ export class ObjectWriter {
     return (await this.#client.get(desired))?.metadata.uid === live.metadata.uid;
   }
 
-  async #carryOut(desired: Desired, { action, live, result }: DryRun): Promise<KubeObject> {
+  async #carryOut(desired: Desired, { action, live, result, deletion }: DryRun): Promise<KubeObject> {
     const client = this.#client;
-    let ownership = this.ownershipAfter(desired, live);
+    const ownership = this.#claims.ownershipAfter(desired, live);
     if (!live) return applyObject(client, this.#body(desired, undefined, ownership), undefined);
     if (action === 'unchanged') return live;
-    if (action === 'recreated') {
-      await deleteObject(client, live);
-      await awaitGone(client, [live]);
-      const claims = ownership.claims.map((claim) => ({ ...claim, aside: undefined }));
+    if (deletion) {
+      // Its dry run may be long ago, and what would go with it may have changed.
+      await awaitGone(
+        client,
+        await carryOutDeletion(
+          client,
+          await this.#decideRecreation(desired, live, `${labelOf(desired)} has an immutable field that changed`),
+        ),
+      );
+      const claims = ownership.claims.map((claim) => ({ ...claim, aside: undefined, found: undefined }));
       return applyObject(client, this.#body(desired, undefined, { ...ownership, claims }), undefined);
     }
 
     const before = ownershipOf(live);
-    const isOverwritten = (claim: Claim): boolean => !this.#isOwn(claim) && !claim.aside;
     const changesContent = !result || !sameContent(withOwnership(result, ownership), withOwnership(live, ownership));
     // First, so that saved content is named after the very version that the write replaces.
     const current = await this.#takeOverFields(desired, live, before === undefined);
-    let aside: string | undefined;
-    if (changesContent && ownership.claims.some(isOverwritten)) {
-      aside = await saveBackup(client, current, this.#claimant, this.#properties.StateNamespace);
-      ownership = {
-        ...ownership,
-        claims: ownership.claims.map((claim) => (isOverwritten(claim) ? { ...claim, aside } : claim)),
-      };
-    }
+    const { StateNamespace: stateNamespace } = this.#properties;
+    const overwrite = { live, ownership, writer: this.#claims.claimant, stateNamespace };
+    const saved = changesContent || !before ? await backUp(client, overwrite) : { ownership };
     try {
-      const body = this.#body(desired, live, ownership);
-      await dropBackups(client, before?.claims ?? [], ownership.claims);
+      const body = this.#body(desired, live, saved.ownership);
+      await dropReplacedBackups(client, before, saved.ownership);
       return await applyObject(client, body, current);
     } catch (error) {
-      if (aside && hasStatus(error, 403, 409, 422)) await dropBackupIfUnused(client, aside, desired);
+      if (saved.backup && hasStatus(error, 403, 409, 422)) await dropBackupIfUnused(client, saved.backup, desired);
       throw error;
     }
   }
@@ -178,30 +155,24 @@ export class ObjectWriter {
     if (!this.#properties.Recreate) {
       throw new Failure(`${problem}. Set Recreate: true to delete and create the object, or give it a new name`);
     }
-    const policy = policyOf(live, 'Delete') === 'Retain' ? 'Retain' : policyOf(desired.body, this.#properties.OnDelete);
-    const why =
-      policy === 'Retain'
-        ? 'OnDelete is Retain'
-        : await reasonToKeep(this.#client, live, policy === 'Delete' ? 'none' : 'data');
-    if (why)
-      throw new Failure(
-        `${problem}, and Recreate will not delete it because ${why}. Give it a new name, or set OnDelete: Delete in place of Protect`,
-      );
+    const deletion = await this.#decideRecreation(desired, live, problem);
     // The server validates before it looks for the name, so this proves the new object good while the old one is still there.
     await this.#client.create(desired.body, { dryRun: true }).catch((error) => {
       if (!hasStatus(error, 409) && !/already allocated|exceeded quota/.test(error.message)) throw error;
     });
-    return { action: 'recreated', live };
+    return { action: 'recreated', live, deletion };
+  }
+
+  #decideRecreation(desired: Desired, live: KubeObject, problem: string): Promise<Deletion> {
+    const { OnDelete: policy } = this.#properties;
+    const isAdopting = this.#claims.isForeign(desired, live);
+    return decideRecreation(new Cascade(this.#client), { live, wanted: desired.body, policy, problem, isAdopting });
   }
 
   #body(desired: Desired, live: KubeObject | undefined, ownership: Ownership): KubeObject {
     if (!live) return withOwnership(desired.body, ownership);
-    const others = ownership.claims.filter((claim) => !this.#isOwn(claim));
+    const others = ownership.claims.filter((claim) => !this.#claims.isOwn(claim));
     const body = leavingFields(this.#properties.IgnoreFields ?? [], desired.body, live);
     return withOwnership(withKeysOf(others, body, live), ownership);
-  }
-
-  #isOwn(claim: Claim): boolean {
-    return isSameClaimant(claim, this.#claimant);
   }
 }

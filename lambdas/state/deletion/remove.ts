@@ -1,150 +1,109 @@
-// Withdraws claims from objects, and deletes those that nobody needs and nothing protects.
+// Takes a resource's claims off objects, and deletes those that may go. Manifests and releases both come here.
 
-import type { DeletionPolicy } from '../../contract/common.ts';
-import { applyObject } from '../../kube/apply/apply-object.ts';
 import { awaitGone, deleteObject } from '../../kube/apply/delete-object.ts';
 import { inStages } from '../../kube/apply/stages.ts';
 import { hasStatus, onStatus } from '../../kube/client/api-failure.ts';
 import { type KubeClient, PARALLEL_CALLS } from '../../kube/client/client.ts';
 import { readMany } from '../../kube/client/read-many.ts';
-import { type KubeObject, keyOf, labelOf, refOf } from '../../kube/object.ts';
+import { groupKind, type KubeObject, keyOf, labelOf, type ObjectRef, refOf } from '../../kube/object.ts';
 import { forEach } from '../../runtime/parallel.ts';
-import { dropBackups, keysToRemove, readBackup, withKeysOf } from '../backups.ts';
-import { type Claimant, claimOf, type Decision, type Ownership, ownershipOf, withdrawClaim } from '../claims.ts';
-import type { Entry } from '../inventory-record.ts';
-import { currentOwnership, withOwnership } from '../marks.ts';
+import { type Claimant, type Decision, keptBy, ownershipOf, type Stays, unclaimedOwnership } from '../claims.ts';
+import { looksNested } from '../lineage.ts';
 import { CLAIMS_ANNOTATION } from '../names.ts';
-import { policyOf, reasonToKeep, reportKept } from './protect.ts';
+import { Cascade } from './cascade.ts';
+import { type Deletion, decideDeletion } from './decide.ts';
+import { leaveObject } from './leave.ts';
+import { reportKept } from './report.ts';
+import { detachVolumeClaims, STATEFUL_SET } from './stateful-sets.ts';
 
-export interface ObjectRemoval {
+/** What differs between a manifest and a release. `E` is how each remembers an object. */
+export interface Remover<E extends ObjectRef> {
   claimant: Claimant;
-  policy: DeletionPolicy;
-  /** The generation never succeeded. */
-  isRollback: boolean;
-  pruned?: boolean;
-  /** Other resources that are about to claim an object, by `keyOf`. It passes to them instead of being deleted. */
-  nextOwners?: Map<string, Claimant>;
+  /** What the object's claims say, from `withdrawClaim`. */
+  byClaims(entry: E, live: KubeObject): Decision;
+  /** Annotations to take off an object that stays. */
+  marksToRemove?(entry: E, live: KubeObject, decision: Stays): Record<string, null>;
   /** Throws when a newer request has taken over. */
-  assertCurrent?: () => Promise<void>;
+  assertCurrent?(): Promise<void>;
 }
 
+export const STATEFUL_DATA = "it holds a StatefulSet's data";
 const DONE = { share: 'left to its other owners', disown: 'disowned', keep: 'kept', delete: 'deleted' };
 
 /** In reverse order of applying, each stage gone before the next begins. */
-export async function removeObjects(client: KubeClient, entries: Entry[], removal: ObjectRemoval): Promise<void> {
+export async function removeObjects<E extends ObjectRef>(
+  client: KubeClient,
+  entries: E[],
+  remover: Remover<E>,
+): Promise<void> {
+  const cascade = new Cascade(client);
   for (const stage of inStages(entries).reverse()) {
-    const live = await readMany(client, stage);
-    await removal.assertCurrent?.();
+    const live = await readMany(client, stage, { metadataOnly: true });
+    await remover.assertCurrent?.();
+    cascade.refresh();
     const deleted: KubeObject[] = [];
-    const present = stage.filter((entry) => live.has(keyOf(entry))).reverse();
-    await forEach(present, PARALLEL_CALLS, async (entry) => {
+    await forEach(stage.toReversed(), PARALLEL_CALLS, async (entry) => {
+      if (!live.has(keyOf(entry))) return;
       client.scope.clock.pauseIfDue(`deleting ${labelOf(entry)}`);
-      const object = await removeObject(client, entry, live.get(keyOf(entry)), removal);
-      if (object) deleted.push(object);
+      deleted.push(...(await removeObject(cascade, entry, live.get(keyOf(entry)), remover)));
     });
     if (deleted.length > 0) await awaitGone(client, deleted);
   }
 }
 
-/** What would become of an object, Protect's decision included. `leaving` is as for `reasonToKeep`. */
-export async function decideFor(
-  client: KubeClient,
-  entry: Entry,
-  live: KubeObject,
-  removal: ObjectRemoval,
-  leaving?: Set<string>,
-): Promise<Decision> {
-  const current = currentOwnership(live, entry, removal.claimant);
-  // An entry gets its UID when its Update succeeds. Without one, what was only adopted goes back to how we found it.
-  const wasOnlyTaken = removal.pruned === true && !entry.uid && !claimOf(current, removal.claimant)?.made;
-  const decision = withdrawClaim(current, {
-    ...removal,
-    isRollback: removal.isRollback || wasOnlyTaken,
-    policy: policyOf(live, removal.policy),
-  });
-  const nextOwner = removal.nextOwners?.get(keyOf(entry));
-  if (
-    current &&
-    nextOwner &&
-    (decision.action === 'delete' || decision.action === 'disown') &&
-    !live.metadata.deletionTimestamp
-  ) {
-    return { action: 'share', ownership: { ...current, claims: [nextOwner] } };
-  }
-  if (decision.action !== 'delete' || live.metadata.deletionTimestamp) return decision;
-  const why = await reasonToKeep(client, live, decision.guard, leaving);
-  return why ? { action: 'keep', ownership: decision.ifKept, why } : decision;
+/** The whole decision: first by the object's claims, then by what would go with it. */
+export async function decideRemoval(cascade: Cascade, live: KubeObject, byClaims: Decision): Promise<Stays | Deletion> {
+  if (byClaims.action !== 'delete') return byClaims;
+  const decision = await decideDeletion(cascade, live, byClaims);
+  return decision.action === 'keep' ? { ...decision, ownership: byClaims.ifKept } : decision;
 }
 
-/** Returns the object if it is now being deleted. */
-async function removeObject(
-  client: KubeClient,
-  entry: Entry,
+/** Gives the objects to wait for. An object that has changed since it was judged gives a 409. */
+export async function carryOutDeletion(client: KubeClient, deletion: Deletion): Promise<KubeObject[]> {
+  const { object, dependents, survivors } = deletion;
+  if (object.metadata.deletionTimestamp) return [object];
+  if (groupKind(object) !== STATEFUL_SET) return deleteObject(client, object).then(() => [object]);
+
+  await deleteObject(client, await detachVolumeClaims(client, object, survivors));
+  // Kubernetes leaves a set's claims unless the set says otherwise, and detaching one has made it leave all.
+  const going = dependents.filter(({ kind }) => kind === 'PersistentVolumeClaim');
+  const remove = (claim: KubeObject): Promise<KubeObject[]> =>
+    client.delete(refOf(claim), { uid: claim.metadata.uid }).then(() => [claim], onStatus([403, 409], []));
+  return [object, ...(await Promise.all(going.map(remove))).flat()];
+}
+
+async function removeObject<E extends ObjectRef>(
+  cascade: Cascade,
+  entry: E,
   read: KubeObject | undefined,
-  removal: ObjectRemoval,
-): Promise<KubeObject | undefined> {
+  remover: Remover<E>,
+): Promise<KubeObject[]> {
+  const { client } = cascade;
   for (let live = read; live; ) {
-    const decision = await decideFor(client, entry, live, removal);
+    const decision = await decideRemoval(cascade, live, remover.byClaims(entry, live));
     try {
-      await carryOut(client, live, decision, removal.claimant);
+      const deleted = decision.action === 'delete' ? await carryOutDeletion(client, decision) : [];
+      if (decision.action === 'delete') await reportSurvivors(client, decision, remover.claimant);
+      else await leaveObject(client, live, decision, remover.claimant, remover.marksToRemove?.(entry, live, decision));
       if (decision.action !== 'skip') client.scope.log.info(`${labelOf(entry)} ${DONE[decision.action]}`);
-      return decision.action === 'delete' ? live : undefined;
+      return deleted;
     } catch (error) {
       if (!hasStatus(error, 404, 409)) throw error;
       client.scope.clock.pauseIfDue(`deleting ${labelOf(entry)}, which keeps changing`);
-      live = await client.get(entry);
-      await removal.assertCurrent?.();
+      live = await client.get(entry, { metadataOnly: true });
+      await remover.assertCurrent?.();
     }
   }
-  return undefined;
+  return [];
 }
 
-async function carryOut(client: KubeClient, live: KubeObject, decision: Decision, claimant: Claimant): Promise<void> {
-  if (decision.action === 'skip') return;
-  if (decision.action === 'delete') {
-    if (!live.metadata.deletionTimestamp) await deleteObject(client, live);
-    return;
+async function reportSurvivors(client: KubeClient, { survivors }: Deletion, claimant: Claimant): Promise<void> {
+  for (const claim of survivors) {
+    await reportKept(client, claim, STATEFUL_DATA);
+    if (!looksNested(claimant.stack) || ownershipOf(claim)?.claims.length) continue;
+    // The mark lets the next stack of this place find the names that this one generated. See lineage.ts.
+    const mark = JSON.stringify({ ...unclaimedOwnership('adopted'), kept: keptBy(claimant) });
+    const patch = { metadata: { annotations: { [CLAIMS_ANNOTATION]: mark } } };
+    await client.patch(refOf(claim), 'merge', patch).catch(onStatus([403, 404], undefined));
   }
-  const ownership = decision.action === 'disown' ? undefined : decision.ownership;
-  // First, since nothing would lead to the leaving claimant's saved content if we died right after the write.
-  await dropBackups(client, ownershipOf(live)?.claims ?? [], ownership?.claims ?? []);
-  const restored = ownership && (await restoreContent(client, live, ownership));
-  if (restored) await dropBackups(client, ownership.claims, restored.claims);
-  else await mark(client, live, ownership, claimant);
-  if (decision.action === 'keep') await reportKept(client, live, decision.why);
-}
-
-/** When the live content was only the leaving claimant's, brings back that of the latest one that stays. */
-async function restoreContent(
-  client: KubeClient,
-  live: KubeObject,
-  ownership: Ownership,
-): Promise<Ownership | undefined> {
-  const aside = ownership.claims.every((claim) => claim.aside) && ownership.claims.at(-1)?.aside;
-  const content = aside && (await readBackup(client, aside));
-  if (!content) return undefined;
-  const claims = ownership.claims.map((claim) => (claim.aside === aside ? { ...claim, aside: undefined } : claim));
-  const body = withOwnership(withKeysOf(claims, content, live), { ...ownership, claims });
-  // Some changes cannot be undone in place, and that must not block a rollback.
-  const applied = await applyObject(client, body, live).catch(onStatus([400, 403, 422], undefined));
-  if (!applied)
-    client.scope.log.warn(`The cluster refused to change ${labelOf(refOf(live))} back to its earlier content`);
-  return applied && { ...ownership, claims };
-}
-
-/** Changes only the mark, and on a shared Namespace the keys that the leaving claimant brought. */
-function mark(
-  client: KubeClient,
-  live: KubeObject,
-  ownership: Ownership | undefined,
-  claimant: Claimant,
-): Promise<KubeObject> {
-  const leaving = claimOf(ownershipOf(live), claimant);
-  const others = ownership?.claims ?? [];
-  const removed = (map: 'labels' | 'annotations'): Record<string, null> =>
-    leaving && others.length > 0 ? keysToRemove(leaving, others, map) : {};
-  const annotations = { ...removed('annotations'), [CLAIMS_ANNOTATION]: ownership ? JSON.stringify(ownership) : null };
-  return client.patch(refOf(live), 'merge', {
-    metadata: { resourceVersion: live.metadata.resourceVersion, labels: removed('labels'), annotations },
-  });
 }

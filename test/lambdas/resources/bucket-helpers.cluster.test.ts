@@ -175,6 +175,32 @@ describe('Custom::DeleteBucketContents', () => {
     expect(await keysIn(Bucket)).toEqual(left);
   });
 
+  test.each([
+    ['DELETE_IN_PROGRESS', 'nobody', []],
+    ['ROLLBACK_IN_PROGRESS', 'nobody', ['data']],
+    ['ROLLBACK_IN_PROGRESS', 'the child', []],
+    ['ROLLBACK_IN_PROGRESS', 'the root', []],
+    ['UPDATE_ROLLBACK_COMPLETE_CLEANUP_IN_PROGRESS', 'the root', ['data']],
+    ['UPDATE_ROLLBACK_COMPLETE_CLEANUP_IN_PROGRESS', 'the child', []],
+    ['not to be asked', 'the child', []],
+    ['not to be asked', 'nobody', ['data']],
+  ])('a nested stack whose root is %s, with a bucket that %s made, leaves %j', async (status, maker, left) => {
+    const [Bucket, stackId, rootId] = [await bucketWith('data'), newStackId(), newStackId()];
+    const cleaner = resource('Custom::DeleteBucketContents', { stackId });
+    await succeeds(cleaner.create({ Bucket, TimeoutMinutes: 0.1 }));
+    stacks.set(stackId, { status: 'DELETE_IN_PROGRESS', rootId, resources: maker === 'the child' ? [Bucket] : [] });
+    stacks.set(rootId, { status, resources: maker === 'the root' ? [stackId, Bucket] : [stackId] });
+    const denial = { status: 403, body: '<ErrorResponse><Error><Code>AccessDenied</Code></Error></ErrorResponse>' };
+    const isDenied = status === 'not to be asked';
+    aws.serve('cloudformation', ({ body }) =>
+      isDenied && decodeURIComponent(body).includes(rootId) ? denial : undefined,
+    );
+    if (isDenied && left.length > 0)
+      expect(await reasonOf(cleaner.delete())).toContain('cloudformation:DescribeStacks');
+    else await succeeds(cleaner.delete());
+    expect(await keysIn(Bucket)).toEqual(left);
+  });
+
   test('neither another Bucket nor a made-up id empties anything', async () => {
     const [first, second] = [await bucketWith('data'), await bucketWith('data')];
     const cleaner = resource('Custom::DeleteBucketContents');

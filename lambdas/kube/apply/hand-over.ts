@@ -1,0 +1,60 @@
+// Passing an object's fields from one field manager to another, and back.
+import { isJsonObject, type Json } from '../../contract/json.ts';
+import { onStatus } from '../client/api-failure.ts';
+import type { KubeClient } from '../client/client.ts';
+import { type KubeObject, type ManagedFieldsEntry, refOf } from '../object.ts';
+import { type FieldSet, hasMembers, pick, union } from './field-set.ts';
+
+/** The entries with all that `from` applied made `to`'s. Undefined if `from` applied nothing. */
+export function handedOver(live: KubeObject, from: string, to: string): ManagedFieldsEntry[] | undefined {
+  const entries = live.metadata.managedFields ?? [];
+  const applied = (name: string): ManagedFieldsEntry | undefined =>
+    entries.find(({ manager, operation, subresource }) => manager === name && operation === 'Apply' && !subresource);
+  const [given, own] = [applied(from), applied(to)];
+  if (!given) return undefined;
+  const merged = { ...given, manager: to, fieldsV1: fieldsIn(own ? [given, own] : [given]) };
+  return [...entries.filter((entry) => entry !== given && entry !== own), merged];
+}
+
+/**
+ * Makes `live` what `saved` was, with its field managers, as if `writers` had never written to it. What others have set
+ * since stays. An object that has changed since `live` was read gives a 409.
+ */
+export async function revertObject(
+  client: KubeClient,
+  saved: KubeObject,
+  live: KubeObject,
+  writers: string[],
+): Promise<KubeObject> {
+  const entries = live.metadata.managedFields ?? [];
+  const others = entries.filter(({ manager = '' }) => !writers.includes(manager));
+  const theirs = fieldsIn(others);
+  const content = overlaid(saved, hasMembers(theirs) ? pick(live, theirs, fieldsIn(entries)) : {}) as KubeObject;
+  const { labels, annotations } = content.metadata;
+  const earlier = saved.metadata.managedFields ?? [];
+  const isNew = (entry: ManagedFieldsEntry): boolean => !earlier.some((old) => nameOf(old) === nameOf(entry));
+  const managedFields = [...earlier, ...others.filter(isNew)];
+  const metadata = { ...live.metadata, labels, annotations };
+  const reverted = await client.replace({ ...content, status: live.status, metadata });
+  // The write has made us the owner of all that it changed, which would conflict with the real owner's next apply.
+  // A lone empty entry tells the server that there are none.
+  const patch = {
+    metadata: { uid: live.metadata.uid, managedFields: managedFields.length > 0 ? managedFields : [{}] },
+  };
+  return client.patch(refOf(live), 'merge', patch).catch(onStatus([404, 409, 422], reverted));
+}
+
+/** A list that `base` has stays whole, since only the server knows how to merge its items. */
+function overlaid(base: Json | undefined, top: Json | undefined): Json | undefined {
+  if (top === undefined || Array.isArray(base)) return base;
+  if (!isJsonObject(base) || !isJsonObject(top)) return top;
+  return { ...base, ...Object.fromEntries(Object.entries(top).map(([key, item]) => [key, overlaid(base[key], item)])) };
+}
+
+function fieldsIn(entries: ManagedFieldsEntry[]): FieldSet {
+  return union(entries.map(({ fieldsV1 }) => fieldsV1 as FieldSet));
+}
+
+function nameOf({ manager, operation, subresource }: ManagedFieldsEntry): string {
+  return [manager, operation, subresource].join();
+}

@@ -1,0 +1,62 @@
+// What a Create or Update is refused for before its first write, apart from others' objects. `diff` checks the same.
+
+import { appliedContent } from '../../kube/apply/managed-fields.ts';
+import { type KubeObject, keyOf, labelOf } from '../../kube/object.ts';
+import { Failure } from '../../runtime/errors.ts';
+import { mayHoldData } from '../../state/deletion/data-kinds.ts';
+import { requireAdoptable } from '../lifecycle/adoption.ts';
+import { diffObjects, isUnknown } from '../plan/field-changes.ts';
+import type { Desired } from './desired.ts';
+import { deletesItself } from './self-deleting-jobs.ts';
+import type { Survey } from './survey.ts';
+
+export async function checkManifest(survey: Survey): Promise<void> {
+  checkAdoption(survey);
+  const nameless = survey.desired.filter((object) => object.series && mayHoldData(object));
+  for (const series of Map.groupBy(nameless, (object) => object.series?.next).values())
+    await checkSeries(survey, series);
+}
+
+function checkAdoption(survey: Survey): void {
+  const { step, desired, live, claims } = survey;
+  if (step.properties.Adopt !== 'Required') return;
+  const isMissing = (object: Desired): boolean => {
+    const current = live.get(keyOf(object));
+    const hasRun = deletesItself(object) && claims.entryOf(object) !== undefined;
+    return (!current || current.metadata.deletionTimestamp !== undefined) && !hasRun && !isUnknown(labelOf(object));
+  };
+  requireAdoptable(survey, desired.filter(isMissing).map(labelOf));
+}
+
+/**
+ * Nameless objects of one kind are named by their position. If one is added or removed anywhere but at the end, or two
+ * change places, the others get each other's names, and with those each other's data.
+ */
+async function checkSeries(survey: Survey, series: Desired[]): Promise<void> {
+  const { client, inventory, live, claims } = survey;
+  const last = series.at(-1) as Desired;
+  if (inventory.hasBegun) return;
+  const existing = series.flatMap((object) => {
+    const current = claims.entryOf(object) && live.get(keyOf(object));
+    return current ? [{ object, current }] : [];
+  });
+  const next = { ...last, name: last.series?.next ?? '' };
+  const dropped = claims.entryOf(next) && (await client.get(next));
+  const changed = existing.filter(({ object, current }) => !isAsWritten(current, object));
+  const isTwin = (current: KubeObject): boolean => series.some((object) => isAsWritten(current, object));
+  const isSwapped = changed.length > 1 && changed.some(({ current }) => isTwin(current));
+  const isResized = Boolean(dropped) || existing.length < series.length;
+  const isAmbiguous = isSwapped || (isResized && changed.length > 0) || (dropped && isTwin(dropped));
+  if (!isAmbiguous || inventory.undoesLastRequest || inventory.direction() === 'rollback') return;
+  const names = [...existing.map(({ object }) => object.name), ...(dropped ? [next.name] : [])];
+  throw new Failure(
+    `${labelOf((changed[0] ?? existing[0])?.object ?? last)}: the ${last.kind} objects that have no name are told apart ` +
+      'by their order, so this change could give one the data of another. Give each a metadata.name first; in their ' +
+      `present order they are named ${names.join(', ')}`,
+  );
+}
+
+/** Whether we applied the same to `live`, whatever its name. */
+function isAsWritten(live: KubeObject, { body }: Desired): boolean {
+  return diffObjects(appliedContent(live), body).length === 0;
+}

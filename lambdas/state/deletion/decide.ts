@@ -1,0 +1,170 @@
+// The one decision on whether an object may be deleted. Delete, pruning, Recreate, Helm's hooks and `diff` all ask here.
+// claims.ts has already said that the object is ours to delete. This looks at what it holds, and at what would go with it.
+import { hasStatus } from '../../kube/client/api-failure.ts';
+import type { KubeClient } from '../../kube/client/client.ts';
+import { mapsAt } from '../../kube/fields.ts';
+import { CRD, groupKind, type KubeObject, keyOf, labelOf, refOf } from '../../kube/object.ts';
+import type { DeletionRequest } from '../claims.ts';
+import { isKeptByHelm } from '../helm-marks.ts';
+import type { Cascade } from './cascade.ts';
+import { dataIn, isCloudDataKind, isDataKind } from './data-kinds.ts';
+import { isMarkedRetain, policyOf } from './policy.ts';
+import { describeResident, isInEveryNamespace } from './residents.ts';
+import { deletesItsVolumeClaims, STATEFUL_SET, volumeClaimsOf, wasMadeFor } from './stateful-sets.ts';
+
+const SYSTEM_NAMESPACES = ['default', 'kube-system', 'kube-public', 'kube-node-lease'];
+/** These get their owner's annotations, old ones included, so a mark on them says nothing. */
+const COPY_ANNOTATIONS = ['ReplicaSet.apps', 'ControllerRevision.apps'];
+/** How many of a kind in a namespace are listed as dependents. */
+const MOST_LISTED = 250;
+
+/** `why` completes "It is kept because". */
+export type Keep = { action: 'keep'; why: string };
+
+export interface Deletion {
+  action: 'delete';
+  /** As it was judged. */
+  object: KubeObject;
+  /** What goes with it. */
+  dependents: KubeObject[];
+  /** A StatefulSet's volume claims that outlive it. */
+  survivors: KubeObject[];
+}
+
+/** `live` needs only its metadata. It writes nothing. */
+export async function decideDeletion(
+  cascade: Cascade,
+  live: KubeObject,
+  request: DeletionRequest,
+): Promise<Keep | Deletion> {
+  const kind = groupKind(live);
+  if (kind === 'Namespace' && SYSTEM_NAMESPACES.includes(live.metadata.name ?? ''))
+    return keep('it is a system namespace');
+  const object = await withSpecIfNeeded(cascade.client, live);
+  if (object.metadata.deletionTimestamp) return { action: 'delete', object, dependents: [], survivors: [] };
+
+  const data = request.policy === 'Protect' ? dataIn(object) : undefined;
+  if (data && (!request.isJustMade || data.mayBeOlder))
+    return keep(data.isOutside ? `it stands for ${data.what}` : 'it holds data');
+
+  const contents = await contentsOf(cascade, object, request);
+  if (!Array.isArray(contents)) return contents;
+  const owned = await cascade.dependentsOf([object, ...(kind === CRD ? contents : [])]);
+  const volumes = kind === STATEFUL_SET ? await statefulVolumes(cascade, object, request, owned) : undefined;
+  const isJudged = (other: KubeObject): boolean => volumes?.all.has(other.metadata.uid) === true;
+  const dependents = distinct([...contents, ...owned.filter((other) => !isJudged(other))]);
+  for (const dependent of dependents) {
+    const what = await whyItMustSurvive(cascade.client, dependent, request);
+    if (what) return keep(`${what} would go with it, ${labelOf(refOf(dependent))}`);
+  }
+  dependents.push(...(volumes?.going ?? []));
+  return { action: 'delete', object, dependents, survivors: volumes?.survivors ?? [] };
+}
+
+/** What a Namespace or a CRD holds, unless that keeps it. */
+async function contentsOf(
+  cascade: Cascade,
+  object: KubeObject,
+  request: DeletionRequest,
+): Promise<KubeObject[] | Keep> {
+  try {
+    if (groupKind(object) === 'Namespace') return await namespaceContents(cascade, object.metadata.name ?? '', request);
+    return groupKind(object) === CRD ? await crdInstances(cascade, object, request) : [];
+  } catch (error) {
+    if (!hasStatus(error, 403)) throw error;
+    return request.policy === 'Protect' ? keep('the role may not look at what would go with it') : [];
+  }
+}
+
+async function namespaceContents(
+  cascade: Cascade,
+  name: string,
+  { policy }: DeletionRequest,
+): Promise<KubeObject[] | Keep> {
+  const namespaced = new Set((await cascade.storedTypes()).filter((type) => type.namespaced).map(groupKind));
+  const whose = (object: KubeObject): string | undefined =>
+    policy === 'Protect' ? describeResident(object, (kind) => namespaced.has(kind)) : undefined;
+  const counts = new Map<string, number>();
+  const isWorthListing = (object: KubeObject): boolean => {
+    const count = (counts.get(object.kind) ?? 0) + 1;
+    counts.set(object.kind, count);
+    return count <= MOST_LISTED && !isInEveryNamespace(object);
+  };
+  const matters = (object: KubeObject): boolean => whose(object) !== undefined || mayHaveToSurvive(object);
+  // One resident settles it, so under Protect a long list is not read to its end.
+  const limit = policy === 'Protect' ? 4 * MOST_LISTED : Infinity;
+  const contents = await cascade.contentsOf(name, (object) => matters(object) || isWorthListing(object), limit);
+  const residents = contents.filter(whose);
+  const resident = residents.find(isDataKind) ?? residents[0];
+  if (resident) return keep(`it holds ${dataIn(resident)?.what ?? whose(resident)}, ${labelOf(refOf(resident))}`);
+  const isCutShort = [...Map.groupBy(contents, groupKind).values()].some(({ length }) => length >= limit);
+  return isCutShort ? keep('it holds too many objects to look at') : contents;
+}
+
+async function crdInstances(cascade: Cascade, crd: KubeObject, request: DeletionRequest): Promise<KubeObject[] | Keep> {
+  if (request.policy === 'Delete') return cascade.instancesOf(crd);
+  if (!request.isJustMade && !mapsAt(crd, 'spec.versions').some(({ served }) => served))
+    return keep('it serves no version, so its instances cannot be counted');
+  const [instance] = await cascade.instancesOf(crd, 1);
+  return instance ? keep(`it still has instances, such as ${labelOf(refOf(instance))}`) : [];
+}
+
+/** A StatefulSet's claims never keep the set: they can be detached from it, and that is how Kubernetes leaves them. */
+async function statefulVolumes(
+  cascade: Cascade,
+  set: KubeObject,
+  request: DeletionRequest,
+  owned: KubeObject[],
+): Promise<{ all: Set<string | undefined>; going: KubeObject[]; survivors: KubeObject[] }> {
+  const claims = (await volumeClaimsOf(cascade.client, set)).filter((claim) => cascade.stays(claim));
+  const [going, survivors]: [KubeObject[], KubeObject[]] = [[], []];
+  for (const claim of claims) {
+    const isCascaded = deletesItsVolumeClaims(set) || owned.some(({ metadata }) => metadata.uid === claim.metadata.uid);
+    const goes =
+      request.isJustMade && wasMadeFor(set, claim)
+        ? !isMarkedRetain(claim)
+        : isCascaded && !(await whyItMustSurvive(cascade.client, claim, request));
+    (goes ? going : survivors).push(claim);
+  }
+  return { all: new Set(claims.map(({ metadata }) => metadata.uid)), going, survivors };
+}
+
+function mayHaveToSurvive(object: KubeObject): boolean {
+  return isDataKind(object) || isMarkedRetain(object) || isKeptByHelm(object);
+}
+
+/** What the dependent is, such as `a volume claim`, if it may not go with another object. */
+async function whyItMustSurvive(
+  client: KubeClient,
+  dependent: KubeObject,
+  { policy }: DeletionRequest,
+): Promise<string | undefined> {
+  if (dependent.metadata.deletionTimestamp || COPY_ANNOTATIONS.includes(groupKind(dependent))) return undefined;
+  if (isMarkedRetain(dependent)) return 'an object that is marked Retain';
+  if (isKeptByHelm(dependent)) return 'an object that Helm is told to keep';
+  if (policyOf(dependent, policy) === 'Delete' || !isDataKind(dependent) || isEphemeral(dependent)) return undefined;
+  return dataIn(await withSpecIfNeeded(client, dependent))?.what;
+}
+
+/** The claim of a pod's `ephemeral` volume, which is meant to end with that pod. */
+function isEphemeral({ kind, metadata: { name = '', ownerReferences = [] } }: KubeObject): boolean {
+  return (
+    kind === 'PersistentVolumeClaim' &&
+    ownerReferences.some((owner) => owner.kind === 'Pod' && owner.controller && name.startsWith(`${owner.name}-`))
+  );
+}
+
+async function withSpecIfNeeded(client: KubeClient, object: KubeObject): Promise<KubeObject> {
+  const isNeeded = [CRD, STATEFUL_SET].includes(groupKind(object)) || isCloudDataKind(object);
+  if (!isNeeded || object.spec) return object;
+  // The version stays the one whose claims were judged, so that a delete fails if the object has changed since.
+  return { ...(await client.get(refOf(object))), ...object };
+}
+
+function distinct(objects: KubeObject[]): KubeObject[] {
+  return [...new Map(objects.map((object) => [keyOf(refOf(object)), object])).values()];
+}
+
+function keep(why: string): Keep {
+  return { action: 'keep', why };
+}

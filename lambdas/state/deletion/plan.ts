@@ -1,0 +1,69 @@
+// What `removeObjects` would do, for `diff`.
+import type { ObjectChange } from '../../contract/plan.ts';
+import { inStages } from '../../kube/apply/stages.ts';
+import type { KubeClient } from '../../kube/client/client.ts';
+import { readMany } from '../../kube/client/read-many.ts';
+import { type KubeObject, keyOf, labelOf, type ObjectRef, refOf } from '../../kube/object.ts';
+import { ownershipOf, type Stays, sameResource } from '../claims.ts';
+import { withOwnership } from '../marks.ts';
+import { Cascade } from './cascade.ts';
+import type { Deletion } from './decide.ts';
+import { decideRemoval, type Remover, STATEFUL_DATA } from './remove.ts';
+
+const MOST_DEPENDENTS = 25;
+
+export async function planRemoval<E extends ObjectRef>(
+  client: KubeClient,
+  entries: E[],
+  remover: Remover<E>,
+): Promise<ObjectChange[]> {
+  const live = await readMany(client, entries, { metadataOnly: true });
+  const cascade = new Cascade(client);
+  const changes: ObjectChange[] = [];
+  for (const entry of inStages(entries).reverse().flat()) {
+    const object = live.get(keyOf(entry));
+    const decision = object && (await decideRemoval(cascade, object, remover.byClaims(entry, object)));
+    if (!decision || decision.action === 'skip') continue;
+    if (decision.action === 'delete') {
+      for (const going of [object, ...decision.dependents]) cascade.leaving.add(keyOf(refOf(going)));
+      changes.push({ object: labelOf(entry), action: 'delete', dependents: dependentsIn(decision), fields: [] });
+      changes.push(...decision.survivors.map((claim) => kept(refOf(claim), STATEFUL_DATA)));
+    } else {
+      const sharedWith = decision.action === 'share' ? await soleKeepers(cascade, entry, object, remover) : undefined;
+      changes.push({ ...kept(entry, noteOn(decision)), sharedWith });
+    }
+  }
+  return changes;
+}
+
+export function dependentsIn({ dependents }: Deletion): string[] | undefined {
+  const labels = dependents.slice(0, MOST_DEPENDENTS).map(refOf).map(labelOf);
+  const more = dependents.length - labels.length;
+  return labels.length === 0 ? undefined : [...labels, ...(more > 0 ? [`and ${more} more`] : [])];
+}
+
+export function noteOn(decision: Stays): string | undefined {
+  if (decision.action === 'share') return `${decision.ownership.claims[0]?.resource ?? 'the release'} still claims it`;
+  if (decision.action === 'disown') return 'it was adopted';
+  return decision.action === 'keep' ? decision.why : undefined;
+}
+
+function kept(ref: ObjectRef, note: string | undefined): ObjectChange {
+  return { object: labelOf(ref), action: 'keep', note, fields: [] };
+}
+
+/** The stack's other resources that claim the object, when nothing else would keep it. */
+async function soleKeepers<E extends ObjectRef>(
+  cascade: Cascade,
+  entry: E,
+  live: KubeObject,
+  remover: Remover<E>,
+): Promise<string[] | undefined> {
+  const { claimant } = remover;
+  const ownership = ownershipOf(live);
+  const others = ownership?.claims.filter((claim) => !sameResource(claim, claimant)) ?? [];
+  if (!ownership || others.length === 0 || others.some(({ stack }) => stack !== claimant.stack)) return undefined;
+  const alone = withOwnership(live, { ...ownership, claims: [claimant] });
+  const decision = await decideRemoval(cascade, alone, remover.byClaims(entry, alone));
+  return decision.action === 'delete' ? others.map(({ resource }) => resource) : undefined;
+}

@@ -1,0 +1,75 @@
+// A StatefulSet's volume claims. Its controller makes them, and may have been told to delete them with the set.
+import { hasStatus, onStatus } from '../../kube/client/api-failure.ts';
+import type { KubeClient } from '../../kube/client/client.ts';
+import { mapsAt, numberAt, textAt, valueAt } from '../../kube/fields.ts';
+import { type KubeObject, labelOf, refOf } from '../../kube/object.ts';
+import { NotYet } from '../../runtime/clock.ts';
+import { ownershipOf } from '../claims.ts';
+
+export const STATEFUL_SET = 'StatefulSet.apps';
+const RETENTION = 'spec.persistentVolumeClaimRetentionPolicy';
+
+/** `set` is the whole object, here and below. Gives the claims' metadata. */
+export async function volumeClaimsOf(client: KubeClient, set: KubeObject): Promise<KubeObject[]> {
+  const stems = mapsAt(set, 'spec.volumeClaimTemplates').map(
+    (template) => `${textAt(template, 'metadata.name')}-${set.metadata.name}`,
+  );
+  if (stems.length === 0) return [];
+  const type = { apiVersion: 'v1', kind: 'PersistentVolumeClaim', namespace: set.metadata.namespace };
+  const keep = ({ metadata }: KubeObject): boolean =>
+    !metadata.deletionTimestamp && stems.includes(/^(.*)-\d+$/.exec(metadata.name ?? '')?.[1] ?? '');
+  return client.list(type, { metadataOnly: true, keep }).catch(onStatus([403], []));
+}
+
+export function deletesItsVolumeClaims(set: KubeObject): boolean {
+  return textAt(set, `${RETENTION}.whenDeleted`) === 'Delete';
+}
+
+/** Whether the controller made the claim for this very set, rather than finding it there. */
+export function wasMadeFor(set: KubeObject, claim: KubeObject): boolean {
+  const { creationTimestamp = '', managedFields = [] } = claim.metadata;
+  const isControllers = managedFields.some(
+    ({ manager, fieldsV1 }) => manager === 'kube-controller-manager' && valueAt(fieldsV1, 'f:spec.f:accessModes'),
+  );
+  return isControllers && creationTimestamp >= (set.metadata.creationTimestamp ?? '') && !ownershipOf(claim);
+}
+
+/** Makes these claims outlive the set. Gives the set as it is afterwards. */
+export async function detachVolumeClaims(
+  client: KubeClient,
+  set: KubeObject,
+  claims: KubeObject[],
+): Promise<KubeObject> {
+  const mayDelete = deletesItsVolumeClaims(set) || textAt(set, `${RETENTION}.whenScaled`) === 'Delete';
+  if (!claims.some(({ metadata }) => mayDelete || metadata.ownerReferences?.length)) return set;
+  const ref = refOf(set);
+  let current = set;
+  if (mayDelete) {
+    const spec = { persistentVolumeClaimRetentionPolicy: { whenDeleted: 'Retain', whenScaled: 'Retain' } };
+    current = await client.patch(ref, 'merge', { metadata: { resourceVersion: set.metadata.resourceVersion }, spec });
+  }
+  // Until the controller has seen that, it would put its owner references back.
+  await client.scope.clock.until(async () => {
+    if (numberAt(current, 'status.observedGeneration') >= (current.metadata.generation ?? 0)) return true;
+    const latest = await client.get(ref);
+    if (!latest || latest.metadata.uid !== set.metadata.uid) return true;
+    current = latest;
+    return new NotYet(`${labelOf(ref)} cannot be deleted yet: its controller has not let go of its volume claims`);
+  });
+  for (const claim of claims) await removeOwners(client, claim, set);
+  return current;
+}
+
+/** A claim is owned by the set, or by a pod that is being scaled away. */
+async function removeOwners(client: KubeClient, claim: KubeObject, set: KubeObject): Promise<void> {
+  for (;;) {
+    const { resourceVersion, ownerReferences: all = [] } =
+      (await client.get(refOf(claim), { metadataOnly: true }))?.metadata ?? {};
+    const ownerReferences = all.filter(({ uid, kind }) => uid !== set.metadata.uid && kind !== 'Pod');
+    if (ownerReferences.length === all.length) return;
+    await client.patch(refOf(claim), 'merge', { metadata: { resourceVersion, ownerReferences } }).catch((error) => {
+      if (!hasStatus(error, 404, 409)) throw error;
+      client.scope.clock.pauseIfDue(`keeping ${labelOf(refOf(claim))}, which keeps changing`);
+    });
+  }
+}

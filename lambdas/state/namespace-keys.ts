@@ -1,0 +1,33 @@
+// Many stacks may ensure one Namespace, each with labels and annotations of its own, so a claim on one lists its keys.
+import { groupKind, type KubeObject } from '../kube/object.ts';
+import type { Claim } from './claims.ts';
+
+const METADATA_MAPS = ['labels', 'annotations'] as const;
+
+export function declaredKeys(object: KubeObject): Pick<Claim, 'labels' | 'annotations'> {
+  if (groupKind(object) !== 'Namespace') return {};
+  const [labels, annotations] = METADATA_MAPS.map((map) => Object.keys(object.metadata[map] ?? {}));
+  return { labels: labels?.length ? labels : undefined, annotations: annotations?.length ? annotations : undefined };
+}
+
+/** `body` with the live labels and annotations that other claims declare. */
+export function withKeysOf(others: Claim[], body: KubeObject, live: KubeObject): KubeObject {
+  const metadata = { ...body.metadata };
+  for (const map of METADATA_MAPS) {
+    const theirs = Object.entries(live.metadata[map] ?? {}).filter(([key]) =>
+      others.some((claim) => claim[map]?.includes(key)),
+    );
+    if (theirs.length > 0) metadata[map] = { ...Object.fromEntries(theirs), ...metadata[map] };
+  }
+  return { ...body, metadata };
+}
+
+/** A merge patch that removes the keys which only `leaving` declares. */
+export function keysToRemove(
+  leaving: Claim,
+  others: Claim[],
+  map: (typeof METADATA_MAPS)[number],
+): Record<string, null> {
+  const own = (leaving[map] ?? []).filter((key) => !others.some((claim) => claim[map]?.includes(key)));
+  return Object.fromEntries(own.map((key) => [key, null]));
+}

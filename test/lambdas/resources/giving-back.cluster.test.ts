@@ -1,0 +1,223 @@
+// A rollback gives back what was there, and finishes.
+import { expect, test } from '@jest/globals';
+import { fails, newStackId, succeeds } from '../../support/index.ts';
+import { SERVICE, startHelmHarness } from './helm-release/support.ts';
+import { configMap, deployment, job } from './kube-manifest/objects.ts';
+
+const h = await startHelmHarness();
+const HELM = 'Custom::HelmRelease';
+const BROKEN = { ...SERVICE, spec: { ports: [{ port: 99999 }] } };
+const asked = [];
+h.aws.observe(({ operation, body }) => operation === 'DescribeStacks' && asked.push(decodeURIComponent(body)));
+
+/** A nested stack in a namespace of its own. Its own status never says that it is rolling back. */
+async function newStack() {
+  const [rootId, stackId] = [newStackId(), newStackId()];
+  h.aws.stacks.set(stackId, { status: 'DELETE_IN_PROGRESS', rootId, parentId: rootId });
+  h.aws.stacks.set(rootId, { status: 'UPDATE_IN_PROGRESS' });
+  const release = await h.release({ stackId });
+  const { namespace: Namespace, at } = release;
+  return {
+    ...release,
+    Namespace,
+    stackId,
+    add: (type) => h.resource(type, { stackId }),
+    rollBack: () => h.aws.stacks.set(rootId, { status: 'UPDATE_ROLLBACK_IN_PROGRESS' }),
+    byHand: (object) => h.kubectl(['apply', '-n', Namespace, '-f', '-'], JSON.stringify(object)),
+    container: async () => (await h.get(at('deployments', 'web', '/apis/apps/v1'))).spec.template.spec.containers[0],
+    /** All that its owner would notice. */
+    async read(name) {
+      const { metadata: { uid, labels, annotations, managedFields } = {}, data } =
+        (await h.get(at('configmaps', name))) ?? {};
+      return { uid, labels, annotations, data, managers: managedFields?.map(({ manager }) => manager) };
+    },
+    async remake(object) {
+      await h.kube.call('DELETE', at('configmaps', object.metadata.name));
+      await this.byHand(object);
+    },
+  };
+}
+
+const THEIRS = configMap('x', { by: 'hand', only: 'theirs' }, { labels: { team: 'a' } });
+const OURS = configMap('x', { by: 'stack' });
+const withEnv = deployment('web', { container: { env: [{ name: 'OLD', value: '1' }] } });
+const TYPES = {
+  manifest: {
+    type: undefined,
+    holding: ({ Namespace }, objects) => ({ Namespace, Manifest: [configMap('base'), ...objects] }),
+  },
+  release: { type: HELM, holding: ({ place }, objects) => ({ ...place, Chart: h.chart(objects) }) },
+};
+const EACH_TYPE = Object.entries(TYPES);
+
+test.concurrent.each(EACH_TYPE)(
+  'a %s gives back what its Create adopted, when a sibling fails',
+  async (_name, { type, holding }) => {
+    const stack = await newStack();
+    await stack.byHand(THEIRS);
+    const [before, resource] = [await stack.read('x'), stack.add(type)];
+    await succeeds(resource.create({ ...holding(stack, [OURS]), Adopt: true, OnDelete: 'Delete' }));
+    expect((await stack.read('x')).data.by).toBe('stack');
+    stack.rollBack();
+    await succeeds(resource.delete());
+    expect(await stack.read('x')).toEqual(before);
+    expect(await stack.contents()).toEqual(['configmap/x']);
+  },
+);
+
+test.concurrent.each(EACH_TYPE)('a %s gives back what its Update adopted', async (_name, { type, holding }) => {
+  const [stack, Adopt] = [await newStack(), true];
+  const resource = stack.add(type);
+  await succeeds(resource.create({ ...holding(stack, [configMap('y')]), Adopt }));
+  await stack.byHand(THEIRS);
+  await stack.remake(configMap('y', { by: 'hand' }));
+  const before = [await stack.read('x'), await stack.read('y')];
+  await succeeds(resource.update({ ...holding(stack, [OURS, configMap('y', { by: 'stack' })]), Adopt }));
+  stack.rollBack();
+  await succeeds(resource.rollback());
+  expect([await stack.read('x'), await stack.read('y')]).toEqual(before);
+  await succeeds(resource.delete());
+  expect(await stack.contents()).toEqual(['configmap/x', 'configmap/y']);
+});
+
+test.concurrent.each(EACH_TYPE)(
+  'a %s refuses an object that someone made again, and neither its rollback nor its Delete touches that',
+  async (_name, { type, holding }) => {
+    const stack = await newStack();
+    const resource = stack.add(type);
+    await succeeds(resource.create(holding(stack, [OURS])));
+    await stack.remake(THEIRS);
+    const before = await h.get(stack.at('configmaps', 'x'));
+    await fails(resource.update(holding(stack, [OURS, configMap('new')])), /ConfigMap\/.*\/x already exists.*Adopt/);
+    await succeeds(resource.rollback());
+    await succeeds(resource.delete());
+    expect(await h.get(stack.at('configmaps', 'x'))).toEqual(before);
+  },
+);
+
+test.concurrent.each(EACH_TYPE)(
+  'the rollback of a %s leaves an object that was made again during the deployment',
+  async (_name, { type, holding }) => {
+    const stack = await newStack();
+    const resource = stack.add(type);
+    await succeeds(resource.create(holding(stack, [OURS, configMap('y', { v: '1' })])));
+    await succeeds(resource.update(holding(stack, [OURS, configMap('y', { v: '2' })])));
+    await stack.remake(THEIRS);
+    const before = await h.get(stack.at('configmaps', 'x'));
+    stack.rollBack();
+    await succeeds(resource.rollback());
+    expect([await h.get(stack.at('configmaps', 'x')), (await stack.read('y')).data]).toEqual([before, { v: '1' }]);
+  },
+);
+
+test.concurrent.each([
+  ['forward', []],
+  ['unknown', ['configmap/x']],
+])('OwnAdopted, when the direction is %s, leaves %j', async (direction, left) => {
+  const stack = await newStack();
+  await stack.byHand(THEIRS);
+  const resource = stack.add();
+  await succeeds(resource.create({ Namespace: stack.Namespace, Manifest: OURS, Adopt: true, OwnAdopted: true }));
+  if (direction === 'unknown') h.aws.stacks.delete(stack.stackId);
+  await succeeds(resource.delete());
+  expect(await stack.contents()).toEqual(left);
+});
+
+test.concurrent.each(EACH_TYPE)(
+  'CloudFormation is not asked about what a %s made itself',
+  async (_name, { type, holding }) => {
+    const stack = await newStack();
+    const resource = stack.add(type);
+    await succeeds(resource.create(holding(stack, [OURS])));
+    await succeeds(resource.update(holding(stack, [OURS, configMap('y')])));
+    await succeeds(resource.rollback());
+    await succeeds(resource.delete());
+    expect(asked.filter((body) => body.includes(stack.stackId))).toEqual([]);
+  },
+);
+
+test.concurrent.each([
+  ['may', { by: 'hand' }],
+  ['may not', { by: 'stack' }],
+])('a release that was adopted, in a rollback about which the role %s ask', async (may, expected) => {
+  const stack = await newStack();
+  const Chart = h.chart();
+  await stack.helm('install', 'app', Chart, '--set=by=hand');
+  await succeeds(stack.resource.create({ ...stack.place, Chart, Values: { by: 'stack' }, Adopt: 'Required' }));
+  stack.rollBack();
+  const denial = { status: 403, body: '<ErrorResponse><Error><Code>AccessDenied</Code></Error></ErrorResponse>' };
+  const isOurs = ({ body }) => decodeURIComponent(body).includes(stack.stackId);
+  if (may === 'may not') h.aws.serve('cloudformation', (call) => (isOurs(call) ? denial : undefined));
+  await succeeds(stack.resource.delete());
+  expect(await stack.values()).toEqual(expected);
+});
+
+test.concurrent.each([false, true])(
+  'a release that was installed anew by hand survives an Update with Adopt: %s, and its rollback',
+  async (Adopt) => {
+    const { resource, place, helm, values, rollBack } = await newStack();
+    const Chart = h.chart();
+    await succeeds(resource.create({ ...place, Chart, Adopt }));
+    await helm('uninstall', 'app');
+    await helm('install', 'app', Chart, '--set=by=hand');
+    expect((await resource.update({ ...place, Chart, Adopt, Values: { a: 1 } })).Status).toBe(
+      Adopt ? 'SUCCESS' : 'FAILED',
+    );
+    rollBack();
+    await succeeds(resource.rollback());
+    expect(await values()).toEqual({ by: 'hand' });
+  },
+);
+
+test.concurrent.each(['fails', 'is rolled back', 'commits'])(
+  "a release takes over a manifest's Deployment, and %s",
+  async (ending) => {
+    const stack = await newStack();
+    const manifest = stack.add();
+    const { Data } = await succeeds(manifest.create({ Namespace: stack.Namespace, Manifest: withEnv }));
+    const before = await stack.container();
+    const Chart = h.chart([deployment('web', { image: 'web:2' }), ...(ending === 'fails' ? [BROKEN] : [])]);
+    expect((await stack.resource.create({ ...stack.place, Chart })).Status).toBe(
+      ending === 'fails' ? 'FAILED' : 'SUCCESS',
+    );
+    const [first, last] = ending === 'commits' ? [manifest, stack.resource] : [stack.resource, manifest];
+    await succeeds(first.delete());
+    expect(await stack.container()).toEqual(
+      ending === 'commits' ? { ...before, image: 'web:2', env: undefined } : before,
+    );
+    expect((await h.get(manifest.physicalId)).metadata.uid).toBe(Data.uid);
+    await succeeds(last.delete());
+    expect(await stack.contents()).toEqual([]);
+  },
+);
+
+test.concurrent.each(['fails', 'commits'])("a manifest takes over a release's Deployment, and %s", async (ending) => {
+  const stack = await newStack();
+  const manifest = stack.add();
+  await succeeds(stack.resource.create({ ...stack.place, Chart: h.chart([withEnv]) }));
+  const before = await stack.container();
+  const Manifest = [
+    deployment('web', { image: 'web:2' }),
+    ...(ending === 'fails' ? [job('j', 'task:sandbox-fail')] : []),
+  ];
+  const { Status } = await manifest.create({ Namespace: stack.Namespace, Manifest, Adopt: true });
+  expect(Status).toBe(ending === 'fails' ? 'FAILED' : 'SUCCESS');
+  const [first, last] = ending === 'commits' ? [stack.resource, manifest] : [manifest, stack.resource];
+  await succeeds(first.delete());
+  expect(await stack.container()).toEqual(
+    ending === 'commits' ? { ...before, image: 'web:2', env: undefined } : before,
+  );
+  await succeeds(last.delete());
+  expect(await stack.contents()).toEqual([]);
+});
+
+test.concurrent('what others set on an adopted object meanwhile survives the rollback', async () => {
+  const stack = await newStack();
+  await stack.byHand(THEIRS);
+  const resource = stack.add();
+  await succeeds(resource.create({ Namespace: stack.Namespace, Manifest: OURS, Adopt: true }));
+  await h.kubectl(['patch', 'configmap/x', '-n', stack.Namespace, '-p', '{"data":{"later":"1"}}']);
+  stack.rollBack();
+  await succeeds(resource.delete());
+  expect((await stack.read('x')).data).toEqual({ ...THEIRS.data, later: '1' });
+});
