@@ -7,6 +7,8 @@ const STRING = String.raw`"(?:[^"\\]|\\.)*"`;
 /** What comes right before a value. Names are public, and say which object is meant. */
 const BEFORE_VALUE =
   /(?<!metadata\.(?:name|generateName|namespace): )\b(?:(?:Invalid|Unsupported|Duplicate) value|Not found): |, got (?=&)|invalid map key: |\b(?:parsing(?: time)?|cannot parse) (?=")/g;
+/** A port or a count. The field is a number, so it holds no secret, and it shows which value is wrong. */
+const SMALL_NUMBER = /^-?\d{1,5}: /;
 const TOKEN = new RegExp(`${STRING}|[^]`, 'y');
 const AFTER_VALUE = /[:,.;] |[\])\n]| (?!\{)/y;
 /** A pod, a claim and a volume that may not change come with a diff, on the lines that follow. */
@@ -21,6 +23,7 @@ export function withoutQuotedContent(message: string): string {
   for (const { 0: opening, index } of text.matchAll(BEFORE_VALUE)) {
     if (index < done) continue;
     const start = index + opening.length;
+    if (SMALL_NUMBER.test(text.slice(start, start + 8))) continue;
     result += text.slice(done, start) + MASK;
     done = endOfValue(text, start);
     quoted.push(text.slice(start, done));

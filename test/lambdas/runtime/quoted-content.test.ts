@@ -18,7 +18,8 @@ test.each([
     '"web" is invalid: a: Invalid value: "web": "web" is taken',
     '"web" is invalid: a: Invalid value: ***: *** is taken',
   ],
-  ['port: Invalid value: 70000: must be lower', 'port: Invalid value: ***: must be lower'],
+  ['port: Invalid value: 70000: must be lower', 'port: Invalid value: 70000: must be lower'],
+  ['id: Invalid value: 83749201: must be lower', 'id: Invalid value: ***: must be lower'],
   ['.data.pin: expected string, got &value.valueUnstructured{Value:1234}', '.data.pin: expected string, got ***'],
   ['.spec.env: expected list, got &{map[a:b c:d]}. Mend it', '.spec.env: expected list, got ***. Mend it'],
   [
