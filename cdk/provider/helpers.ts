@@ -4,7 +4,13 @@ import { Construct } from 'constructs';
 import type { TypeName } from '../../lambdas/contract/routing.ts';
 import { acknowledge } from '../acknowledge.ts';
 import type { IHelpers } from './props.ts';
-import { allowReadingStacks, type FunctionSettings, functionRole, ProviderFunction } from './provider-function.ts';
+import {
+  allowReadingStacks,
+  type FunctionSettings,
+  fipsSettingOf,
+  functionRole,
+  ProviderFunction,
+} from './provider-function.ts';
 
 const SINGLETON_ID = 'CfnKubeHelpers';
 
@@ -19,7 +25,7 @@ export class Helpers extends Construct implements IHelpers {
   readonly role: iam.IRole;
   readonly grantPrincipal: iam.IPrincipal;
 
-  private constructor(stack: Stack, { codeLocation, logRetention }: FunctionSettings) {
+  private constructor(stack: Stack, { codeLocation, logRetention, environment }: FunctionSettings) {
     super(stack, SINGLETON_ID);
     this.role = functionRole(this, 'Role');
     this.grantPrincipal = this.role;
@@ -28,6 +34,7 @@ export class Helpers extends Construct implements IHelpers {
       role: this.role,
       codeLocation,
       logRetention,
+      options: { environment: fipsSettingOf({ environment }) },
     });
     helpers.allowHandOver();
     allowReadingStacks(this.role, ['cloudformation:DescribeStacks', 'cloudformation:ListStackResources']);

@@ -19,7 +19,7 @@ import type {
   KubeProviderAttributes,
   KubeProviderProps,
 } from './props.ts';
-import { allow, allowReadingStacks, functionRole, ProviderFunction } from './provider-function.ts';
+import { allow, allowReadingStacks, fipsSettingOf, functionRole, ProviderFunction } from './provider-function.ts';
 import { ALL_ENDPOINTS, VpcEndpoints } from './vpc-endpoints.ts';
 import { Workers } from './workers.ts';
 
@@ -129,11 +129,13 @@ export class KubeProvider extends Construct implements IKubeProvider, ec2.IConne
     return new KubeConfig(this, 'KubeConfig', { clusterName: this.clusterName });
   }
 
-  #createGateway({ codeLocation, logRetention }: KubeProviderProps): lambda.Function {
+  #createGateway(props: KubeProviderProps): lambda.Function {
+    const { codeLocation, logRetention } = props;
     const role = functionRole(this, 'GatewayRole');
     const workerArns = [this.manifestFunction.functionArn, this.helmFunction.functionArn];
     role.addToPolicy(allow(['lambda:InvokeFunction'], [...workerArns, this.helpers.serviceToken]));
     const environment = {
+      ...fipsSettingOf(props),
       MANIFEST_FUNCTION: this.manifestFunction.functionName,
       HELM_FUNCTION: this.helmFunction.functionName,
     };

@@ -104,7 +104,7 @@ export interface KubeProviderProps {
    */
   readonly helmLayer?: lambda.ILayerVersion;
   /**
-   * More environment variables for the workers, such as `HTTPS_PROXY` and `NO_PROXY`.
+   * More environment variables for the workers, such as `HTTPS_PROXY` and `NO_PROXY`. `AWS_USE_FIPS_ENDPOINT` goes to every function.
    * @default - none
    */
   readonly environment?: Record<string, string>;

@@ -8,7 +8,13 @@ import { acknowledge, acknowledgeWildcard } from '../acknowledge.ts';
 import { type FunctionName, functionCode } from './code.ts';
 import type { KubeProviderProps } from './props.ts';
 
-export type FunctionSettings = Pick<KubeProviderProps, 'codeLocation' | 'logRetention'>;
+export type FunctionSettings = Pick<KubeProviderProps, 'codeLocation' | 'logRetention' | 'environment'>;
+
+/** The one variable of the workers' that the functions outside the VPC need too. A proxy there would cut them off. */
+export function fipsSettingOf({ environment }: FunctionSettings): Record<string, string> | undefined {
+  const { AWS_USE_FIPS_ENDPOINT } = environment ?? {};
+  return AWS_USE_FIPS_ENDPOINT === undefined ? undefined : { AWS_USE_FIPS_ENDPOINT };
+}
 
 export const MEMORY_MB: Record<FunctionName, number> = { gateway: 512, manifest: 1024, helm: 1024, helpers: 512 };
 
@@ -19,7 +25,7 @@ const DESCRIPTIONS: Record<FunctionName, string> = {
   helpers: 'cfn-kube: writes kubeconfigs and cleans up',
 };
 
-interface ProviderFunctionProps extends FunctionSettings {
+interface ProviderFunctionProps extends Omit<FunctionSettings, 'environment'> {
   readonly name: FunctionName;
   readonly role: iam.IRole;
   readonly options?: NodejsFunctionProps;

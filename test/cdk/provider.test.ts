@@ -339,3 +339,11 @@ test.each([
 ])('a provider with %p fails at synth time', (props, message) => {
   expect(() => withProvider(props)).toThrow(message);
 });
+
+test('the FIPS setting reaches every function, and a proxy only the workers', () => {
+  const environment = { AWS_USE_FIPS_ENDPOINT: 'true', HTTPS_PROXY: 'http://proxy.example' };
+  const template = synthesize(withProvider({ environment }).stack);
+  const having = (name) =>
+    template.idsOf(FUNCTION).filter((id) => template.propertiesOf(id).Environment?.Variables[name]);
+  expect([having('AWS_USE_FIPS_ENDPOINT').length, having('HTTPS_PROXY').length]).toEqual([4, 2]);
+});
