@@ -62,8 +62,6 @@ export const CLOUD_DATA: Record<string, Record<string, string>> = {
     firehose: 'DeliveryStream',
     kafka: 'Cluster ServerlessCluster',
     msk: 'Cluster',
-    sqs: 'Queue',
-    mq: 'Broker',
     cloudwatchlogs: 'LogGroup Group',
     cloudwatch: 'LogGroup',
   },
