@@ -8,10 +8,10 @@ import { type S3Location, s3UrlOf, TRANSFER_TIMEOUT_MS } from './s3.ts';
 import { type AwsCall, callAws, encode, ignoring } from './sdk.ts';
 
 const CLAIMS = 'cfn-kube-claims-v1';
-/** Stands for whoever used the key before us. It is never released. */
+/** Stands for whoever used the key before us. It is never withdrawn. */
 const EARLIER_OWNER = 'earlier';
 
-export function claimOf({ StackId, LogicalResourceId }: ResourceRequest, physicalId: string): string {
+export function s3ClaimOf({ StackId, LogicalResourceId }: ResourceRequest, physicalId: string): string {
   return digest([stackLineage(StackId), LogicalResourceId, physicalId]);
 }
 
@@ -30,7 +30,7 @@ export async function copyClaimed(scope: Scope, from: S3Location, to: S3Location
   await copy(scope, from, to, { ...source, Metadata: { ...source?.Metadata, ...metadata } });
 }
 
-export async function releaseObject(scope: Scope, location: S3Location, claim: string): Promise<void> {
+export async function withdrawS3Claim(scope: Scope, location: S3Location, claim: string): Promise<void> {
   const existing = await head(scope, location);
   if (!existing || !claimsOn(existing).includes(claim)) return;
   const others = claimsOn(existing).filter((other) => other !== claim);

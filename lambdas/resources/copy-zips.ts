@@ -1,6 +1,6 @@
 import pMap from 'p-map';
 import { inBatches } from '../aws/paging.ts';
-import { claimOf, copyClaimed, releaseObject } from '../aws/s3-claims.ts';
+import { copyClaimed, s3ClaimOf, withdrawS3Claim } from '../aws/s3-claims.ts';
 import { type CopyZipsProperties, copyZips } from '../contract/copy-zips.ts';
 import { digest } from '../runtime/digest.ts';
 import { defineResource, type Step } from '../runtime/resource.ts';
@@ -18,7 +18,7 @@ export const copyZipsResource = defineResource({
     step.fixId(physicalId);
     // The "copies" would be the originals, which a Delete must never remove.
     if (SourceBucket === DestBucket) return { physicalId };
-    const claim = claimOf(step.request, physicalId);
+    const claim = s3ClaimOf(step.request, physicalId);
     await forEachKey(step, 'copying to', (Key) =>
       copyClaimed(step, { Bucket: SourceBucket, Key }, { Bucket: DestBucket, Key }, claim),
     );
@@ -31,9 +31,9 @@ export const copyZipsResource = defineResource({
     const physicalId = request.PhysicalResourceId?.startsWith(ID_PREFIX)
       ? request.PhysicalResourceId
       : idOf(properties);
-    const claim = claimOf(request, physicalId);
+    const claim = s3ClaimOf(request, physicalId);
     await forEachKey(step, 'removing copies from', (Key) =>
-      releaseObject(step, { Bucket: properties.DestBucket, Key }, claim),
+      withdrawS3Claim(step, { Bucket: properties.DestBucket, Key }, claim),
     );
   },
 });

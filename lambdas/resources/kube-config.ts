@@ -2,7 +2,7 @@ import { stringify } from 'yaml';
 import { describeCluster } from '../aws/eks.ts';
 import { writeKubeconfig } from '../aws/kubeconfig-writer.ts';
 import { parseS3Url, s3UrlOf } from '../aws/s3.ts';
-import { claimMetadata, claimOf, releaseObject } from '../aws/s3-claims.ts';
+import { claimMetadata, s3ClaimOf, withdrawS3Claim } from '../aws/s3-claims.ts';
 import { regionOfArn } from '../aws/sdk.ts';
 import { type KubeConfigProperties, kubeConfig } from '../contract/kube-config.ts';
 import { defineResource, type Step } from '../runtime/resource.ts';
@@ -22,7 +22,7 @@ export const kubeConfigResource = defineResource({
     const { S3BucketName: Bucket, S3Key: Key, KmsKeyArn, EncryptionContext } = step.properties;
     const path = s3UrlOf({ Bucket, Key });
     const cluster = await clusterOf(step);
-    const metadata = await claimMetadata(step, { Bucket, Key }, claimOf(step.request, path));
+    const metadata = await claimMetadata(step, { Bucket, Key }, s3ClaimOf(step.request, path));
     step.fixId(path);
     await writeKubeconfig(step, path, kubeconfigFor(cluster), {
       kmsKeyId: KmsKeyArn,
@@ -34,7 +34,7 @@ export const kubeConfigResource = defineResource({
 
   async remove(step) {
     const path = pathToRemove(step);
-    if (path) await releaseObject(step, parseS3Url(path), claimOf(step.request, path));
+    if (path) await withdrawS3Claim(step, parseS3Url(path), s3ClaimOf(step.request, path));
   },
 });
 

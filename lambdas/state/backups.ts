@@ -8,10 +8,9 @@ import { revertObject } from '../kube/apply/hand-over.ts';
 import { appliedContent } from '../kube/apply/managed-fields.ts';
 import { hasStatus, onStatus } from '../kube/client/api-failure.ts';
 import type { KubeClient } from '../kube/client/client.ts';
-import { FIELD_MANAGER } from '../kube/client/client.ts';
 import { type KubeObject, labelOf, type ObjectRef, refOf } from '../kube/object.ts';
 import { type Claim, type Claimant, isSameClaimant, type Ownership, ownershipOf } from './claims.ts';
-import { HELM_FIELD_MANAGER, isReleasesClaim } from './helm-marks.ts';
+import { isReleasesClaim, RELEASE_NAME, RELEASE_NAMESPACE } from './helm-marks.ts';
 import { withOwnership } from './marks.ts';
 import {
   BACKUP_LABEL,
@@ -28,6 +27,8 @@ import { withKeysOf } from './namespace-keys.ts';
 const APPLIED_KEY = 'content.v1.json.gz';
 /** The whole object, with the record of who set each field. */
 const WHOLE_KEY = 'object.v1.json.gz';
+/** Helm signs with the name of its binary. */
+const OUR_MANAGERS = /^cfn-kube$|^helm/;
 const REFUSED = [400, 403, 422];
 
 export interface Overwrite {
@@ -75,7 +76,7 @@ export async function restoreBackup(
   const saved = parseJson(gunzipSync(Buffer.from(String(packed), 'base64')).toString()) as KubeObject;
   const body = withOwnership(withKeysOf(ownership?.claims ?? [], saved, live), ownership);
   const restoring = data[WHOLE_KEY]
-    ? revertObject(client, body, live, [FIELD_MANAGER, HELM_FIELD_MANAGER])
+    ? revertObject(client, body, withoutMarks(live), OUR_MANAGERS)
     : applyObject(client, body, live);
   if (await restoring.catch(onStatus(REFUSED, undefined))) return true;
   client.scope.log.warn(`The cluster refused to change ${labelOf(refOf(live))} back to its earlier content`);
@@ -127,6 +128,13 @@ export async function sweepBackups(
 export async function dropBackupIfUnused(client: KubeClient, backup: string, of: ObjectRef | undefined): Promise<void> {
   const object = of && (await client.get(of, { metadataOnly: true }));
   if (!object || !backupsOf(ownershipOf(object)).includes(backup)) await dropBackups(client, [backup]);
+}
+
+/** Whoever is credited with them, the marks that an object has afterwards are those of its backup and its claims. */
+function withoutMarks(object: KubeObject): KubeObject {
+  const marks = [CLAIMS_ANNOTATION, RELEASE_NAME, RELEASE_NAMESPACE];
+  const annotations = Object.entries(object.metadata.annotations ?? {}).filter(([key]) => !marks.includes(key));
+  return { ...object, metadata: { ...object.metadata, annotations: Object.fromEntries(annotations) } };
 }
 
 function sameTaking({ found }: Claim): (other: Claim) => boolean {

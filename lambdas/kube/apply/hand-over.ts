@@ -24,10 +24,11 @@ export async function revertObject(
   client: KubeClient,
   saved: KubeObject,
   live: KubeObject,
-  writers: string[],
+  writers: RegExp,
 ): Promise<KubeObject> {
   const entries = live.metadata.managedFields ?? [];
-  const others = entries.filter(({ manager = '' }) => !writers.includes(manager));
+  // The server credits the latter with all that an object had when it was first applied, which includes the writers' work.
+  const others = entries.filter(({ manager = '' }) => !writers.test(manager) && manager !== 'before-first-apply');
   const theirs = fieldsIn(others);
   const content = overlaid(saved, hasMembers(theirs) ? pick(live, theirs, fieldsIn(entries)) : {}) as KubeObject;
   const { labels, annotations } = content.metadata;

@@ -93,7 +93,7 @@ async function write(rollout: Rollout, batch: Desired[], dryRuns: Map<Desired, D
     dryRuns.delete(desired);
     await jobs.record(desired, stored);
   };
-  // What the dry run could not decide may depend on an earlier object, so those go last, in the manifest's order.
+  // What the dry run could not judge may depend on an earlier object, so those go last, in the manifest's order.
   const isUnjudged = (desired: Desired): boolean =>
     dryRuns.has(desired) && !dryRuns.get(desired)?.result && dryRuns.get(desired)?.action !== 'recreated';
   const { true: unjudged = [], false: judged = [] } = Object.groupBy(batch, (desired) => String(isUnjudged(desired)));
