@@ -1,4 +1,10 @@
-export { HelmRelease, type HelmReleaseProps, type RepoCredentials } from './kubernetes/helm-release.ts';
+export {
+  type ChartPatch,
+  HelmRelease,
+  type HelmReleaseProps,
+  type PatchTarget,
+  type RepoCredentials,
+} from './kubernetes/helm-release.ts';
 export { KubeGet, type KubeGetProps } from './kubernetes/kube-get.ts';
 export { KubeManifest, type KubeManifestProps, type UserMapping } from './kubernetes/kube-manifest.ts';
 export { KubePatch, type KubePatchProps } from './kubernetes/kube-patch.ts';

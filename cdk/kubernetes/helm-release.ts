@@ -6,6 +6,7 @@ import { mistake, type PropNames, warn, warnOfUnknownProps } from '../mistake.ts
 import { chartSource } from './chart-source.ts';
 import { addCustomResource, attributeReader, checkSize, ownerProperties } from './custom-resource.ts';
 import { toJsonText } from './json-text.ts';
+import { patchText } from './kube-patch.ts';
 import { OWNER_PROPS, type OwnerProps } from './props.ts';
 import { allowPublicEcrLogin, PUBLIC_ECR } from './registries.ts';
 
@@ -23,6 +24,32 @@ export interface RepoCredentials {
    * @default - the public authorities
    */
   readonly caBundle?: string;
+}
+
+/** Picks objects that a chart renders. */
+export interface PatchTarget {
+  /** Such as `Deployment`. */
+  readonly kind: string;
+  /** @default - every object of the kind */
+  readonly name?: string;
+  /** @default - any */
+  readonly namespace?: string;
+  /** @default - any */
+  readonly group?: string;
+  /** @default - any */
+  readonly apiVersion?: string;
+}
+
+export interface ChartPatch {
+  /** The objects to patch, also as `Kind/name`. The deployment fails if there is none. */
+  readonly target: PatchTarget | string;
+  /** An object; a list of operations for `json`; or either as YAML or JSON text. */
+  readonly patch: string | object;
+  /**
+   * As in `kubectl patch --type`.
+   * @default 'strategic'
+   */
+  readonly patchType?: 'strategic' | 'merge' | 'json';
 }
 
 export interface HelmReleaseProps extends OwnerProps {
@@ -63,6 +90,31 @@ export interface HelmReleaseProps extends OwnerProps {
    * @default 'Create'
    */
   readonly crds?: 'Create' | 'Skip' | 'Upgrade';
+  /**
+   * Changes to the rendered objects, in order, for what the chart's values do not offer.
+   * @default - none
+   */
+  readonly patches?: ChartPatch[];
+  /**
+   * JSON pointers that are set at creation and then left to others, such as `/spec/replicas`.
+   * @default - none
+   */
+  readonly ignoreFields?: string[];
+  /**
+   * Delete and create an object whose immutable field changed.
+   * @default false
+   */
+  readonly recreate?: boolean;
+  /**
+   * `false` applies as Helm 3 does; `true` needs Helm 4.
+   * @default - server-side for a new release, and then as before
+   */
+  readonly serverSideApply?: boolean;
+  /**
+   * Do not check the values against the chart's `values.schema.json`.
+   * @default false
+   */
+  readonly skipSchemaValidation?: boolean;
 }
 
 const PROPS: PropNames<HelmReleaseProps> = {
@@ -75,7 +127,14 @@ const PROPS: PropNames<HelmReleaseProps> = {
   values: true,
   valuesUrl: true,
   crds: true,
+  patches: true,
+  ignoreFields: true,
+  recreate: true,
+  serverSideApply: true,
+  skipSchemaValidation: true,
 };
+const PATCH_PROPS: PropNames<ChartPatch> = { target: true, patch: true, patchType: true };
+const TARGET_PROPS: PropNames<PatchTarget> = { kind: true, name: true, namespace: true, group: true, apiVersion: true };
 
 /** A Helm release that the stack owns. */
 export class HelmRelease extends Construct {
@@ -105,6 +164,11 @@ export class HelmRelease extends Construct {
       ValueYaml: this.#valuesText(props.values),
       CustomValueYaml: props.valuesUrl,
       Crds: props.crds,
+      Patches: props.patches?.map((patch, index) => this.#patchEntry(patch, index)),
+      IgnoreFields: props.ignoreFields,
+      Recreate: props.recreate,
+      ServerSideApply: props.serverSideApply,
+      SkipSchemaValidation: props.skipSchemaValidation,
       ...ownerProperties(props),
     });
     if (props.adopt && !props.releaseName) {
@@ -118,6 +182,26 @@ export class HelmRelease extends Construct {
     this.revision = this.attribute('Revision');
     this.chartVersion = this.attribute('ChartVersion');
     this.appVersion = this.attribute('AppVersion');
+  }
+
+  #patchEntry(entry: ChartPatch, index: number): object {
+    const { target, patch, patchType } = entry;
+    warnOfUnknownProps(this, entry, PATCH_PROPS);
+    if (typeof target === 'object') warnOfUnknownProps(this, target, TARGET_PROPS);
+    return {
+      Target:
+        typeof target === 'object'
+          ? {
+              Kind: target.kind,
+              Name: target.name,
+              Namespace: target.namespace,
+              Group: target.group,
+              ApiVersion: target.apiVersion,
+            }
+          : target,
+      Patch: patchText(this, `patches[${index}].patch`, patch, patchType),
+      PatchType: patchType,
+    };
   }
 
   #valuesText(values: object | undefined): string | undefined {

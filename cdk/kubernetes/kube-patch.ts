@@ -46,18 +46,23 @@ export class KubePatch extends Construct {
     warnOfUnknownProps(this, props, PROPS);
     this.ref = addCustomResource(this, kubePatch, props, {
       Name: props.name,
-      Patch: this.#textOf('patch', props),
-      RestorePatch: this.#textOf('restorePatch', props),
+      Patch: patchText(this, 'patch', props.patch, props.patchType),
+      RestorePatch: patchText(this, 'restorePatch', props.restorePatch, props.patchType),
       PatchType: props.patchType,
       StateNamespace: props.stateNamespace ?? props.provider?.stateNamespace,
     }).ref;
   }
+}
 
-  #textOf(name: 'patch' | 'restorePatch', { [name]: patch, patchType }: KubePatchProps): string | undefined {
-    if (typeof patch !== 'object') return patch;
-    if (Array.isArray(patch) !== (patchType === 'json')) {
-      throw mistake(this, `${name} must be a list of operations with patchType "json", and an object otherwise`);
-    }
-    return toJsonText(this, name, patch);
+export function patchText(
+  scope: Construct,
+  name: string,
+  patch?: string | object,
+  patchType?: string,
+): string | undefined {
+  if (typeof patch !== 'object') return patch;
+  if (Array.isArray(patch) !== (patchType === 'json')) {
+    throw mistake(scope, `${name} must be a list of operations with patchType "json", and an object otherwise`);
   }
+  return toJsonText(scope, name, patch);
 }

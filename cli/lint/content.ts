@@ -5,7 +5,7 @@ import { helmRelease } from '../../lambdas/contract/helm-release.ts';
 import { type JsonObject, mapStrings, stringsIn } from '../../lambdas/contract/json.ts';
 import { kubeGet } from '../../lambdas/contract/kube-get.ts';
 import { kubeManifest } from '../../lambdas/contract/kube-manifest.ts';
-import { kubePatch } from '../../lambdas/contract/kube-patch.ts';
+import { kubePatch, type PatchProperties } from '../../lambdas/contract/kube-patch.ts';
 import { UNKNOWN_VALUE } from '../../lambdas/contract/plan.ts';
 import { validate } from '../../lambdas/contract/validate.ts';
 import { parseValues } from '../../lambdas/helm/values/parse.ts';
@@ -49,8 +49,13 @@ export function checkContent(contract: Contract, evaluated: JsonObject): Content
       return undefined;
     }
   };
-  const readText = <T>(name: string, text: string, read: (text: string, source: string) => T): T | undefined =>
-    OPEN_LINE.test(text) ? undefined : attempt([name], () => read(text.replace(OPEN_MAP, '$1{}'), name));
+  const readText = <T>(
+    name: string,
+    text: string,
+    read: (text: string, source: string) => T,
+    path = [name],
+  ): T | undefined =>
+    OPEN_LINE.test(text) ? undefined : attempt(path, () => read(text.replace(OPEN_MAP, '$1{}'), name));
 
   const checkWaits = ({ WaitFor = [], Attributes = {} }: WaitProperties, objects?: ObjectRef[]): void => {
     const check = <T extends { Object?: string }>(
@@ -70,6 +75,11 @@ export function checkContent(contract: Contract, evaluated: JsonObject): Content
     for (const [name, entry] of Object.entries(Attributes)) {
       if (!isOpen(entry.JsonPath)) check(['Attributes', name], entry, (sure) => ({ Attributes: { [name]: sure } }));
     }
+  };
+
+  const checkPatch = (path: string[], { Patch, PatchType }: PatchProperties, isTypeOpen = false): void => {
+    const body = typeof Patch === 'string' ? readText('Patch', Patch, patchOfText, path) : Patch;
+    if (body && !isTypeOpen) attempt(path, () => patchOf(PatchType, body));
   };
 
   if (contract === kubeManifest) {
@@ -93,6 +103,8 @@ export function checkContent(contract: Contract, evaluated: JsonObject): Content
     const { properties } = validate(helmRelease, given);
     if (properties.ValueYaml) readText('ValueYaml', properties.ValueYaml, parseValues);
     for (const key of Object.keys(properties.Values ?? {})) attempt(['Values', key], () => parsePath(key));
+    for (const [index, entry] of (properties.Patches ?? []).entries())
+      checkPatch(['Patches', String(index), 'Patch'], entry);
     checkWaits(properties);
   }
   if (contract === kubeGet) {
@@ -100,9 +112,7 @@ export function checkContent(contract: Contract, evaluated: JsonObject): Content
     if (JsonPath && !isOpen(JsonPath)) attempt(['JsonPath'], () => compileShellJsonPath(JsonPath));
   }
   if (contract === kubePatch) {
-    const { Patch, PatchType } = validate(kubePatch, given).properties;
-    const body = typeof Patch === 'string' ? readText('Patch', Patch, patchOfText) : Patch;
-    if (body && !isOpen(given.PatchType)) attempt(['Patch'], () => patchOf(PatchType, body));
+    checkPatch(['Patch'], validate(kubePatch, given).properties, isOpen(given.PatchType));
   }
   return { complaints };
 }

@@ -71,7 +71,19 @@ export const ownershipProperties = {
   ...stateProperties,
 };
 
-const objectSelector = z.optional(matching(/^[^/]+(\/[^/]+){1,2}$/, 'Kind/name or Kind/namespace/name'));
+export const updateProperties = {
+  IgnoreFields: optional(
+    listOf(matching(/^\/./, 'a JSON pointer, such as /spec/replicas')),
+    'JSON pointers that are set at creation and then left to others, such as `/spec/replicas`.',
+  ),
+  Recreate: withDefault(
+    flag,
+    false,
+    'Delete and create an object whose immutable field changed. Never what Protect keeps.',
+  ),
+};
+
+export const objectSelector = matching(/^[^/]+(\/[^/]+){1,2}$/, 'Kind/name or Kind/namespace/name');
 
 export const WAIT_FORMS =
   'as in kubectl wait: condition=Ready, condition=Ready=False, jsonpath={.status.phase}=Bound, create or delete';
@@ -82,14 +94,14 @@ const waitCondition = text.check(
 
 export const waitProperties = {
   WaitFor: optional(
-    listOf(z.strictObject({ Object: objectSelector, For: waitCondition }, 'must be {Object, For}')),
+    listOf(z.strictObject({ Object: z.optional(objectSelector), For: waitCondition }, 'must be {Object, For}')),
     'A list of `{Object, For}`. `For` is as in `kubectl wait`: `condition=Ready` or ' +
       '`jsonpath={.status.phase}=Bound`. `Object` is `Kind/name`, by default the first object.',
   ),
   Attributes: optional(
     z.record(
       text,
-      z.strictObject({ Object: objectSelector, JsonPath: text }, 'must be {Object, JsonPath}'),
+      z.strictObject({ Object: z.optional(objectSelector), JsonPath: text }, 'must be {Object, JsonPath}'),
       'must be a map',
     ),
     'A map of name to `{Object, JsonPath}`. Each is waited for, then returned for `GetAtt`.',

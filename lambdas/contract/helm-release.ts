@@ -3,8 +3,10 @@ import {
   ACCESS_OTHER_NAMES,
   accessProperties,
   namesACluster,
+  objectSelector,
   ownershipProperties,
   timeoutProperties,
+  updateProperties,
   waitProperties,
 } from './common.ts';
 import {
@@ -12,6 +14,7 @@ import {
   defineContract,
   fileUrl,
   flag,
+  listOf,
   matching,
   namespaceName,
   oneOf,
@@ -21,10 +24,30 @@ import {
   urlOrReference,
   withDefault,
 } from './fields.ts';
+import { patchProperties } from './kube-patch.ts';
 
 const releaseName = matching(
   /^(?=.{1,53}$)[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/,
   'a release name: at most 53 lower-case letters, digits, dashes and dots',
+);
+
+const name = z.optional(text);
+const TARGET = '{Kind, Name, Namespace, Group, ApiVersion}';
+const targetedPatch = z.strictObject(
+  {
+    Target: z.union(
+      [
+        objectSelector,
+        z.strictObject(
+          { Kind: matching(/./, 'a kind'), Name: name, Namespace: name, Group: name, ApiVersion: name },
+          `must be ${TARGET}`,
+        ),
+      ],
+      `must be Kind/name, or ${TARGET} with at least Kind`,
+    ),
+    ...patchProperties,
+  },
+  'must be {Target, Patch, PatchType}',
 );
 
 export const helmRelease = defineContract({
@@ -33,7 +56,7 @@ export const helmRelease = defineContract({
   properties: {
     Chart: optional(
       text,
-      '`name` or `alias/name` with `RepoUrl`; an archive at `https://`, `http://` or `s3://`; or `oci://host/path[:tag]`.',
+      '`name` or `alias/name` with `RepoUrl`; an archive at `https://`, `http://` or `s3://`; `oci://host/path[:tag]`; or `stable/name`.',
     ),
     RepoUrl: optional(
       urlOrReference('s3|https?|oci', 'an https://, http://, s3:// or oci:// URL'),
@@ -54,6 +77,17 @@ export const helmRelease = defineContract({
     ValueYaml: optional(text, 'Values as YAML or JSON text.'),
     CustomValueYaml: optional(fileUrl, 'The URL of a values file. It wins over `ValueYaml`.'),
     Values: optional(anyMap, 'A map whose top-level keys are `--set` paths. It wins over the other two.'),
+    SkipSchemaValidation: withDefault(flag, false, "Do not check the values against the chart's `values.schema.json`."),
+    Patches: optional(
+      listOf(targetedPatch),
+      'A list of `{Target, Patch, PatchType}` for the rendered objects. `Target` is `Kind/name` or ' +
+        '`{Kind, Name, Namespace}`, and must match something. The other two are as in `Custom::KubePatch`.',
+    ),
+    ...updateProperties,
+    ServerSideApply: optional(
+      flag,
+      '`false` applies as Helm 3 does; `true` needs Helm 4. Default: server-side for a new release, and then as before.',
+    ),
     Wait: withDefault(flag, true, 'Wait until every object of the release is ready.'),
     ...waitProperties,
     Crds: withDefault(
@@ -79,6 +113,9 @@ export const helmRelease = defineContract({
     Namespace: ['ReleaseNamespace', 'TargetNamespace'],
     CustomValueYaml: ['ValuesUrl', 'ValuesFile', 'ValueFiles', 'ValueOverrideUrl'],
     Values: ['Set', 'SetList', 'SetSensitive'],
+    Patches: ['Patch', 'PostRender', 'PostRenderers'],
+    IgnoreFields: ['IgnoreChanges', 'IgnoreDifferences'],
+    Recreate: ['ForceUpdate'],
     Crds: ['SkipCrds'],
     TimeoutMinutes: ['Timeout'],
     ...ACCESS_OTHER_NAMES,

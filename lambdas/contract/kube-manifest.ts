@@ -1,5 +1,12 @@
 import * as z from 'zod/mini';
-import { accessProperties, namesACluster, ownershipProperties, timeoutProperties, waitProperties } from './common.ts';
+import {
+  accessProperties,
+  namesACluster,
+  ownershipProperties,
+  timeoutProperties,
+  updateProperties,
+  waitProperties,
+} from './common.ts';
 import {
   anyMap,
   defineContract,
@@ -11,7 +18,6 @@ import {
   optional,
   type PropertiesOf,
   text,
-  withDefault,
 } from './fields.ts';
 
 // The Quick Start's templates pass NotFound for a caller that they could not look up.
@@ -37,15 +43,7 @@ export const kubeManifest = defineContract({
     Namespace: optional(namespaceName, "For objects that name none. Default: the context's, else `default`."),
     Wait: optional(flag, '`true` waits until every object is ready; `false` waits for no Job. Default: Jobs and CRDs.'),
     ...waitProperties,
-    IgnoreFields: optional(
-      listOf(matching(/^\/./, 'a JSON pointer, such as /spec/replicas')),
-      'JSON pointers that are set at creation and then left to others, such as `/spec/replicas`.',
-    ),
-    Recreate: withDefault(
-      flag,
-      false,
-      'Delete and create an object whose immutable field changed. Never what Protect keeps.',
-    ),
+    ...updateProperties,
     Users: optional(
       z.union([userMapping, z.array(userMapping)], 'must be {Arns, Groups, Username}, or a list of these'),
       '`{Arns, Groups, Username}`, or a list of these, merged into `aws-auth` entry by entry.',

@@ -1,15 +1,19 @@
 // Starts the Helm binary: an argument array, a bare environment, and an end before the invocation's.
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { existsSync } from 'node:fs';
+import type { Socket } from 'node:net';
 import { Failure } from '../runtime/errors.ts';
 import type { Scope } from '../runtime/resource.ts';
+import { answerRelay, installRelay, type PostRenderer } from './post-render/relay.ts';
 import { WorkFolder } from './work-folder.ts';
 
 const LAYER_PATHS = ['/opt/helm/helm', '/opt/bin/helm'];
 const INHERITED = /^(PATH|SSL_CERT_(FILE|DIR)|(HTTPS?|NO)_PROXY)$/i;
 /** The cause of a refusal comes after the content that it quotes. */
 const MOST_STDERR_CHARACTERS = 4 * 1024 * 1024;
+/** The descriptors that Helm inherits, after the standard three. */
 const KUBECONFIG_SLOT = 3;
+const RELAY_SLOT = 4;
 const LONGEST_GRACE_MS = 5000;
 
 export interface HelmCall {
@@ -19,10 +23,13 @@ export interface HelmCall {
   flags: string[];
   /** Added for Helm 4 only. */
   helm4Flags?: string[];
+  /** The setting, if any, that Helm 3 cannot honour. */
+  needsHelm4?: string;
   chart?: Uint8Array;
   revision?: number;
   /** Goes to standard input, so that it is never on disk. */
   values?: string;
+  postRender?: PostRenderer;
   kubeconfig: string;
   /** Stops Helm early. */
   signal?: AbortSignal;
@@ -50,11 +57,17 @@ export async function runHelm(scope: Scope, call: HelmCall): Promise<HelmResult>
   const folder = new WorkFolder();
   try {
     const kubeconfig = folder.writeSecret('kubeconfig', call.kubeconfig, KUBECONFIG_SLOT);
-    const environment = environmentOf(folder, kubeconfig.path);
+    const relay = call.postRender && installRelay(folder, RELAY_SLOT);
+    const environment = { ...environmentOf(folder, kubeconfig.path), ...relay?.environment };
     const operands = [call.release.name];
     if (call.chart) operands.push(folder.write('chart.tgz', call.chart));
     if (call.revision) operands.push(String(call.revision));
-    const flags = [`--namespace=${call.release.namespace}`, ...call.flags, ...(call.values ? ['--values=-'] : [])];
+    const flags = [
+      `--namespace=${call.release.namespace}`,
+      ...call.flags,
+      ...(relay?.flags ?? []),
+      ...(call.values ? ['--values=-'] : []),
+    ];
     const run = (more: string[] = []): Promise<HelmResult> =>
       // After `--` nothing can be read as a flag.
       runProcess(
@@ -73,6 +86,8 @@ export async function runHelm(scope: Scope, call: HelmCall): Promise<HelmResult>
       if (!refusedAFlag(result)) return result;
       helm3Binaries.add(binary);
     }
+    if (call.needsHelm4)
+      throw new Failure(`${call.needsHelm4} needs Helm 4, and ${binary} is Helm 3. Leave it out, or use our layer`);
     const result = await run();
     if (!refusedAFlag(result)) return result;
     throw new Failure(`The Helm at ${binary} is too old (${result.error}). Use a layer with Helm 3.17 or later`);
@@ -118,8 +133,11 @@ function runProcess(
     const child = spawn(binary, args, {
       cwd: environment.HOME,
       env: environment,
-      stdio: ['pipe', 'pipe', 'pipe', kubeconfig],
+      stdio: ['pipe', 'pipe', 'pipe', kubeconfig, call.postRender ? 'pipe' : 'ignore'],
     }) as ChildProcessWithoutNullStreams;
+    const relay = child.stdio[RELAY_SLOT] as Socket | null;
+    const relaying = relay && call.postRender ? answerRelay(relay, call.postRender) : Promise.resolve();
+    relaying.catch(() => {}); // thrown once Helm has ended
     const stdout: Buffer[] = [];
     let stderr = '';
     let killTimer: NodeJS.Timeout | undefined;
@@ -128,6 +146,7 @@ function runProcess(
       // A wrapper script's own child would hold these open.
       child.stdout.destroy();
       child.stderr.destroy();
+      relay?.destroy();
     };
     // SIGTERM lets Helm record a failure. Half of the time that is left is ours, to tidy up after it.
     const stop = (): void => {
@@ -156,7 +175,7 @@ function runProcess(
       tidy();
       const ending = code === 0 ? 'succeeded' : killTimer ? 'stopped' : signal ? 'killed' : 'failed';
       const error = errorIn(stderr) || `Helm ended with ${signal ?? `status ${code}`}`;
-      resolve({ ending, stdout: Buffer.concat(stdout).toString(), error });
+      resolve(relaying.then(() => ({ ending, stdout: Buffer.concat(stdout).toString(), error })));
     });
   });
 }
@@ -164,6 +183,7 @@ function runProcess(
 function errorIn(stderr: string): string {
   return stderr
     .slice(Math.max(0, stderr.search(/^Error: /m)))
+    .replace(/^failed to load plugins: .*/, '') // Helm 3, on the relay's plugin for Helm 4
     .replace(/^Error: ((INSTALLATION|UPGRADE) FAILED: )?/, '')
     .replace(/\s*Use --debug flag.*/s, '')
     .trim();

@@ -1,6 +1,16 @@
-import { closeSync, existsSync, mkdtempSync, openSync, readdirSync, rmSync, unlinkSync, writeFileSync } from 'node:fs';
+import {
+  closeSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  openSync,
+  readdirSync,
+  rmSync,
+  unlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 
 const PREFIX = 'cfn-kube-helm-';
 
@@ -14,8 +24,9 @@ export class WorkFolder {
     this.path = mkdtempSync(join(tmpdir(), `${PREFIX}${process.pid}-`));
   }
 
-  write(name: 'chart.tgz', content: Uint8Array): string {
+  write(name: 'chart.tgz' | 'relay.cjs' | 'plugins/relay/plugin.yaml', content: Uint8Array | string): string {
     const path = join(this.path, name);
+    mkdirSync(dirname(path), { recursive: true });
     writeFileSync(path, content, { mode: 0o600 });
     return path;
   }

@@ -32,6 +32,9 @@ Resources:
       ClusterName: !Ref ClusterName
       Namespace: default
       Chart: !Ref Chart
+      Patches:
+        - Target: { Kind: Service }
+          Patch: { metadata: { labels: { patched: "yes" } } }
 
   Check:
     Type: Custom::KubeManifest

@@ -23,6 +23,30 @@ function sent(Construct, props, values = {}) {
   return { ...properties, template, assetPath };
 }
 
+test("a release's patches travel as text, beside its other settings", () => {
+  const props = {
+    chart: 's3://charts/app.tgz',
+    patches: [
+      { target: { kind: 'Deployment', name: 'web' }, patch: { spec: { replicas: 2, paused: null } } },
+      { target: 'Service/web', patchType: 'json', patch: [{ op: 'remove', path: '/spec/type' }] },
+    ],
+    ignoreFields: ['/spec/replicas'],
+  };
+  const flags = { recreate: true, serverSideApply: false, skipSchemaValidation: true };
+  const properties = sent(HelmRelease, { ...props, ...flags });
+  expect(properties.Patches).toEqual([
+    { Target: { Kind: 'Deployment', Name: 'web' }, Patch: '{"spec":{"replicas":2,"paused":null}}' },
+    { Target: 'Service/web', PatchType: 'json', Patch: '[{"op":"remove","path":"/spec/type"}]' },
+  ]);
+  const { IgnoreFields, Recreate, ServerSideApply, SkipSchemaValidation } = properties;
+  expect(String([IgnoreFields, Recreate, ServerSideApply, SkipSchemaValidation])).toBe(
+    '/spec/replicas,true,false,true',
+  );
+  expect(() => sent(HelmRelease, { ...props, patches: [{ target: 'Service/web', patch: [] }] })).toThrow(
+    'patches[0].patch must be a list of operations with patchType "json"',
+  );
+});
+
 describe('JSON text', () => {
   test('numbers, booleans, nulls, empty collections and large integers keep their types', () => {
     const values = {

@@ -59,8 +59,9 @@ test('every function works with no rights and a read-only code folder, and leave
   await succeeds(manifest.create({ Namespace: place.Namespace, Manifest, ...(await h.storeKubeconfig()) }));
   expect(atob((await h.get(at('secrets', 'login'))).data.word)).toBe('sesame');
 
-  await succeeds(resource.create({ ...place, Chart: h.chart([SERVICE]) }));
-  expect(await h.get(at('services', 'app-web'))).toBeDefined();
+  const Patches = [{ Target: 'Service/app-web', Patch: { metadata: { labels: { patched: 'yes' } } } }];
+  await succeeds(resource.create({ ...place, Chart: h.chart([SERVICE]), Patches }));
+  expect((await h.get(at('services', 'app-web'))).metadata.labels.patched).toBe('yes');
   const cleanup = h.resource('Custom::DeleteBucketContents');
   await succeeds(cleanup.create({ Bucket: 'kubeconfigs' }));
   await Promise.all([manifest, resource].map((one) => succeeds(one.delete())));

@@ -143,6 +143,13 @@ export class Resource {
     return this.update(this.previous, overrides);
   }
 
+  /** What `diff` or `drift` asks the gateway about an Update to these properties. */
+  planCall(Plan: 'diff' | 'drift', properties = this.properties): object {
+    const ids = { ...this.identity, RequestId: randomUUID(), PhysicalResourceId: this.physicalId };
+    const both = { ResourceProperties: stringified(this.complete(properties)), OldResourceProperties: this.properties };
+    return { Plan, Request: { ...ids, RequestType: 'Update', ...both } };
+  }
+
   delete(overrides: Event = {}): Promise<Answer> {
     return this.request({ RequestType: 'Delete', PhysicalResourceId: this.physicalId, ...overrides });
   }

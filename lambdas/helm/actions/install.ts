@@ -5,20 +5,20 @@ import { STEP_LABEL } from '../../state/names.ts';
 import { mentions } from '../chart/archive.ts';
 import { crdsOf } from '../chart/subcharts.ts';
 import { applyCrds, type CrdPolicy } from '../objects/crds.ts';
+import { REPEATED_KEY } from '../objects/dry-run.ts';
 import { guardLeavingObjects } from '../objects/guard.ts';
 import { checkHooks } from '../objects/hook-objects.ts';
 import { without } from '../objects/live.ts';
 import { planTakeovers, removeInheritedFields, takeOver } from '../objects/takeover.ts';
 import { rewriteRecord } from '../release/records.ts';
 import type { Operation } from '../release/release.ts';
+import { applyMethodOf, wantsServerSide } from './apply-method.ts';
 import type { Content } from './content.ts';
 import { hooksOf } from './hooks.ts';
 import type { MonitorOptions } from './monitor.ts';
+import { recreating } from './recreating.ts';
 import { render } from './render.ts';
 import { type RunResult, run } from './run.ts';
-
-// With server-side apply the API server checks every field. Helm's own check would only double the time of a run.
-const SERVER_SIDE = ['--server-side=true', '--force-conflicts', '--disable-openapi-validation'];
 
 const HOOK_WORDS = /helm\.sh\/hook|(pre|post)-install/;
 
@@ -35,19 +35,20 @@ export async function install(
 ): Promise<RunResult> {
   const { step, release } = operation;
   const { chart, values, call } = content;
+  const { Recreate } = step.properties;
   const isUpgrade = lease.verb === 'upgrade';
   if (crds !== 'Skip') await applyCrds(release.client, crdsOf(chart, values), crds, release.namespace);
   // Helm checks the owners of a first install's objects itself, so only a chart with hooks need be rendered first.
-  const rendered = isUpgrade || mayHaveHooks(operation, content) ? await render(operation, content) : undefined;
+  const rendered =
+    isUpgrade || Recreate || mayHaveHooks(operation, content) ? await render(operation, content) : undefined;
   const hooks = hooksOf(rendered, lease.verb);
   const takeovers = await planTakeovers(operation, rendered?.objects ?? []);
   await checkHooks(operation, hooks);
   if (rendered && isUpgrade) await guardLeavingObjects(operation, rendered.objects);
   await takeOver(operation, takeovers);
-  // A release from Helm 3 stays with client-side apply, which accepts charts that server-side apply refuses.
-  const isServerSide =
-    !step.checkpoint.isClientSide && (!isUpgrade || (await release.record(lease.revision - 1))?.apply_method === 'ssa');
-  const attempt = (): Promise<RunResult> =>
+  const previous = isUpgrade ? await release.record(lease.revision - 1) : undefined;
+  const isServerSide = !step.checkpoint.isClientSide && wantsServerSide(step.properties, previous);
+  const runOnce = (): Promise<RunResult> =>
     run(operation, lease, {
       ...call,
       flags: [
@@ -56,18 +57,20 @@ export async function install(
         `--labels=${STEP_LABEL}=${lease.step}`,
         ...(rendered ? [] : ['--no-hooks']),
       ],
-      helm4Flags: isServerSide ? SERVER_SIDE : ['--server-side=false'],
+      ...applyMethodOf(step.properties, isServerSide),
+      content,
       given: values,
       mayHaveHooks: hooks.length > 0,
       // Only Helm can hold a hook back until the workloads are ready. All other waiting is ours.
       waits: waits && hooks.some(({ events }) => events?.includes(`post-${lease.verb}`)),
       isSuperseded,
     }).catch((error) => {
-      // Such as an `extraEnv` that repeats a name.
-      if (!isServerSide || !/duplicate entries for key/.test(messageOf(error))) throw error;
+      if (!isServerSide || step.properties.ServerSideApply || !REPEATED_KEY.test(messageOf(error))) throw error;
       step.checkpoint.isClientSide = true;
       return 'interrupted';
     });
+  const attempt = (): Promise<RunResult> =>
+    rendered && Recreate ? recreating(operation, rendered.objects, runOnce) : runOnce();
 
   let result = await attempt();
   if (result === 'obstructed') {

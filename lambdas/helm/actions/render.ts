@@ -11,14 +11,15 @@ import type { Operation } from '../release/release.ts';
 import { hasWorked } from '../release/state.ts';
 import { withoutValues } from '../values/handover.ts';
 import type { Content } from './content.ts';
-import { failureOf } from './run.ts';
+import { failureOf } from './failure.ts';
 
 export interface Rendered {
   objects: KubeObject[];
   hooks: Hook[];
 }
 
-export async function render(operation: Operation, { call, values }: Content): Promise<Rendered> {
+export async function render(operation: Operation, content: Content): Promise<Rendered> {
+  const { call, values } = content;
   const { step, release } = operation;
   const helm = async (verb: HelmCall['verb'], flags: string[]): Promise<HelmResult> => {
     const kubeconfig = await kubeconfigOf(release.client.connection);
@@ -39,7 +40,8 @@ export async function render(operation: Operation, { call, values }: Content): P
     if (result.ending === 'succeeded') return withHooksApart(await release.objectsIn(result.stdout));
   }
   if (result.ending === 'stopped') step.clock.pauseIfDue(`rendering ${release.label}`);
-  throw failureOf(operation, 'rendering', withoutValues(result.error, values, [release.label]));
+  const masked = withoutValues(result.error, values, [release.label]);
+  throw await failureOf(operation, 'rendering', { raw: result.error, masked, content });
 }
 
 function withHooksApart(all: KubeObject[]): Rendered {

@@ -7,9 +7,11 @@ import { objectionsTo } from '../objects/hook-objects.ts';
 import { withLive, without } from '../objects/live.ts';
 import { entriesOf, releasesClaim, removerOf } from '../objects/ownership.ts';
 import { isForeign, planTakeovers, takeOver } from '../objects/takeover.ts';
+import { leaveFieldsOnRollback } from '../post-render/ignored-fields.ts';
 import type { Operation } from '../release/release.ts';
 import { hooksOf } from './hooks.ts';
 import type { MonitorOptions } from './monitor.ts';
+import { recreatesOnRollback, recreating } from './recreating.ts';
 import { type RunResult, run } from './run.ts';
 
 /** Helm refuses an object that is live but not in the newest revision. The failed attempt's revision has it. */
@@ -23,6 +25,7 @@ export async function rollBack(
   { waits, isSuperseded }: MonitorOptions = {},
 ): Promise<RunResult> {
   const { step, release } = operation;
+  await leaveFieldsOnRollback(release, step.properties.IgnoreFields ?? [], revision);
   const record = await release.record(revision);
   const objects = await withoutForeign(operation, await release.objectsIn(record?.manifest), revision);
   const takeovers = await planTakeovers(operation, objects);
@@ -34,15 +37,17 @@ export async function rollBack(
   await guardLeavingObjects(operation, objects);
   await takeOver(operation, takeovers);
   const previous = await release.record(lease.revision - 1);
-  return run(operation, lease, {
-    revision,
-    flags: objection ? ['--no-hooks'] : [],
-    helm4Flags: record?.apply_method === 'ssa' ? ['--force-conflicts'] : [],
-    given: record?.config ?? {},
-    mayHaveHooks: hooks.length > 0,
-    waits: waits && hooks.some(({ events }) => events?.includes('post-rollback')),
-    isSuperseded,
-  }).catch((error) => {
+  const runOnce = (): Promise<RunResult> =>
+    run(operation, lease, {
+      revision,
+      flags: objection ? ['--no-hooks'] : [],
+      helm4Flags: record?.apply_method === 'ssa' ? ['--force-conflicts'] : [],
+      given: record?.config ?? {},
+      mayHaveHooks: hooks.length > 0,
+      waits: waits && hooks.some(({ events }) => events?.includes('post-rollback')),
+      isSuperseded,
+    });
+  return (recreatesOnRollback(operation) ? recreating(operation, objects, runOnce) : runOnce()).catch((error) => {
     if (NOT_IN_LATEST.test(messageOf(error)) && previous?.manifest !== record?.manifest) return 'interrupted';
     throw error;
   });

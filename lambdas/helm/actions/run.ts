@@ -4,7 +4,7 @@ import type { JsonObject } from '../../contract/json.ts';
 import { kubeconfigOf } from '../../kube/client/connection.ts';
 import { labelOf, refOf } from '../../kube/object.ts';
 import { formatDuration } from '../../runtime/clock.ts';
-import { Failure, TransientFailure } from '../../runtime/errors.ts';
+import { Failure } from '../../runtime/errors.ts';
 import type { Lease } from '../../state/ledger.ts';
 import { type HelmCall, type HelmResult, runHelm } from '../command.ts';
 import { withLive } from '../objects/live.ts';
@@ -12,6 +12,8 @@ import { handOverDefaultStrategies, STALE_STRATEGY } from '../objects/strategy.t
 import type { ReleaseRecord } from '../release/records.ts';
 import type { Operation } from '../release/release.ts';
 import { withoutValues } from '../values/handover.ts';
+import type { Content } from './content.ts';
+import { failureOf } from './failure.ts';
 import { type UnfinishedHook, unfinishedHook } from './hooks.ts';
 import { Monitor, type MonitorOptions } from './monitor.ts';
 
@@ -20,23 +22,14 @@ const MOST_INTERRUPTIONS = 3;
 const FAIR_SHARE = 0.6;
 /** We stop Helm; its own timeout must never come first. */
 const SPARE_TIMEOUT_S = 60;
-const PASSING_TROUBLE =
-  /cluster unreachable|connection (refused|reset)|i\/o timeout|handshake timeout|: (unexpected )?EOF|too many requests|unable to handle the request|an error on the server|etcdserver: (request timed out|leader changed)|failed calling webhook|the object has been modified|provide credentials|another operation .* is in progress/i;
-const REMEDIES: [RegExp, string][] = [
-  [/User ".*" cannot /, 'Grant this with an access policy or a role binding'],
-  [/no matches for kind/, "Install that kind's CRD first, or use a chart made for this version of Kubernetes"],
-  [
-    /immutable|updates to .* are forbidden/,
-    'Helm cannot change that field: delete the object, or give it another name',
-  ],
-];
 
 export interface RunOptions
   extends MonitorOptions,
-    Pick<HelmCall, 'flags' | 'helm4Flags' | 'chart' | 'revision' | 'values'> {
+    Pick<HelmCall, 'flags' | 'helm4Flags' | 'needsHelm4' | 'chart' | 'revision' | 'values' | 'postRender'> {
   mayHaveHooks: boolean;
   /** To keep out of messages. */
   given: JsonObject;
+  content?: Content;
 }
 
 export type RunResult =
@@ -52,7 +45,7 @@ export type RunResult =
 export async function run(
   operation: Operation,
   lease: Lease,
-  { mayHaveHooks, given, ...call }: RunOptions,
+  { mayHaveHooks, given, content, ...call }: RunOptions,
 ): Promise<RunResult> {
   const { step, release } = operation;
   const startedAt = Date.now();
@@ -75,21 +68,11 @@ export async function run(
   const hook = seen && (monitor?.withEvidence(seen) ?? seen);
   const wasWaiting = call.waits && record && !hook && (result.ending === 'stopped' || /not ready/.test(error));
   if (wasWaiting && (await isApplied(operation, record))) return 'unready';
-  if (result.ending === 'failed') throw failureOf(operation, lease.verb, error, hook);
+  if (result.ending === 'failed')
+    throw await failureOf(operation, lease.verb, { raw: result.error, masked: error, hook, content });
   if (monitor?.signal.aborted) return 'interrupted';
   checkInterruption(operation, { ...result, error }, hook?.isTroubled ? hook : undefined, startedAt);
   return 'interrupted';
-}
-
-export function failureOf({ release }: Operation, verb: string, error: string, hook?: UnfinishedHook): Failure {
-  const fact = `${release.label}: ${hook ? `the ${hook.label}` : `the ${verb}`} failed`;
-  if (PASSING_TROUBLE.test(error)) return new TransientFailure(`${fact}: ${error}`, { patienceMs: 120_000 });
-  const remedy = REMEDIES.find(([pattern]) => pattern.test(error))?.[1];
-  const wayOut = release.standsInFor?.event.endsWith('-delete')
-    ? 'Mend that, or run "helm uninstall --no-hooks", and delete again'
-    : undefined;
-  const causes = hook?.cause ? `${hook.cause}. Helm said: ${error}` : error;
-  return new Failure(`${fact}: ${causes.replace(/\.$/, '')}. ${remedy ?? wayOut ?? 'Check the chart and its values'}`);
 }
 
 /** A Job may have come and gone already. */
@@ -119,6 +102,6 @@ function checkInterruption(
   if (!hadFairShare && interruptions < MOST_INTERRUPTIONS) return;
   throw new Failure(
     `${subject} within one invocation, ${formatDuration(ranMs)}${cause}. Helm cannot outlive the function: ` +
-      'raise its timeout, or change the work into a Job of a Custom::KubeManifest',
+      'raise its timeout, or move the work into a Job of a Custom::KubeManifest',
   );
 }

@@ -36,6 +36,8 @@ const PATCH_TYPES = {
 export interface WriteOptions {
   dryRun?: boolean;
   fieldManager?: string;
+  /** The server drops a field that it does not know, as it does for Helm's client-side apply. */
+  isLenient?: boolean;
 }
 
 interface Page {
@@ -176,13 +178,18 @@ export class KubeClient extends Transport implements ClusterReader {
 
   async #write(
     ref: ObjectRef,
-    { dryRun, fieldManager = FIELD_MANAGER }: WriteOptions,
+    { dryRun, fieldManager = FIELD_MANAGER, isLenient }: WriteOptions,
     call: Partial<Call>,
   ): Promise<KubeObject> {
     return this.call<KubeObject>({
       ...call,
       path: call.path ?? (await this.pathOf(ref)),
-      query: { ...call.query, fieldManager, fieldValidation: 'Strict', dryRun: dryRun ? 'All' : undefined },
+      query: {
+        ...call.query,
+        fieldManager,
+        fieldValidation: isLenient ? 'Ignore' : 'Strict',
+        dryRun: dryRun ? 'All' : undefined,
+      },
       subject: labelOf(ref),
     });
   }

@@ -41,8 +41,12 @@ export function hideSecretData(redactor: Redactor, secretOrPatch: Json): void {
   }
 }
 
-/** A Secret, or a patch of one, as the server stores it: with `stringData` as `data`. */
-export function withoutStringData<T extends JsonObject>(secret: T): T {
+/** The server stores a Secret's `stringData` as `data`. */
+export function asStored(object: KubeObject): KubeObject {
+  return groupKind(object) === 'Secret' ? withoutStringData(object) : object;
+}
+
+function withoutStringData<T extends JsonObject>(secret: T): T {
   const { stringData, ...rest } = secret;
   if (!isJsonObject(stringData)) return secret;
   const encoded = Object.entries(stringData).map(([key, value]) => [

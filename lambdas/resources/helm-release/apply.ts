@@ -21,17 +21,17 @@ import { applyInPhases } from '../lifecycle/phases.ts';
 import { checkAdoption } from './adoption.ts';
 import { releaseAttributes } from './attributes.ts';
 import { converge } from './converge.ts';
-import { claimRelease, contentLoader, type Deploy, openRelease, prepare } from './deploy.ts';
+import { claimRelease, type Deploy, openRelease, prepare, sourcesLoader } from './deploy.ts';
 import type { ReleaseStep } from './identity.ts';
 import { RELEASE_REMOVAL, withdraw } from './remove.ts';
 
 export async function applyRelease(step: ReleaseStep): Promise<Applied> {
   checkWaitSyntax(step);
-  const content = contentLoader(step);
+  const sources = sourcesLoader(step);
   // A new release is sure to need its chart, so that downloads while we connect. A failure shows where it is awaited.
-  if (step.request.RequestType === 'Create' && !step.fixedId) content().catch(() => undefined);
+  if (step.request.RequestType === 'Create' && !step.fixedId) sources().catch(() => undefined);
   return applyInPhases(step, async (client) => {
-    const deploy = await openRelease(step, client, content);
+    const deploy = await openRelease(step, client, sources);
     return phasesOf(deploy, RELEASE_REMOVAL, workOf(deploy));
   });
 }

@@ -2,39 +2,58 @@
 
 import pMap from 'p-map';
 import type { FieldChange, ObjectChange } from '../../contract/plan.ts';
+import { dryRun } from '../../helm/objects/dry-run.ts';
 import { withHelmsMarks } from '../../helm/objects/ownership.ts';
-import type { Release } from '../../helm/release/release.ts';
+import { planRecreation, problemOf, RECREATE_REMEDY } from '../../helm/objects/recreate.ts';
+import type { Operation, Release } from '../../helm/release/release.ts';
 import { immutableFields } from '../../kube/apply/apply-object.ts';
-import { hasStatus } from '../../kube/client/api-failure.ts';
 import { PARALLEL_CALLS } from '../../kube/client/client.ts';
 import { readMany } from '../../kube/client/read-many.ts';
 import { numberAt } from '../../kube/fields.ts';
 import { type KubeObject, keyOf, labelOf, refOf } from '../../kube/object.ts';
+import { asStored } from '../../kube/patch/read.ts';
 import { Failure } from '../../runtime/errors.ts';
-import { belongsTo, HELM_FIELD_MANAGER } from '../../state/helm-marks.ts';
+import { Cascade } from '../../state/deletion/cascade.ts';
+import { dependentsIn } from '../../state/deletion/plan.ts';
+import { belongsTo } from '../../state/helm-marks.ts';
 import { diffObjects, driftOf, isUnknown, unknownFields, withKnownValues } from '../plan/field-changes.ts';
 
 export interface CompareOptions {
   /** As for `crds/`, which Helm does not mark as the release's. */
   isOutsideRelease?: boolean;
+  isServerSide?: boolean;
   /** What a release from Helm 3 applied. A dry run cannot tell which of its fields will be removed. */
   appliedClientSide?: KubeObject[];
+  recreate?: boolean;
 }
 
 export async function changesOf(
-  release: Release,
+  operation: Operation,
   objects: KubeObject[],
-  { isOutsideRelease, appliedClientSide = [] }: CompareOptions,
+  { isOutsideRelease, isServerSide = false, appliedClientSide = [], recreate }: CompareOptions,
 ): Promise<ObjectChange[]> {
-  const earlier = new Map(appliedClientSide.map((object) => [keyOf(refOf(object)), object]));
+  const { release } = operation;
+  const cascade = new Cascade(release.client);
+  const byKey = (all: KubeObject[]): Map<string, KubeObject> => new Map(all.map((one) => [keyOf(refOf(one)), one]));
+  const earlier = byKey(appliedClientSide);
+  const applied = byKey(recreate ? await release.objectsOf(release.liveRevisions()) : []);
   return compare(release, objects, async (written, live) => {
+    const key = keyOf(refOf(written));
     const wanted = isOutsideRelease ? written : withHelmsMarks(written, release);
     if (!live) return { action: 'create', fields: diffObjects(undefined, wanted) };
     const unknown = unknownFields(wanted, live);
-    const result = await dryRun(release, withKnownValues(wanted, live) as KubeObject);
-    if (result instanceof Failure && unknown.length === 0) throw result;
-    const before = earlier.get(keyOf(refOf(written)));
-    const removed = before ? diffObjects(before, written).filter(({ after }) => after === undefined) : [];
+    const result = await dryRun(release, withKnownValues(wanted, live) as KubeObject, isServerSide);
+    if (result instanceof Failure && unknown.length === 0) {
+      const refused = { written, live, fields: immutableFields(result) ?? [] };
+      if (isOutsideRelease) throw result;
+      if (!recreate) throw new Failure(`${problemOf(refused)}. ${RECREATE_REMEDY}`);
+      const deletion = await planRecreation(operation, cascade, refused);
+      return { action: 'recreate', dependents: dependentsIn(deletion), fields: diffObjects(applied.get(key), written) };
+    }
+    const before = earlier.get(key);
+    const removed = before
+      ? diffObjects(asStored(before), asStored(written)).filter(({ after }) => after === undefined)
+      : [];
     const fields = distinct([...(result instanceof Failure ? [] : diffObjects(live, result)), ...removed, ...unknown]);
     const note = isOutsideRelease || belongsTo(live, release) ? undefined : 'adopted';
     return fields.length > 0 ? { action: 'change', note, fields } : undefined;
@@ -45,7 +64,7 @@ export function driftIn(release: Release, objects: KubeObject[]): Promise<Object
   return compare(release, objects, async (written, live) => {
     const deletesItself = written.kind === 'Job' && numberAt(written, 'spec.ttlSecondsAfterFinished', -1) >= 0;
     if (!live) return deletesItself ? undefined : { action: 'delete', fields: [] };
-    const result = await dryRun(release, withHelmsMarks(written, release));
+    const result = await dryRun(release, withHelmsMarks(written, release), false);
     if (result instanceof Failure) return { action: 'change', note: 'it cannot be changed back in place', fields: [] };
     const fields = driftOf(result, live);
     return fields.length > 0 ? { action: 'change', fields } : undefined;
@@ -66,14 +85,6 @@ async function compare(
     return change ? [{ object: labelOf(refOf(written)), ...change }] : [];
   };
   return (await pMap(objects, changeOf, { concurrency: PARALLEL_CALLS })).flat();
-}
-
-/** Gives the server's refusal of an immutable field, which is as much of an answer as an object. */
-async function dryRun({ client }: Release, object: KubeObject): Promise<KubeObject | Failure> {
-  return client.apply(object, { dryRun: true, fieldManager: HELM_FIELD_MANAGER }).catch((error) => {
-    if (hasStatus(error, 422) && immutableFields(error)) return error;
-    throw error;
-  });
 }
 
 function distinct(fields: FieldChange[]): FieldChange[] {

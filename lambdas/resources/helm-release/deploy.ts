@@ -1,7 +1,8 @@
 // What a Create, an Update and their plan all start from.
 
 import type { HelmReleaseProperties } from '../../contract/helm-release.ts';
-import { type Content, loadContent } from '../../helm/actions/content.ts';
+import { type Content, loadSources, type Sources } from '../../helm/actions/content.ts';
+import { fitContent } from '../../helm/actions/fit.ts';
 import { type Operation, Release } from '../../helm/release/release.ts';
 import { classify, type ReleaseState } from '../../helm/release/state.ts';
 import type { KubeClient } from '../../kube/client/client.ts';
@@ -23,10 +24,14 @@ export interface Deploy extends Operation, Opened<HelmReleaseProperties> {
   content(): Promise<Content>;
 }
 
-export function contentLoader(step: ReleaseStep): Deploy['content'] {
-  let loading: Promise<Content> | undefined;
+export function sourcesLoader(step: ReleaseStep): () => Promise<Sources> {
+  return once(() => loadSources(step, step.properties));
+}
+
+function once<T>(load: () => Promise<T>): () => Promise<T> {
+  let loading: Promise<T> | undefined;
   return () => {
-    loading ??= loadContent(step, step.properties);
+    loading ??= load();
     return loading;
   };
 }
@@ -35,7 +40,7 @@ export function contentLoader(step: ReleaseStep): Deploy['content'] {
 export async function openRelease(
   step: ReleaseStep,
   client: KubeClient,
-  content = contentLoader(step),
+  sources = sourcesLoader(step),
 ): Promise<Deploy> {
   const { request, properties } = step;
   const opening = openInventory(step, client);
@@ -44,7 +49,8 @@ export async function openRelease(
   const [opened] = await Promise.all([opening, release.refresh()]);
   const { id, token } = identify(step, client, opened.inventory, { moving: opened.former?.named, namedAfter });
   const claimant = opened.inventory.claimant({ token, data: { namedAfter } });
-  return { ...opened, release, claimant, id, content };
+  const operation = { ...opened, release, claimant, id };
+  return { ...operation, content: once(async () => fitContent(operation, await sources())) };
 }
 
 /** A release that was kept has its ledger, and one that was deleted may have left volume claims. */

@@ -2,13 +2,18 @@
 
 import { canonicalJson } from '../../contract/json.ts';
 import type { ObjectChange, Plan, PlanCall } from '../../contract/plan.ts';
+import { wantsServerSide } from '../../helm/actions/apply-method.ts';
 import { hooksOf } from '../../helm/actions/hooks.ts';
+import { recreatesOnRollback } from '../../helm/actions/recreating.ts';
 import { render } from '../../helm/actions/render.ts';
 import { crdsOf } from '../../helm/chart/subcharts.ts';
 import { crdsToWrite } from '../../helm/objects/crds.ts';
 import { checkHooks } from '../../helm/objects/hook-objects.ts';
 import { without } from '../../helm/objects/live.ts';
 import { planTakeovers } from '../../helm/objects/takeover.ts';
+import { hideFormerPatchSecrets } from '../../helm/post-render/former-secrets.ts';
+import { withLiveFields } from '../../helm/post-render/ignored-fields.ts';
+import { parsePatches } from '../../helm/post-render/patches.ts';
 import type { ReleaseRecord } from '../../helm/release/records.ts';
 import type { Release } from '../../helm/release/release.ts';
 import { isOnRecord } from '../../helm/release/state.ts';
@@ -72,7 +77,7 @@ async function planDiff(deploy: Deploy): Promise<Plan> {
   for (const record of [latest, target]) await hideSecretsOf(deploy, record);
   const { objects, hooks } = content
     ? await render(deploy, content)
-    : { objects: await release.objectsIn(target?.manifest), hooks: target?.hooks };
+    : { objects: await storedObjects(deploy, target), hooks: target?.hooks };
   const verb = content ? (state.is === 'outdated' ? 'upgrade' : 'install') : 'rollback';
   await checkHooks(deploy, hooksOf({ hooks }, verb));
   const crds = content
@@ -84,6 +89,11 @@ async function planDiff(deploy: Deploy): Promise<Plan> {
   );
   const before = await release.objectsOf(release.liveRevisions());
   const isClientSide = latest !== undefined && latest.apply_method !== 'ssa';
+  const options = {
+    isServerSide: target ? target.apply_method === 'ssa' : wantsServerSide(step.properties, latest),
+    appliedClientSide: isClientSide ? before : [],
+    recreate: target ? recreatesOnRollback(deploy) : step.properties.Recreate,
+  };
   const summary = { revision: (latest?.version ?? 0) + 1, chart: content?.chart.metadata ?? target?.chart?.metadata };
   const attributes = {
     ...Object.fromEntries(numberedNames(objects.map(refOf))),
@@ -91,8 +101,8 @@ async function planDiff(deploy: Deploy): Promise<Plan> {
   };
   return {
     changes: [
-      ...(await changesOf(release, crds, { isOutsideRelease: true })),
-      ...(await changesOf(release, objects, { appliedClientSide: isClientSide ? before : [] })),
+      ...(await changesOf(deploy, crds, { isOutsideRelease: true })),
+      ...(await changesOf(deploy, objects, options)),
       ...(await objectRemovals(deploy, without(before, objects), deploy.inventory.undoesLastRequest)),
     ],
     holds: objects.map(refOf).map(labelOf),
@@ -109,7 +119,7 @@ async function planDrift(deploy: Deploy): Promise<Plan> {
   if (!record) return { changes: [aboutRelease(release, 'delete', 'it is not installed')], attributes: {} };
   const latest = await release.record(history[0]?.number ?? 0);
   for (const one of [record, latest]) await hideSecretsOf(deploy, one);
-  const changes = await driftIn(release, await release.objectsIn(record.manifest));
+  const changes = await driftIn(release, await storedObjects(deploy, record));
   if (latest && latest.manifest !== record.manifest) {
     changes.unshift(
       aboutRelease(
@@ -120,6 +130,11 @@ async function planDrift(deploy: Deploy): Promise<Plan> {
     );
   }
   return { ...(await describe(deploy, record)), changes };
+}
+
+/** With the ignored fields as they are live, so that those never differ. */
+async function storedObjects({ step, release }: Deploy, record: ReleaseRecord | undefined): Promise<KubeObject[]> {
+  return withLiveFields(release, step.properties.IgnoreFields ?? [], await release.objectsIn(record?.manifest));
 }
 
 /** A revision that is live, so that what the cluster has assigned can be read as well. */
@@ -142,9 +157,11 @@ async function describe({ step, release }: Deploy, record: ReleaseRecord): Promi
 }
 
 /** A stored revision holds secrets as they were then, which the references may no longer give. */
-async function hideSecretsOf({ step }: Deploy, record: ReleaseRecord | undefined): Promise<void> {
+async function hideSecretsOf({ step, release }: Deploy, record: ReleaseRecord | undefined): Promise<void> {
   for (const properties of [step.properties, step.oldProperties]) {
-    if (!record?.config || !properties) continue;
+    if (!record || !properties) continue;
+    hideFormerPatchSecrets(await release.objectsIn(record.manifest), parsePatches(properties.Patches), step.redactor);
+    if (!record.config) continue;
     const given = await readValues(step, { ...properties, CustomValueYaml: undefined }).catch(orElse(undefined));
     hideFormerSecrets(record.config, given, step.redactor);
   }

@@ -84,11 +84,14 @@ export async function startHelmHarness(options?: HarnessOptions) {
     const namespace = await h.namespace();
     const at = (plural, name, base = '/api/v1') => `${base}/namespaces/${namespace}/${plural}/${name}`;
     const records = async () => (await h.get(at('secrets', '?labelSelector=owner%3Dhelm'))).items;
+    const resource = h.resource('Custom::HelmRelease', ids);
     return {
       namespace,
       at,
       place: { Name: 'app', Namespace: namespace },
-      resource: h.resource('Custom::HelmRelease', ids),
+      resource,
+      plan: async (mode, properties?) =>
+        JSON.parse((await h.lambda.invoke('gateway', resource.planCall(mode, properties))).payload),
       helm: (...args) => h.helm([...args, '--namespace', namespace]),
       values: async (name = 'app') => JSON.parse((await h.get(at('configmaps', `${name}-values`))).data.values),
       statuses: async () => (await records()).map(({ metadata }) => metadata.labels.status),

@@ -1,0 +1,73 @@
+// What an error of Helm's means, and what the user can do about it.
+import { sizeRemedy } from '../../kube/client/api-failure.ts';
+import { Failure, TransientFailure } from '../../runtime/errors.ts';
+import { CLIENT_SIDE_REMEDY, ONLY_SERVER_SIDE } from '../objects/dry-run.ts';
+import { RECREATE_REMEDY } from '../objects/recreate.ts';
+import type { Operation } from '../release/release.ts';
+import { typeRemedy } from '../values/suspects.ts';
+import type { Content } from './content.ts';
+import type { UnfinishedHook } from './hooks.ts';
+
+const PASSING_TROUBLE =
+  /cluster unreachable|connection (refused|reset)|i\/o timeout|handshake timeout|: (unexpected )?EOF|too many requests|unable to handle the request|an error on the server|etcdserver: (request timed out|leader changed)|failed calling webhook|the object has been modified|provide credentials|another operation .* is in progress/i;
+const SCHEMA = /values don't meet the specifications of the schema/;
+const UNREACHABLE_SCHEMA = /failing loading|Get "https?:|Could not read schema/;
+const NOT_SERVED = /(?:for name: "([^"]*)".*?)?no matches for kind "([^"]+)" in version "([^"]+)"/;
+const REMEDIES: [RegExp, string][] = [
+  [/User ".*" cannot /, 'Grant this with an access policy or a role binding'],
+  [ONLY_SERVER_SIDE, CLIENT_SIDE_REMEDY],
+  [/immutable|updates to .* are forbidden|may not change/, RECREATE_REMEDY],
+  [
+    /is invalid|denied (the )?request|violates PodSecurity/,
+    "Check the chart's values, or change the object with Patches",
+  ],
+];
+
+export interface HelmError {
+  /** In Helm's own words, which may quote secrets. */
+  raw: string;
+  /** The same, fit for a message. */
+  masked: string;
+  hook?: UnfinishedHook;
+  /** Absent when a stored revision was applied. */
+  content?: Content;
+}
+
+export async function failureOf({ release }: Operation, verb: string, error: HelmError): Promise<Failure> {
+  const { masked, hook } = error;
+  const fact = `${release.label}: ${hook ? `the ${hook.label}` : `the ${verb}`} failed`;
+  // Waiting does not give a function a route to the host of a schema.
+  if (PASSING_TROUBLE.test(masked) && !SCHEMA.test(masked)) {
+    return new TransientFailure(`${fact}: ${masked}`, { patienceMs: 120_000 });
+  }
+  const [, name = '', kind, apiVersion] = NOT_SERVED.exec(masked) ?? [];
+  if (kind && apiVersion) {
+    const cause = await release.client.discovery.explainNotServed({ apiVersion, kind, name });
+    return new Failure(`${fact}: ${cause}. In a chart, that takes another Version, other values, or Patches`);
+  }
+  const wayOut = release.standsInFor?.event.endsWith('-delete')
+    ? 'Mend that, or run "helm uninstall --no-hooks", and delete again'
+    : undefined;
+  const causes = hook?.cause ? `${hook.cause}. Helm said: ${masked}` : masked;
+  return new Failure(
+    `${fact}: ${causes.replace(/\.$/, '')}. ${remedyFor(error) ?? wayOut ?? 'Check the chart and its values'}`,
+  );
+}
+
+function remedyFor({ raw, content }: HelmError): string | undefined {
+  const aboutTypes = content && typeRemedy(raw, content);
+  if (SCHEMA.test(raw)) {
+    if (UNREACHABLE_SCHEMA.test(raw)) {
+      return "The chart's values.schema.json refers to an address that cannot be read. Set SkipSchemaValidation: true";
+    }
+    return `${aboutTypes ?? 'Correct the values'}. If the schema is wrong, set SkipSchemaValidation: true`;
+  }
+  const aboutSize = sizeRemedy(raw);
+  if (aboutSize && /\bcreate: failed to create: /.test(raw)) {
+    return (
+      'Helm keeps the chart, its values and its objects in one Secret, which may hold 1 MiB once compressed. Leave files out with .helmignore, ' +
+      'or deploy its CRDs or subcharts as resources of their own'
+    );
+  }
+  return aboutSize ?? aboutTypes ?? REMEDIES.find(([pattern]) => pattern.test(raw))?.[1];
+}

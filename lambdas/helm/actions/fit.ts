@@ -1,0 +1,50 @@
+// Decides how Helm is given a chart: which integers go as floats, and whether it needs our post-renderer. Where either
+// is in question, the chart is first rendered as it is.
+import { stringsIn } from '../../contract/json.ts';
+import { groupKind, type KubeObject } from '../../kube/object.ts';
+import { Failure, TransientFailure } from '../../runtime/errors.ts';
+import type { Operation } from '../release/release.ts';
+import { floatsWanted, mayWantFloats } from '../values/integers.ts';
+import { type Content, contentOf, type Sources } from './content.ts';
+import { render } from './render.ts';
+
+/** A rendering stops at its first error, which shows one value. */
+const MOST_RENDERINGS = 5;
+
+export async function fitContent(operation: Operation, sources: Sources): Promise<Content> {
+  const { step, release } = operation;
+  const { chart, composed, patches, properties } = sources;
+  const isAdjusted = patches.length > 0 || Boolean(properties.IgnoreFields?.length);
+  const floats = new Set<string>();
+  let content = contentOf(step, sources);
+  if (!isAdjusted && !mayWantFloats(chart, composed)) return content;
+
+  let plain: KubeObject[] = [];
+  for (let round = 0; round < MOST_RENDERINGS; round++) {
+    const { objects, evidence } = await look(operation, content);
+    const wanted = floatsWanted(evidence, chart, composed).filter((digits) => !floats.has(digits));
+    plain = objects;
+    if (wanted.length === 0) break;
+    for (const digits of wanted) floats.add(digits);
+    content = contentOf(step, sources, floats);
+  }
+  if (!isAdjusted && floats.size === 0) return content;
+  const { postRendererOf } = await import('../post-render/post-renderer.ts');
+  return { ...content, call: { ...content.call, postRender: postRendererOf(release, content, { floats, plain }) } };
+}
+
+/** A failure is only evidence here. If it lasts, the real run reports it. */
+async function look(operation: Operation, content: Content): Promise<{ objects: KubeObject[]; evidence: string }> {
+  try {
+    const rendered = await render(operation, content);
+    const hooks = await operation.release.objectsIn(rendered.hooks.map(({ manifest }) => manifest).join('\n---\n'));
+    const objects = [...rendered.objects, ...hooks];
+    const encoded = objects.flatMap((object) => (groupKind(object) === 'Secret' ? [...stringsIn(object.data)] : []));
+    const texts = [...stringsIn(objects), ...encoded.map((data) => Buffer.from(data, 'base64').toString())];
+    return { objects, evidence: texts.join('\n') };
+  } catch (error) {
+    if (error instanceof Failure && !(error instanceof TransientFailure))
+      return { objects: [], evidence: error.message };
+    throw error;
+  }
+}

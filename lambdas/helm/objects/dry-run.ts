@@ -1,0 +1,38 @@
+// Dry runs of the apply that Helm would send for one object.
+import { immutableFields } from '../../kube/apply/apply-object.ts';
+import { type ApiFailure, hasStatus } from '../../kube/client/api-failure.ts';
+import { isBuiltIn, type KubeObject, refOf } from '../../kube/object.ts';
+import { Failure } from '../../runtime/errors.ts';
+import { HELM_FIELD_MANAGER } from '../../state/helm-marks.ts';
+import type { Release } from '../release/release.ts';
+
+/** What server-side apply refuses, and client-side apply lets pass. */
+export const ONLY_SERVER_SIDE =
+  /field not declared in schema|strict decoding error|duplicate entries for key|must be of type \w+: "null"/;
+/** For this one, an install goes over to client-side apply by itself. Such as an `extraEnv` that repeats a name. */
+export const REPEATED_KEY = /duplicate entries for key/;
+export const CLIENT_SIDE_REMEDY =
+  'Server-side apply refuses what Helm 3 lets pass. Set ServerSideApply: false, or correct the object with Patches';
+
+/** For an object that exists. Gives the server's refusal of an immutable field, which is as much of an answer. */
+export async function dryRun(
+  { client }: Release,
+  object: KubeObject,
+  isServerSide: boolean,
+): Promise<KubeObject | ApiFailure> {
+  const options = { dryRun: true, fieldManager: HELM_FIELD_MANAGER };
+  try {
+    return await client.apply(object, options).catch((error) => {
+      if (!hasStatus(error, 400, 422, 500) || !ONLY_SERVER_SIDE.test(error.message)) throw error;
+      if (isServerSide && !REPEATED_KEY.test(error.message))
+        throw new Failure(`${error.message}. ${CLIENT_SIDE_REMEDY}`);
+      return client.patch(refOf(object), isBuiltIn(object) ? 'strategic' : 'merge', object, {
+        ...options,
+        isLenient: true,
+      });
+    });
+  } catch (error) {
+    if (hasStatus(error, 422) && immutableFields(error)) return error;
+    throw error;
+  }
+}

@@ -1,0 +1,108 @@
+// The property `Recreate`: we delete an object whose immutable field changes, and Helm, finding it gone, creates it.
+import pMap from 'p-map';
+import { assertCreatable, immutableFields } from '../../kube/apply/apply-object.ts';
+import { awaitGone } from '../../kube/apply/delete-object.ts';
+import { ApiFailure, hasStatus } from '../../kube/client/api-failure.ts';
+import { PARALLEL_CALLS } from '../../kube/client/client.ts';
+import { groupKind, type KubeObject, labelOf, refOf } from '../../kube/object.ts';
+import { Failure, TransientFailure } from '../../runtime/errors.ts';
+import { ownershipOf } from '../../state/claims.ts';
+import { Cascade } from '../../state/deletion/cascade.ts';
+import type { Deletion } from '../../state/deletion/decide.ts';
+import { decideRecreation } from '../../state/deletion/recreate.ts';
+import { carryOutDeletion } from '../../state/deletion/remove.ts';
+import { isKeptByHelm, RESOURCE_POLICY } from '../../state/helm-marks.ts';
+import type { Operation } from '../release/release.ts';
+import { dryRun } from './dry-run.ts';
+import { type Pair, withLive } from './live.ts';
+import { isReleases, releasesClaim, withHelmsMarks } from './ownership.ts';
+
+/** How the server's refusal reads inside an error of Helm's. */
+const REFUSAL = /(\S+) "([^"]+)" is invalid: \[?([^\s:]+): [^\n&]*(?:immutable|are forbidden|may not change)/g;
+
+export const RECREATE_REMEDY =
+  'Set Recreate: true to delete and create the object, or leave the field as it is with IgnoreFields';
+
+export interface Refused extends Pair {
+  fields: string[];
+}
+
+/** Deletes those of the objects that cannot be changed in place: all of them, or none. */
+export async function clearForRecreation(operation: Operation, objects: KubeObject[]): Promise<void> {
+  const { release } = operation;
+  const refusalOf = async (pair: Pair): Promise<Refused[]> => {
+    // Any other refusal is for Helm to report.
+    const result = await dryRun(release, withHelmsMarks(pair.written, release), false).catch((error) => {
+      if (!(error instanceof Failure) || error instanceof TransientFailure) throw error;
+    });
+    return result instanceof ApiFailure ? [{ ...pair, fields: immutableFields(result) ?? [] }] : [];
+  };
+  const refused = await pMap(await ownPairs(operation, objects), refusalOf, { concurrency: PARALLEL_CALLS });
+  await remove(operation, refused.flat());
+}
+
+/**
+ * The same for the objects that Helm's `error` names. A dry run misses a field that only goes away under client-side
+ * apply. False if it names none.
+ */
+export async function clearAfterRefusal(operation: Operation, objects: KubeObject[], error: string): Promise<boolean> {
+  const fields = new Map([...error.matchAll(REFUSAL)].map(([, kind, name, field = '']) => [`${kind}/${name}`, field]));
+  const fieldOf = (object: KubeObject): string | undefined =>
+    fields.get(`${groupKind(object)}/${object.metadata.name}`);
+  const pairs = await ownPairs(operation, objects.filter(fieldOf));
+  // The error gives no namespace.
+  if (pairs.length === 0 || pairs.length > fields.size) return false;
+  await remove(
+    operation,
+    pairs.map((pair) => ({ ...pair, fields: [fieldOf(pair.written) ?? ''] })),
+  );
+  return true;
+}
+
+/** Fails if the object must stay. It writes nothing. */
+export async function planRecreation(operation: Operation, cascade: Cascade, refused: Refused): Promise<Deletion> {
+  const { written, live } = refused;
+  const problem = problemOf(refused);
+  if ([written, live].some(isKeptByHelm)) {
+    throw new Failure(
+      `${problem}, and Recreate will not delete it because it has the annotation ${RESOURCE_POLICY}: keep. ` +
+        'Give it a new name, or delete it yourself',
+    );
+  }
+  const { OnDelete: policy } = operation.step.properties;
+  const isAdopting = !isSolelyOurs(operation, live);
+  const deletion = await decideRecreation(cascade, { live, wanted: written, policy, problem, isAdopting });
+  await assertCreatable(operation.release.client, written, { isLenient: true });
+  return deletion;
+}
+
+export function problemOf({ written, fields }: Omit<Refused, 'live'>): string {
+  return `${labelOf(refOf(written))}: ${fields.join(', ')} is immutable`;
+}
+
+/** False while a rollback would have to give the object back to someone. */
+function isSolelyOurs(operation: Operation, live: KubeObject): boolean {
+  const own = releasesClaim(operation, live);
+  const isShared = (ownershipOf(live)?.claims.length ?? 0) > (own ? 1 : 0);
+  return isReleases(operation, live) && !isShared && own?.found?.request !== operation.inventory.token;
+}
+
+async function ownPairs(operation: Operation, objects: KubeObject[]): Promise<Pair[]> {
+  return (await withLive(operation.release.client, objects)).filter(({ live }) => isReleases(operation, live));
+}
+
+async function remove(operation: Operation, refused: Refused[]): Promise<void> {
+  const { step, release } = operation;
+  const cascade = new Cascade(release.client);
+  const deletions = await pMap(refused, (one) => planRecreation(operation, cascade, one), { concurrency: 1 });
+  const going: KubeObject[] = [];
+  for (const deletion of deletions) {
+    const label = labelOf(refOf(deletion.object));
+    const deleted = await carryOutDeletion(release.client, deletion).catch((error) => {
+      throw hasStatus(error, 409) ? new TransientFailure(`${label} keeps changing, so it cannot be recreated`) : error;
+    });
+    going.push(...deleted);
+    step.log.info(`${label} deleted, to be recreated`);
+  }
+  if (going.length > 0) await awaitGone(release.client, going);
+}

@@ -1,0 +1,53 @@
+// What we change between Helm's rendering and its storing and applying, so that a chart never has to be forked.
+import type { HelmReleaseProperties } from '../../contract/helm-release.ts';
+import { isJsonObject, type Json, type JsonObject } from '../../contract/json.ts';
+import { type KubeObject, keyOf, refOf } from '../../kube/object.ts';
+import type { Chart } from '../chart/archive.ts';
+import { crdsOf } from '../chart/subcharts.ts';
+import type { Release } from '../release/release.ts';
+import { valueAt } from '../value-tree.ts';
+import { withoutExponents } from '../values/integers.ts';
+import { editDocuments } from './documents.ts';
+import { leaveFields } from './ignored-fields.ts';
+import { applyPatches, type TargetedPatch } from './patches.ts';
+import type { PostRenderer } from './relay.ts';
+
+interface Wanted {
+  chart: Chart;
+  values: JsonObject;
+  patches: TargetedPatch[];
+  properties: Pick<HelmReleaseProperties, 'IgnoreFields'>;
+}
+
+interface Seen {
+  /** Integers that the chart needs as floats, which Go prints with an exponent. */
+  floats: ReadonlySet<string>;
+  /** The objects as the chart renders them with no post-renderer. */
+  plain: KubeObject[];
+}
+
+export function postRendererOf(release: Release, wanted: Wanted, { floats, plain }: Seen): PostRenderer {
+  const { chart, values, patches, properties } = wanted;
+  const twins = new Map(plain.map((object) => [keyOf(refOf(object)), object]));
+  return (stream) =>
+    editDocuments(release, withoutExponents(stream, floats), async (rendered) => {
+      for (const one of rendered) {
+        one.object &&= withLastLineFeeds(one.object, twins.get(keyOf(refOf(one.object)))) as KubeObject;
+      }
+      if (patches.length > 0) await applyPatches(release.client, patches, rendered, crdsOf(chart, values));
+      await leaveFields(release, properties.IgnoreFields ?? [], rendered);
+    });
+}
+
+/** Helm 4.2.0 gives a post-renderer a block of text that stands right before a `---` without its last line feed. */
+function withLastLineFeeds(value: Json, plain: Json | undefined): Json {
+  if (typeof value === 'string') {
+    const lost = typeof plain === 'string' && !value.endsWith('\n') && plain.endsWith('\n');
+    return lost ? `${value}\n` : value;
+  }
+  if (Array.isArray(value)) return value.map((item, index) => withLastLineFeeds(item, valueAt(plain, [index])));
+  if (!isJsonObject(value)) return value;
+  return Object.fromEntries(
+    Object.entries(value).map(([key, item]) => [key, item && withLastLineFeeds(item, valueAt(plain, [key]))]),
+  );
+}
