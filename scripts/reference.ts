@@ -19,7 +19,8 @@ The package also holds these definitions as JSON schemas, one for each type, in 
 const COMMON = `## Rules for every type
 
 - A property set to \`""\` counts as not set, so a blank parameter can be passed straight through.
-- An unknown property is logged by name and ignored. One that is a near miss of a real name fails with "did you mean".
+- An unknown property is logged by name and ignored. One that is a near miss of a real name, or another tool's name for
+  it, fails with "did you mean", unless the resource is already deployed with it.
 - A Kubernetes type needs \`KubeConfigPath\` or \`ClusterName\`.
 
 ### Secret references

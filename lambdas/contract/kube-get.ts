@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import { accessProperties, namesACluster, timeoutProperties } from './common.ts';
+import { ACCESS_OTHER_NAMES, accessProperties, namesACluster, timeoutProperties } from './common.ts';
 import {
   defineContract,
   matching,
@@ -39,6 +39,12 @@ export const kubeGet = defineContract({
     ...timeoutProperties,
   },
   rules: [namesACluster],
+  otherNames: {
+    Name: ['ObjectName'],
+    Namespace: ['ObjectNamespace'],
+    Timeout: ['TimeoutSeconds'],
+    ...ACCESS_OTHER_NAMES,
+  },
   ref: "The value, or `MD5-<hex>` of it above 1,000 bytes. Never a Secret's value.",
   attributes: { Value: "The value. A Secret's is marked NoEcho." },
 });

@@ -1,5 +1,6 @@
 import * as z from 'zod/mini';
 import {
+  ACCESS_OTHER_NAMES,
   accessProperties,
   namesACluster,
   ownershipProperties,
@@ -61,6 +62,15 @@ export const kubeManifest = defineContract({
   refused: {
     HttpProxy: 'Run "cfn-kube convert" on the template: it writes a ConfigMap and two Custom::KubePatch in its place',
     VpcId: 'It belongs to HttpProxy, which "cfn-kube convert" replaces',
+  },
+  otherNames: {
+    Manifest: ['YamlBody'],
+    Url: ['ManifestUrl'],
+    Namespace: ['OverrideNamespace'],
+    Wait: ['WaitForRollout'],
+    IgnoreFields: ['IgnoreChanges', 'IgnoreDifferences'],
+    Adopt: ['Overwrite'],
+    ...ACCESS_OTHER_NAMES,
   },
   ref: "The first object's API path, such as `/api/v1/namespaces/default/configmaps/x`.",
   attributes: {

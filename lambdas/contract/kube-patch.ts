@@ -1,5 +1,12 @@
 import * as z from 'zod/mini';
-import { accessProperties, namesACluster, objectName, stateProperties, timeoutProperties } from './common.ts';
+import {
+  ACCESS_OTHER_NAMES,
+  accessProperties,
+  namesACluster,
+  objectName,
+  stateProperties,
+  timeoutProperties,
+} from './common.ts';
 import {
   anyMap,
   defineContract,
@@ -33,6 +40,13 @@ export const kubePatch = defineContract({
     ...timeoutProperties,
   },
   rules: [namesACluster],
+  otherNames: {
+    Name: ['ResourceName'],
+    Namespace: ['ResourceNamespace'],
+    Patch: ['ApplyPatch', 'ApplyPatchJson'],
+    RestorePatch: ['RestorePatchJson'],
+    ...ACCESS_OTHER_NAMES,
+  },
   ref: "The patched object's API path.",
   attributes: {},
 });

@@ -56,7 +56,7 @@ export interface ResourceType<S extends Shape = Shape> {
   /** Create and Update. */
   apply(step: Step<PropertiesOf<Contract<S>>>): Promise<Applied>;
   remove(step: Step<PropertiesOf<Contract<S>>>): Promise<void>;
-  /** Whether the resource has had exactly these properties before. */
+  /** Whether the resource has had exactly these properties before. Without it, CloudFormation is asked. */
   wasDeployed?(step: Step<PropertiesOf<Contract<S>>>): Promise<boolean>;
   /** Writes nothing. */
   plan?(step: Step<PropertiesOf<Contract<S>>>, mode: PlanCall['Plan']): Promise<Plan>;

@@ -43,7 +43,7 @@ async function isExcused(resource: ResourceType, step: AnyStep): Promise<boolean
   const { RequestType, ResourceProperties: given } = step.request;
   if (RequestType !== 'Update') return RequestType === 'Delete';
   const isOnlyNames = validate(resource.contract, given, given).problems.length === 0;
-  return isOnlyNames && (await resource.wasDeployed?.(step)) === true;
+  return isOnlyNames && ((await resource.wasDeployed?.(step)) ?? step.stack().direction === 'rollback');
 }
 
 function prepare(

@@ -21,6 +21,7 @@ test('strings become flags and numbers, blanks count as absent, and defaults fil
 test.each([
   [{ namespace: 'x' }, 'Unknown property namespace: did you mean Namespace?'],
   [{ Wiat: 'true' }, 'Unknown property Wiat: did you mean Wait?'],
+  [{ override_namespace: 'x' }, 'Unknown property override_namespace: did you mean Namespace?'],
   [{ Wait: 'yes' }, 'Wait must be true or false'],
   [{ OnDelete: 'Keep' }, 'OnDelete must be one of Protect, Delete, Retain'],
   [{ WaitFor: [{ For: 'Ready' }] }, expect.stringMatching(/^WaitFor\[0\].For must be as in kubectl wait: condition=/)],
