@@ -1,6 +1,6 @@
 // What an error of Helm's means, and what the user can do about it.
 import { sizeRemedy } from '../../kube/client/api-failure.ts';
-import { Failure, TransientFailure } from '../../runtime/errors.ts';
+import { Failure, messageOf, TransientFailure } from '../../runtime/errors.ts';
 import { CLIENT_SIDE_REMEDY, ONLY_SERVER_SIDE } from '../objects/dry-run.ts';
 import { RECREATE_REMEDY } from '../objects/recreate.ts';
 import type { Operation } from '../release/release.ts';
@@ -42,7 +42,7 @@ export async function failureOf({ release }: Operation, verb: string, error: Hel
   }
   const [, name = '', kind, apiVersion] = NOT_SERVED.exec(masked) ?? [];
   if (kind && apiVersion) {
-    const cause = await release.client.discovery.explainNotServed({ apiVersion, kind, name });
+    const cause = await release.client.typeOf({ apiVersion, kind, name }).then(() => masked, messageOf);
     return new Failure(`${fact}: ${cause}. In a chart, that takes another Version, other values, or Patches`);
   }
   const wayOut = release.standsInFor?.event.endsWith('-delete')

@@ -1,6 +1,6 @@
 // The property `Recreate`: we delete an object whose immutable field changes, and Helm, finding it gone, creates it.
 import pMap from 'p-map';
-import { assertCreatable, immutableFields } from '../../kube/apply/apply-object.ts';
+import { immutableFields } from '../../kube/apply/apply-object.ts';
 import { awaitGone } from '../../kube/apply/delete-object.ts';
 import { ApiFailure, hasStatus } from '../../kube/client/api-failure.ts';
 import { PARALLEL_CALLS } from '../../kube/client/client.ts';
@@ -9,7 +9,7 @@ import { Failure, TransientFailure } from '../../runtime/errors.ts';
 import { ownershipOf } from '../../state/claims.ts';
 import { Cascade } from '../../state/deletion/cascade.ts';
 import type { Deletion } from '../../state/deletion/decide.ts';
-import { decideRecreation } from '../../state/deletion/recreate.ts';
+import { assertCreatable, decideRecreation } from '../../state/deletion/recreate.ts';
 import { carryOutDeletion } from '../../state/deletion/remove.ts';
 import { isKeptByHelm, RESOURCE_POLICY } from '../../state/helm-marks.ts';
 import type { Operation } from '../release/release.ts';

@@ -1,7 +1,7 @@
 // One object's server-side apply, made to accept all that `kubectl apply` accepts.
 import { canonicalJson, isJsonObject, type Json, type JsonObject } from '../../contract/json.ts';
 import { type ApiFailure, hasStatus } from '../client/api-failure.ts';
-import type { KubeClient, WriteOptions } from '../client/client.ts';
+import type { KubeClient } from '../client/client.ts';
 import { valueAt } from '../fields.ts';
 import type { KubeObject } from '../object.ts';
 
@@ -51,17 +51,6 @@ export async function applyObject(
       { dryRun },
     );
   }
-}
-
-/** The server validates before it looks for the name, so this proves a new object good while the old one is still there. */
-export async function assertCreatable(
-  client: KubeClient,
-  object: KubeObject,
-  options: WriteOptions = {},
-): Promise<void> {
-  await client.create(object, { ...options, dryRun: true }).catch((error) => {
-    if (!hasStatus(error, 409) && !/already allocated|exceeded quota/.test(error.message)) throw error;
-  });
 }
 
 /** The fields that an update may not change, when those are the server's only complaint. */

@@ -1,7 +1,7 @@
 // Brings one object in line with the manifest, under this resource's claim.
 
 import type { KubeManifestProperties } from '../../contract/kube-manifest.ts';
-import { applyObject, assertCreatable, immutableFields, sameContent } from '../../kube/apply/apply-object.ts';
+import { applyObject, immutableFields, sameContent } from '../../kube/apply/apply-object.ts';
 import { awaitGone } from '../../kube/apply/delete-object.ts';
 import { leavingFields } from '../../kube/apply/ignore-fields.ts';
 import { foldedManagers } from '../../kube/apply/managed-fields.ts';
@@ -156,7 +156,10 @@ export class ObjectWriter {
       throw new Failure(`${problem}. Set Recreate: true to delete and create the object, or give it a new name`);
     }
     const deletion = await this.#decideRecreation(desired, live, problem);
-    await assertCreatable(this.#client, desired.body);
+    // The server validates before it looks for the name, so this proves the new object good while the old one is still there.
+    await this.#client.create(desired.body, { dryRun: true }).catch((error) => {
+      if (!hasStatus(error, 409) && !/already allocated|exceeded quota/.test(error.message)) throw error;
+    });
     return { action: 'recreated', live, deletion };
   }
 

@@ -1,6 +1,8 @@
 // `Recreate`: deleting an object in order to make it again is a deletion like any other.
 
 import type { DeletionPolicy } from '../../contract/common.ts';
+import { hasStatus } from '../../kube/client/api-failure.ts';
+import type { KubeClient, WriteOptions } from '../../kube/client/client.ts';
 import type { KubeObject } from '../../kube/object.ts';
 import { Failure } from '../../runtime/errors.ts';
 import type { Cascade } from './cascade.ts';
@@ -31,4 +33,15 @@ export async function decideRecreation(cascade: Cascade, recreation: Recreation)
     `${problem}, and Recreate will not delete it because ${decision.why}. ` +
       'Give it a new name, or set OnDelete: Delete in place of Protect',
   );
+}
+
+/** The server validates before it looks for the name, so this proves a new object good while the old one is still there. */
+export async function assertCreatable(
+  client: KubeClient,
+  object: KubeObject,
+  options: WriteOptions = {},
+): Promise<void> {
+  await client.create(object, { ...options, dryRun: true }).catch((error) => {
+    if (!hasStatus(error, 409) && !/already allocated|exceeded quota/.test(error.message)) throw error;
+  });
 }
