@@ -1,4 +1,5 @@
 // Many stacks may ensure one Namespace, each with labels and annotations of its own, so a claim on one lists its keys.
+import { managersOf } from '../kube/apply/managed-fields.ts';
 import { groupKind, type KubeObject } from '../kube/object.ts';
 import type { Claim } from './claims.ts';
 
@@ -8,6 +9,15 @@ export function declaredKeys(object: KubeObject): Pick<Claim, 'labels' | 'annota
   if (groupKind(object) !== 'Namespace') return {};
   const [labels, annotations] = METADATA_MAPS.map((map) => Object.keys(object.metadata[map] ?? {}));
   return { labels: labels?.length ? labels : undefined, annotations: annotations?.length ? annotations : undefined };
+}
+
+/** For a claim that is written on another's behalf, which only the live object can tell the keys of. */
+export function keysSetBy(manager: string, live: KubeObject): Pick<Claim, 'labels' | 'annotations'> {
+  const [labels, annotations] = METADATA_MAPS.map((map) => {
+    const entries = Object.entries(live.metadata[map] ?? {});
+    return Object.fromEntries(entries.filter(([key]) => managersOf(live, ['metadata', map, key]).includes(manager)));
+  });
+  return declaredKeys({ ...live, metadata: { labels, annotations } });
 }
 
 /** `body` with the live labels and annotations that other claims declare. */

@@ -1,4 +1,5 @@
 // Objects that a chart renders, but that exist already and are not this release's alone.
+import { canonicalJson } from '../../contract/json.ts';
 import { handedOver } from '../../kube/apply/hand-over.ts';
 import { hasStatus } from '../../kube/client/api-failure.ts';
 import { FIELD_MANAGER, PARALLEL_CALLS } from '../../kube/client/client.ts';
@@ -17,6 +18,7 @@ import {
 import { belongsTo, HELM_FIELD_MANAGER, objectClaimant, releaseOf } from '../../state/helm-marks.ts';
 import { withOwnership } from '../../state/marks.ts';
 import { MANAGED_BY_LABEL } from '../../state/names.ts';
+import { declaredKeys } from '../../state/namespace-keys.ts';
 import type { Operation } from '../release/release.ts';
 import { type Pair, withLive } from './live.ts';
 import { isReleases, releasesClaim, withHelmsMarks } from './ownership.ts';
@@ -30,8 +32,8 @@ export function isForeign(operation: Operation, live: KubeObject): boolean {
 /** Fails, naming the owner, if one of them may not be taken. It writes nothing. */
 export async function planTakeovers(operation: Operation, objects: KubeObject[]): Promise<Pair[]> {
   const pairs = await withLive(operation.release.client, objects);
-  const wanted = pairs.filter(({ live }) => !isReadyForHelm(operation, live));
-  for (const { live } of wanted) ownershipAfter(operation, live);
+  const wanted = pairs.filter((pair) => !isReadyForHelm(operation, pair));
+  for (const pair of wanted) ownershipAfter(operation, pair);
   return wanted;
 }
 
@@ -56,11 +58,12 @@ export async function removeInheritedFields(operation: Operation, objects: KubeO
   });
 }
 
-function isReadyForHelm(operation: Operation, live: KubeObject): boolean {
+function isReadyForHelm(operation: Operation, { written, live }: Pair): boolean {
   const own = releasesClaim(operation, live);
   const others = ownershipOf(live)?.claims.filter(({ generation }) => generation !== own?.generation) ?? [];
   const isMarked = belongsTo(live, operation.release) && live.metadata.labels?.[MANAGED_BY_LABEL] === 'Helm';
-  return isMarked && !own?.aside && others.every(({ aside }) => aside);
+  const hasItsKeys = !own || canonicalJson(own) === canonicalJson({ ...own, ...declaredKeys(written) });
+  return isMarked && hasItsKeys && !own?.aside && others.every(({ aside }) => aside);
 }
 
 function isOtherReleases(live: KubeObject): boolean {
@@ -68,7 +71,7 @@ function isOtherReleases(live: KubeObject): boolean {
 }
 
 /** Undefined for an object that is the release's alone, which needs no claim. */
-function ownershipAfter(operation: Operation, live: KubeObject): Ownership | undefined {
+function ownershipAfter(operation: Operation, { written, live }: Pair): Ownership | undefined {
   const { release, inventory } = operation;
   const current = ownershipOf(live);
   const request = claimRequest(operation, live);
@@ -87,7 +90,7 @@ function ownershipAfter(operation: Operation, live: KubeObject): Ownership | und
       : addClaim(current, { ...request, adopt: request.adopt || isOurs });
   const claims = claimed.claims.map((claim) =>
     claim.generation === request.claimant.generation
-      ? { ...renewed(claim, inventory.token), ...request.claimant }
+      ? { ...renewed(claim, inventory.token), ...request.claimant, ...declaredKeys(written) }
       : claim,
   );
   return { ...claimed, claims };
@@ -104,8 +107,8 @@ async function takeOverObject(operation: Operation, written: KubeObject): Promis
   const { step, release, claimant } = operation;
   const { client } = release;
   const live = await client.get(refOf(written));
-  if (!live || isReadyForHelm(operation, live)) return true;
-  const claimed = ownershipAfter(operation, live);
+  if (!live || isReadyForHelm(operation, { written, live })) return true;
+  const claimed = ownershipAfter(operation, { written, live });
   const writer = objectClaimant(claimant, release);
   const { StateNamespace: stateNamespace } = step.properties;
   const { ownership, backup } = claimed

@@ -18,10 +18,10 @@ import {
 } from '../../state/claims.ts';
 import { policyOf } from '../../state/deletion/policy.ts';
 import type { Remover } from '../../state/deletion/remove.ts';
-import { ownershipThrough, type Place, releaseOf } from '../../state/helm-marks.ts';
+import { HELM_FIELD_MANAGER, ownershipThrough, type Place, releaseOf } from '../../state/helm-marks.ts';
 import type { Entry, Generation } from '../../state/inventory.ts';
 import { currentOwnership } from '../../state/marks.ts';
-import { declaredKeys } from '../../state/namespace-keys.ts';
+import { declaredKeys, keysSetBy } from '../../state/namespace-keys.ts';
 import type { Context } from '../lifecycle/inventoried.ts';
 import type { Desired } from './desired.ts';
 
@@ -75,8 +75,12 @@ export class ManifestClaims {
   }
 
   #current(ref: ObjectRef, live: KubeObject): Ownership | undefined {
+    const marked = currentOwnership(live, this.entryOf(ref), this.claimant);
     const place = releaseOf(live);
-    return currentOwnership(live, this.entryOf(ref), this.claimant) ?? (place && this.#releases.get(keyOfPlace(place)));
+    const inRelease = marked || !place ? undefined : this.#releases.get(keyOfPlace(place));
+    if (!inRelease) return marked;
+    const keys = keysSetBy(HELM_FIELD_MANAGER, live);
+    return { ...inRelease, claims: inRelease.claims.map((claim) => ({ ...claim, ...keys })) };
   }
 
   #request(ref: ObjectRef): ClaimRequest {

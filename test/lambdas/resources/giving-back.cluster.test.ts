@@ -1,8 +1,8 @@
 // A rollback gives back what was there, and finishes.
 import { expect, test } from '@jest/globals';
-import { fails, newStackId, succeeds } from '../../support/index.ts';
+import { fails, newStackId, succeeds, unique } from '../../support/index.ts';
 import { SERVICE, startHelmHarness } from './helm-release/support.ts';
-import { configMap, deployment, job } from './kube-manifest/objects.ts';
+import { configMap, deployment, job, namespace } from './kube-manifest/objects.ts';
 
 const h = await startHelmHarness();
 const HELM = 'Custom::HelmRelease';
@@ -220,4 +220,21 @@ test.concurrent('what others set on an adopted object meanwhile survives the rol
   stack.rollBack();
   await succeeds(resource.delete());
   expect((await stack.read('x')).data).toEqual({ ...THEIRS.data, later: '1' });
+});
+
+test.concurrent.each([
+  ['manifest', 'release'],
+  ['release', 'manifest'],
+])('a Namespace that passes from a %s to a %s keeps the labels that both declare', async (from, to) => {
+  const [stack, name] = [await newStack(), unique('shared')];
+  const resources = [];
+  for (const kind of [from, to]) {
+    const { type, holding } = TYPES[kind];
+    const labelled = namespace(name, { labels: { both: 'yes', [kind]: 'yes' } });
+    resources.push(stack.add(type));
+    await succeeds(resources.at(-1).create({ ...holding(stack, [labelled]), Adopt: true }));
+  }
+  await succeeds(resources[0].delete());
+  const { labels } = (await h.get(`/api/v1/namespaces/${name}`)).metadata;
+  expect([labels.both, labels[from], labels[to]]).toEqual(['yes', undefined, 'yes']);
 });
