@@ -1,12 +1,13 @@
 // The current bundles, on top of what each release stored. The literals here are stored names: they never change.
 // The fixtures name fixed namespaces and aws-auth, so they get a sandbox of their own.
 import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
 import { afterAll, describe, expect, test } from '@jest/globals';
 import { parse } from 'yaml';
 import { startSandbox } from '../../cli/sandbox/index.ts';
 import { createHarness, fails, succeeds } from '../support/index.ts';
 import { FIXTURES, readFixture } from './fixture.ts';
-import { labelled, ROLES, SCENARIOS, settings } from './scenarios.ts';
+import { labelled, ROLES, settings } from './scenarios.ts';
 import { s3Of, serveKeylessKms } from './stored.ts';
 import { withFixture } from './thaw.ts';
 
@@ -278,12 +279,15 @@ const SEQUELS = {
 };
 
 describe.each(readdirSync(FIXTURES))('what %s stored', (release) => {
-  test.concurrent.each(Object.keys(SCENARIOS))('%s', async (name) => {
+  // A release has no fixture of a scenario that came after it.
+  const names = readdirSync(join(FIXTURES, release)).map((file) => file.split('.')[0]);
+
+  test.concurrent.each(names)('%s', async (name) => {
     for (const sequel of SEQUELS[name]) await withFixture(h, release, name, sequel);
   });
 
   test('holds no key, signed URL or local path', () => {
-    const text = JSON.stringify(Object.keys(SCENARIOS).map((name) => readFixture(release, name)));
+    const text = JSON.stringify(names.map((name) => readFixture(release, name)));
     expect(text).not.toMatch(/-----BEGIN|X-Amz-|"\/(tmp|home|root|Users)\b|127\.0\.0\.1:/);
   });
 });
