@@ -1,7 +1,5 @@
 import http from 'node:http';
 import https from 'node:https';
-import { pipeline } from 'node:stream';
-import { buffer } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { readCall } from '../../cli/sandbox/aws/call.ts';
 import { endToEnd } from '../../cli/sandbox/aws/endpoint.ts';
@@ -50,7 +48,7 @@ export async function startFaultProxy(
   const agent = new client.Agent({ keepAlive: true, ca: tls?.ca });
 
   const handle = async (incoming: http.IncomingMessage, response: http.ServerResponse) => {
-    const call = readCall(incoming, await buffer(incoming));
+    const call = readCall(incoming, Buffer.concat(await incoming.toArray()));
     const isWrite = !['GET', 'HEAD'].includes(call.method) && !call.url.searchParams.has('dryRun');
     const request: ProxiedRequest = { ...call, path: incoming.url ?? '/', isWrite, at: Date.now() };
     proxy.requests.push(request);
@@ -74,8 +72,10 @@ export async function startFaultProxy(
       } else if (response.destroyed) {
         reply.destroy(); // the caller was killed meanwhile
       } else {
-        response.writeHead(reply.statusCode ?? 502, endToEnd(reply.headers)).flushHeaders();
-        pipeline(reply, response, () => {});
+        response.writeHead(reply.statusCode ?? 502, endToEnd(reply.headers));
+        // A watch may say nothing for a long time.
+        if (call.url.searchParams.has('watch')) response.flushHeaders();
+        reply.on('error', () => response.destroy()).pipe(response.on('close', () => reply.destroy()));
       }
     });
     outgoing.on('error', () => response.destroy()).end(call.body);

@@ -20,6 +20,7 @@ export class LambdaService implements Lambda {
   private readonly busy = new Set<Environment>();
   private warm: Environment[] = [];
   private queued = 0;
+  private readonly awaitingIdle: (() => void)[] = [];
   private isStopped = false;
 
   constructor(host: Host, options: AwsOptions) {
@@ -62,7 +63,10 @@ export class LambdaService implements Lambda {
     this.queued++;
     void delivery
       .catch((error: Error) => this.log({ functionName: name, requestId: '', text: `Event lost: ${error.message}` }))
-      .finally(() => this.queued--);
+      .finally(() => {
+        this.queued--;
+        this.wakeIfIdle();
+      });
   }
 
   kill(name: string): number {
@@ -76,7 +80,7 @@ export class LambdaService implements Lambda {
   }
 
   async idle(): Promise<void> {
-    while (this.busy.size + this.queued > 0) await sleep(10);
+    while (this.busy.size + this.queued > 0) await new Promise<void>((resolve) => this.awaitingIdle.push(resolve));
   }
 
   async stop(): Promise<void> {
@@ -101,6 +105,7 @@ export class LambdaService implements Lambda {
     this.busy.delete(environment);
     this.warm = [environment, ...this.warm].filter(({ isAlive }) => isAlive);
     Object.assign(invocation, { result, endedAt: Date.now(), maxMemoryMb: environment.maxMemoryMb });
+    this.wakeIfIdle();
     return result;
   }
 
@@ -153,6 +158,10 @@ export class LambdaService implements Lambda {
         await sleep(THROTTLE_RETRY_MS * (1 + Math.random()));
       }
     }
+  }
+
+  private wakeIfIdle(): void {
+    if (this.busy.size + this.queued === 0) for (const wake of this.awaitingIdle.splice(0)) wake();
   }
 
   private log(line: LogLine): void {

@@ -40,7 +40,7 @@ process.exitCode = tally.failed > 0 ? 1 : 0;
 
 async function runLane() {
   const h = await createHarness(sandbox, { bundles: values.bundles });
-  const lane = await openLane(h);
+  const lane = await openLane(h, { tracesWrites: total === 1 });
   for (let next = queue.shift(); next; next = queue.shift()) {
     try {
       const events = await playHistory(lane, next.kind, next.n);

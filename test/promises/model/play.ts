@@ -15,8 +15,12 @@ export const KINDS = { manifests, releases, patches, neighbours };
 const ACCESS_DENIED = { status: 403, body: '<ErrorResponse><Error><Code>AccessDenied</Code></Error></ErrorResponse>' };
 
 /** A lane has its own functions, so that killing a worker hits one history alone. */
-export async function openLane(h) {
-  const lane = { h, api: await h.proxyApi(), chart: await serveChart(h), mayDescribeStacks: true };
+export async function openLane(h, { tracesWrites = false } = {}) {
+  const api = await h.proxyApi();
+  // The proxy costs as much as the API server behind it, so EKS names it only while a fault or the outsider needs it.
+  const useProxy = (isNeeded) =>
+    h.aws.clusterOverrides.set(api.access.ClusterName, isNeeded || tracesWrites ? { endpoint: api.url } : {});
+  const lane = { h, api, useProxy, tracesWrites, chart: await serveChart(h), mayDescribeStacks: true };
   h.aws.serve('cloudformation', () => (lane.mayDescribeStacks ? undefined : ACCESS_DENIED));
   return lane;
 }
@@ -44,12 +48,10 @@ export async function playHistory(lane, kind, n) {
     await h.lambda.idle();
     const writes = api.requests
       .filter(({ isWrite }) => isWrite)
-      .slice(-25)
+      .slice(-40)
       .map(({ method, url, status }) => `${method} ${url.pathname} ${status}`);
-    throw new Error(
-      `${kind} history ${n} in ${namespace}: ${error.message}\n${stack.trace.join('\n')}\nLast writes:\n${writes.join('\n')}`,
-      { cause: error },
-    );
+    const details = [...stack.trace, ...(lane.tracesWrites ? ['Last writes:', ...writes] : [])];
+    throw new Error(`${kind} history ${n} in ${namespace}: ${error.message}\n${details.join('\n')}`, { cause: error });
   } finally {
     // The harness searches these at every answer.
     for (const log of [api.requests, h.responses.requests, h.answers, h.lambda.invocations, h.lambda.logs])

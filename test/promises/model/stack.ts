@@ -34,6 +34,7 @@ export class Stack {
     const { change, ending, killAfter, duplicate, replay } = deployment;
     this.#duplicate = duplicate;
     this.#onWrite = [];
+    this.#lane.useProxy(false);
     const isDelete = change === 'delete stack';
     this.#status.set(`${this.#status.exists ? (isDelete ? 'DELETE' : 'UPDATE') : 'CREATE'}_IN_PROGRESS`);
     const killWorkers = () => ['manifest', 'helm'].map((worker) => this.#lane.h.lambda.kill(worker));
@@ -159,6 +160,7 @@ export class Stack {
       holdWrite: (count, act) => this.#afterWrites(count, () => (sent.isAnswered ? undefined : act())),
       note: (line) => this.trace.push(`! ${line}`),
     });
+    const [isHooked, proxied] = [this.#onWrite.length > 0, this.#lane.api.requests.length];
     const copies = [
       this.#deliver(sent, 'sent'),
       ...(this.#duplicate === 'at once' ? [this.#deliver(sent, 'duplicate')] : []),
@@ -166,6 +168,8 @@ export class Stack {
     this.#inFlight.push(...copies);
     const answer = await Promise.race(copies);
     sent.isAnswered = true;
+    if (isHooked && sent.event.RequestType !== 'Delete')
+      assert.ok(this.#lane.api.requests.length > proxied, 'the worker went round the proxy, so no fault was played');
     if (this.#duplicate === 'after the answer') this.#inFlight.push(this.#deliver(sent, 'duplicate'));
     return answer;
   }
@@ -183,6 +187,7 @@ export class Stack {
 
   #afterWrites(count, react) {
     let writes = 0;
+    this.#lane.useProxy(true);
     this.#onWrite.push(() => (++writes === count ? react() : undefined));
   }
 }
