@@ -28,6 +28,16 @@ const total = queue.length;
 if (total === 0) throw new Error('There is no history to play. Give a count, such as --neighbours 100');
 const tally = { passed: 0, failed: 0, events: 0 };
 
+const lanes = [];
+// A run that seems to hang says where. The sandbox cleans up after its owner.
+for (const signal of ['SIGINT', 'SIGTERM']) {
+  process.once(signal, () => {
+    for (const { describe } of lanes) if (describe) console.log(`\n${describe()}`);
+    console.log(`\nInterrupted: ${tally.passed} passed, ${tally.failed} failed`);
+    process.exit(130);
+  });
+}
+
 const running = process.env.CFN_KUBE_SANDBOX;
 const sandbox = await (running ? attachSandbox(running) : startSandbox({}));
 try {
@@ -41,6 +51,7 @@ process.exitCode = tally.failed > 0 ? 1 : 0;
 async function runLane() {
   const h = await createHarness(sandbox, { bundles: values.bundles });
   const lane = await openLane(h, { tracesWrites: total === 1 });
+  lanes.push(lane);
   for (let next = queue.shift(); next; next = queue.shift()) {
     try {
       const events = await playHistory(lane, next.kind, next.n);

@@ -34,6 +34,7 @@ export async function playHistory(lane, kind, n) {
   const namespace = await h.namespace('model');
   const model = await KINDS[kind].start(lane, namespace);
   const stack = new Stack(lane, model, namespace);
+  lane.describe = () => `${kind} history ${n} in ${namespace} is under way:\n${stack.trace.join('\n')}`;
   let counter = 0;
   const fresh = (prefix) => `${prefix}${++counter}`;
   try {
@@ -53,6 +54,7 @@ export async function playHistory(lane, kind, n) {
     const details = [...stack.trace, ...(lane.tracesWrites ? ['Last writes:', ...writes] : [])];
     throw new Error(`${kind} history ${n} in ${namespace}: ${error.message}\n${details.join('\n')}`, { cause: error });
   } finally {
+    lane.describe = undefined;
     // The harness searches these at every answer.
     for (const log of [api.requests, h.responses.requests, h.answers, h.lambda.invocations, h.lambda.logs])
       log.length = 0;

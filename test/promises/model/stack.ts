@@ -180,7 +180,8 @@ export class Stack {
     this.#unanswered++;
     const answer = await this.#lane.h.send(event, { requestedAt });
     this.#unanswered--;
-    this.trace.push(`< ${label} ${answer.Status} ${answer.PhysicalResourceId} ${answer.Reason?.slice(0, 300) ?? ''}`);
+    const outcome = `${answer.Status} after ${(answer.ms / 1000).toFixed(1)} s`;
+    this.trace.push(`< ${label} ${outcome} ${answer.PhysicalResourceId} ${answer.Reason?.slice(0, 300) ?? ''}`);
     assert.ok(answer.ms < SERVICE_TIMEOUT_S * 1000, `${label} was answered too late`);
     return answer;
   }
