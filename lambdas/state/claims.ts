@@ -54,6 +54,9 @@ export interface ClaimRequest {
   mayBeNested(): boolean;
 }
 
+/** The thing exists, and the claimant may not have it. */
+export class NotOurs extends Failure {}
+
 export function newOwnership(claimant: Claimant): Ownership {
   return { version: FORMAT_VERSION, origin: 'made', claims: [{ ...claimant, made: true }] };
 }
@@ -80,7 +83,7 @@ export function addClaim(current: Ownership | undefined, request: ClaimRequest):
   const { claimant, generations, adopt, label } = request;
   if (current && claimOf(current, claimant)) return current;
   if (!adopt && needsAdoption(current, request)) {
-    throw new Failure(
+    throw new NotOurs(
       `${label} already exists and ${describeOwner(current)}. Set Adopt: true to take it over, or use another name`,
     );
   }

@@ -2,10 +2,11 @@
 
 import { groupKind, JOB, keyOf } from '../../kube/object.ts';
 import { awaitObjects, compileWaits, type Waits } from '../../kube/wait/await-objects.ts';
+import { StepPaused } from '../../runtime/errors.ts';
 import type { Applied } from '../../runtime/resource.ts';
 import { applyUsers } from '../../state/aws-auth/users.ts';
 import { sweepBackups } from '../../state/backups.ts';
-import { ownershipOf } from '../../state/claims.ts';
+import { NotOurs, ownershipOf } from '../../state/claims.ts';
 import type { Entry, Generation } from '../../state/inventory.ts';
 import { withCluster } from '../cluster-access.ts';
 import { phasesOf, type Work } from '../lifecycle/inventoried.ts';
@@ -79,7 +80,11 @@ class ManifestWork implements Work {
     await giveBack(this.#survey, this.#foreign);
     const ours = this.#ours;
     const jobs = new SelfDeletingJobs(step, client, inventory, generation);
-    await rollOut({ step, client, writer: this.#writer, jobs, live }, ours);
+    await rollOut({ step, client, writer: this.#writer, jobs, live }, ours).catch((error) => {
+      if (!(error instanceof NotOurs) || inventory.direction() !== 'rollback') throw error;
+      // Someone made the object again just now. The next step sees that in time, and leaves it alone.
+      throw new StepPaused(error.message);
+    });
     if (Users || generation.data?.users) await applyUsers(step, client, Users, id);
 
     // A rollback must not hang on what was unwell before the Update, or on what is no longer ours.

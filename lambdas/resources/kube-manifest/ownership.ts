@@ -62,9 +62,7 @@ export class ManifestClaims {
   /** The ownership that the object will have. Fails when it is someone else's. */
   ownershipAfter(desired: Desired, live: KubeObject | undefined): Ownership {
     const { token, olderMayBeWriting } = this.#context.inventory;
-    const ownership = live
-      ? addClaim(this.#current(desired, live), this.#request(desired))
-      : newOwnership(this.claimant);
+    const ownership = live ? this.#withClaim(desired, live) : newOwnership(this.claimant);
     const stamp = olderMayBeWriting ? { stamp: token } : {};
     const own = (claim: Claim): Claim => ({ ...renewed(claim, token), ...declaredKeys(desired.body), ...stamp });
     return { ...ownership, claims: ownership.claims.map((claim) => (this.isOwn(claim) ? own(claim) : claim)) };
@@ -72,6 +70,14 @@ export class ManifestClaims {
 
   isOwn(claim: Claim): boolean {
     return isSameClaimant(claim, this.claimant);
+  }
+
+  /** A rollback adopts nothing that someone has made in place of an object that we held. */
+  #withClaim(ref: ObjectRef, live: KubeObject): Ownership {
+    const request = this.#request(ref);
+    const isReplaced = request.adopt && this.entryOf(ref)?.uid !== undefined && this.isForeign(ref, live);
+    const adopt = request.adopt && !(isReplaced && this.#context.inventory.direction() === 'rollback');
+    return addClaim(this.#current(ref, live), { ...request, adopt });
   }
 
   #current(ref: ObjectRef, live: KubeObject): Ownership | undefined {

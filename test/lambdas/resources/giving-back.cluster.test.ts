@@ -1,6 +1,6 @@
 // A rollback gives back what was there, and finishes.
 import { expect, test } from '@jest/globals';
-import { fails, newStackId, succeeds, unique } from '../../support/index.ts';
+import { fails, holdOnce, newStackId, succeeds, unique } from '../../support/index.ts';
 import { SERVICE, startHelmHarness } from './helm-release/support.ts';
 import { configMap, deployment, job, namespace } from './kube-manifest/objects.ts';
 
@@ -238,3 +238,22 @@ test.concurrent.each([
   const { labels } = (await h.get(`/api/v1/namespaces/${name}`)).metadata;
   expect([labels.both, labels[from], labels[to]]).toEqual(['yes', undefined, 'yes']);
 });
+
+test.concurrent.each([false, true])(
+  'with Adopt: %s, a rollback leaves an object that is made again under its hands',
+  async (Adopt) => {
+    const [stack, api] = [await newStack(), await h.proxyApi()];
+    const resource = stack.add();
+    const holding = (v) => ({ ...api.access, Namespace: stack.Namespace, Manifest: configMap('x', { v }), Adopt });
+    await succeeds(resource.create(holding('1')));
+    await succeeds(resource.update(holding('2')));
+    stack.rollBack();
+    holdOnce(
+      api,
+      ({ isWrite, path }) => isWrite && path.includes('/configmaps/x'),
+      () => stack.remake(THEIRS),
+    );
+    await succeeds(resource.rollback());
+    expect((await stack.read('x')).data).toEqual(THEIRS.data);
+  },
+);
