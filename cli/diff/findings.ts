@@ -96,7 +96,16 @@ export class Findings {
       if (isTentative && changes.length === 0 && !diff.error && !diff.note) return [];
       const note =
         diff.note ?? (heirs.length > 0 ? `what ${heirs.join(' and ')} takes over stays in the cluster` : undefined);
-      return [{ ...diff, changes, note, error: diff.error && this.noEcho.redact(diff.error) }];
+      const warnings = plans.flatMap((plan) => plan.warnings ?? []).map((warning) => this.noEcho.redact(warning));
+      return [
+        {
+          ...diff,
+          changes,
+          note,
+          warnings: warnings.length > 0 ? warnings : undefined,
+          error: diff.error && this.noEcho.redact(diff.error),
+        },
+      ];
     });
   }
 

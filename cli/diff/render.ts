@@ -74,11 +74,12 @@ function blocksOf({ mode, resources, newStacks = [] }: Comparison, detail: Detai
 }
 
 function linesOf(resource: ResourceDiff, mode: Comparison['mode'], detail: Detail): string[] {
-  const { type, action, changes, note, error } = resource;
+  const { type, action, changes, note, warnings = [], error } = resource;
   const remark = note ?? (changes.length === 0 && !error ? 'no object changes' : undefined);
   return [
     `${nameOf(resource)} (${type})${action ? `: ${action}` : ''}`,
     ...(remark ? [`  ${oneLine(remark)}`] : []),
+    ...warnings.map((warning) => `  warning: ${oneLine(warning)}`),
     ...(error ? [`! error: ${oneLine(error)}`] : []),
     ...changes.flatMap((change) => changeLines(change, mode, detail)),
   ].map(printable);

@@ -58,6 +58,7 @@ export interface ResourceDiff {
   action?: 'create' | 'update' | 'replace' | 'delete' | 'retain';
   changes: ObjectChange[];
   note?: string;
+  warnings?: string[];
   error?: string;
   /** The deployment is sure to fail with that error. */
   willFail?: boolean;

@@ -32,6 +32,8 @@ export interface Plan {
   /** What `Ref` and `GetAtt` would give, as far as that is known. */
   physicalId?: string;
   attributes: Record<string, string>;
+  /** What the deployment would log as a warning. */
+  warnings?: string[];
 }
 
 export interface ObjectChange {

@@ -1,29 +1,9 @@
-import type { Json, JsonObject } from '../contract/json.ts';
+import type { V1ManagedFieldsEntry, V1ObjectMeta } from '@kubernetes/client-node';
+import type { Json } from '../contract/json.ts';
+import type { Wire } from './wire.ts';
 
-export type ManagedFieldsEntry = {
-  manager?: string;
-  operation?: string;
-  subresource?: string;
-  apiVersion?: string;
-  fieldsType?: string;
-  fieldsV1?: JsonObject;
-};
-
-export type Metadata = {
-  name?: string;
-  generateName?: string;
-  namespace?: string;
-  uid?: string;
-  resourceVersion?: string;
-  generation?: number;
-  creationTimestamp?: string;
-  deletionTimestamp?: string;
-  labels?: Record<string, string>;
-  annotations?: Record<string, string>;
-  finalizers?: string[];
-  ownerReferences?: { apiVersion: string; kind: string; name: string; uid: string; controller?: boolean }[];
-  managedFields?: ManagedFieldsEntry[];
-};
+export type ManagedFieldsEntry = Wire<V1ManagedFieldsEntry>;
+export type Metadata = Wire<V1ObjectMeta>;
 
 /** Raw JSON. It never passes through generated models, which drop the fields that they do not know. */
 export interface KubeObject {

@@ -3,7 +3,7 @@ import { validate } from '../contract/validate.ts';
 import { Clock } from './clock.ts';
 import { workEndsAt } from './deadline.ts';
 import { Failure, messageOf, StackStateWanted, StepPaused, TransientFailure } from './errors.ts';
-import { requestLog } from './log.ts';
+import { type Log, requestLog } from './log.ts';
 import { isRefusal, missingIn } from './plan-failure.ts';
 import { type InvocationContext, logsOf, margin, type StepInput, type StepResult } from './protocol.ts';
 import { Redactor } from './redactor.ts';
@@ -99,7 +99,12 @@ function prepare(
 
 async function plan(resource: ResourceType, step: AnyStep, mode: NonNullable<StepInput['plan']>): Promise<PlanResult> {
   if (!resource.plan) return { status: 'planned', changes: [], attributes: {} };
-  const { changes, attributes, ...rest } = await resource.plan(step, mode);
+  const warnings = new Set<string>();
+  const warn: Log['warn'] = (message, details) => {
+    warnings.add(message);
+    step.log.warn(message, details);
+  };
+  const { changes, attributes, ...rest } = await resource.plan({ ...step, log: { ...step.log, warn } }, mode);
   const isSecret = (text: string | undefined): boolean => text !== undefined && step.redactor.reveals(text);
   // One side's being secret means that the other once was, or will be.
   const masked = (field: FieldChange): FieldChange =>
@@ -109,6 +114,7 @@ async function plan(resource: ResourceType, step: AnyStep, mode: NonNullable<Ste
   return {
     status: 'planned',
     ...rest,
+    warnings: warnings.size > 0 ? [...warnings].map((warning) => step.redactor.redact(warning)) : undefined,
     attributes: Object.fromEntries(Object.entries(attributes).filter(([, value]) => !isSecret(value))),
     changes: changes.map((change) => ({
       ...change,

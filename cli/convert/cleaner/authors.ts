@@ -1,10 +1,8 @@
 // Tells the fields that a person wrote from those that the cluster or a controller added.
 import { type Json, parseJson } from '../../../lambdas/contract/json.ts';
-import { managersOf, type PathStep } from '../../../lambdas/kube/apply/managed-fields.ts';
+import { LAST_APPLIED, managersOf, type PathStep } from '../../../lambdas/kube/apply/managed-fields.ts';
 import type { KubeObject } from '../../../lambdas/kube/object.ts';
 import { valueOnPath } from './paths.ts';
-
-export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 
 /** Field managers that write whole manifests, and those with which people edit one. */
 const DEPLOYS = /^(kubectl(-client-side-apply|-create|-replace)?|helm|cfn-kube)$|terraform|hashicorp|pulumi/i;

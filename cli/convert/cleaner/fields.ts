@@ -1,9 +1,10 @@
 // From an object as the cluster gives it to the object as a person would write it.
 import { isJsonObject, type Json, type JsonObject } from '../../../lambdas/contract/json.ts';
+import { LAST_APPLIED } from '../../../lambdas/kube/apply/managed-fields.ts';
 import { mapsAt } from '../../../lambdas/kube/fields.ts';
 import { groupKind, JOB, type KubeObject } from '../../../lambdas/kube/object.ts';
 import { CLAIMS_ANNOTATION, STACK_LABEL } from '../../../lambdas/state/names.ts';
-import { Authors, LAST_APPLIED } from './authors.ts';
+import { Authors } from './authors.ts';
 import { removeDefaults } from './defaults.ts';
 import { type Place, placesAt, placesInPod } from './paths.ts';
 

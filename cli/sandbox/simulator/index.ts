@@ -1,5 +1,6 @@
 // Stands in for a node and for the cloud's controllers. No container runs.
-import type { Metadata } from '../../../lambdas/kube/object.ts';
+import type { V1Namespace, V1Service } from '@kubernetes/client-node';
+import type { Wire } from '../../../lambdas/kube/wire.ts';
 import type { AdminApi } from '../kube-api.ts';
 import { type KubeApi, REGION } from '../types.ts';
 import { behaviourOf, NODE, NODE_ADDRESS } from './behaviour.ts';
@@ -7,16 +8,9 @@ import { control, type Reconcile } from './controller.ts';
 import { reconcilePod } from './pods.ts';
 import { reconcileClaim, reconcileVolume } from './volumes.ts';
 
-interface Exposed {
-  metadata: Metadata;
-  spec: { type?: string };
-  status: { loadBalancer?: { ingress?: unknown[] } };
-}
-
-interface Namespace {
-  metadata: Metadata;
-  status: { conditions?: { type: string; status: string }[] };
-}
+/** A Service, or an Ingress, which has the same status. */
+type Exposed = Required<Wire<V1Service>>;
+type Namespace = Required<Wire<V1Namespace>>;
 
 /** Runs until `kube` is closed. */
 export async function startSimulator(kube: AdminApi): Promise<void> {

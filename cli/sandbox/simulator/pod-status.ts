@@ -1,26 +1,11 @@
+import type { V1Container, V1Pod } from '@kubernetes/client-node';
 import type { JsonObject } from '../../../lambdas/contract/json.ts';
-import type { Metadata } from '../../../lambdas/kube/object.ts';
+import type { Wire } from '../../../lambdas/kube/wire.ts';
 import { behaviourOf, NODE_ADDRESS } from './behaviour.ts';
 
-interface Container {
-  name: string;
-  image: string;
-  restartPolicy?: string;
-}
-
-export interface Pod {
-  metadata: Metadata;
-  spec: {
-    nodeName?: string;
-    restartPolicy: string;
-    containers: Container[];
-    initContainers?: Container[];
-    schedulingGates?: unknown[];
-    readinessGates?: { conditionType: string }[];
-    volumes?: { persistentVolumeClaim?: { claimName: string } }[];
-  };
-  status: { phase: string; conditions?: unknown[]; containerStatuses?: { image: string; state: JsonObject }[] };
-}
+type Container = Wire<V1Container>;
+/** The server fills in every part. */
+export type Pod = Required<Wire<V1Pod>>;
 
 type Outcome = 'running' | 'completed' | 'starting' | 'missing' | 'crash' | 'failed';
 

@@ -1,26 +1,13 @@
-import type { Metadata } from '../../../lambdas/kube/object.ts';
+import type { V1PersistentVolume, V1PersistentVolumeClaim } from '@kubernetes/client-node';
+import type { Wire } from '../../../lambdas/kube/wire.ts';
 import type { KubeApi } from '../types.ts';
 import { behaviourOf } from './behaviour.ts';
 
 export const SELECTED_NODE = 'volume.kubernetes.io/selected-node';
 const DRIVER = 'sandbox.cfn-kube.io';
 
-interface Claim {
-  metadata: Metadata;
-  spec: {
-    volumeName?: string;
-    storageClassName?: string;
-    volumeMode: string;
-    accessModes: string[];
-    resources: { requests: { storage: string } };
-  };
-}
-
-interface Volume {
-  metadata: Metadata;
-  spec: { csi?: { driver: string }; persistentVolumeReclaimPolicy: string };
-  status: { phase: string };
-}
+type Claim = Required<Wire<V1PersistentVolumeClaim>>;
+type Volume = Required<Wire<V1PersistentVolume>>;
 
 /** Provisions a volume, also for a class that only the real cluster has. The real controller binds it. */
 export async function reconcileClaim(kube: KubeApi, { metadata, spec }: Claim): Promise<number | undefined> {
@@ -39,7 +26,7 @@ export async function reconcileClaim(kube: KubeApi, { metadata, spec }: Claim): 
       storageClassName,
       accessModes,
       volumeMode,
-      capacity: spec.resources.requests,
+      capacity: spec.resources?.requests,
       claimRef: { apiVersion: 'v1', kind: 'PersistentVolumeClaim', name, namespace, uid },
       csi: { driver: DRIVER, volumeHandle: uid },
       persistentVolumeReclaimPolicy: storageClass.reclaimPolicy ?? 'Delete',

@@ -2,6 +2,7 @@
 
 import { textAt } from '../../kube/fields.ts';
 import { type KubeObject, labelOf, refOf } from '../../kube/object.ts';
+import { conditionIs } from '../../kube/readiness/conditions.ts';
 import { diagnose } from '../../kube/readiness/diagnosis.ts';
 import { readinessOf } from '../../kube/readiness/rules.ts';
 import { orElse } from '../../runtime/errors.ts';
@@ -17,6 +18,16 @@ export interface UnfinishedHook {
   cause: string;
   /** False when it has succeeded, or is gone. */
   isTroubled: boolean;
+  /** It is a Job or a Pod that has not succeeded, so Helm is waiting for it. */
+  isAwaited?: boolean;
+}
+
+/** Whether Helm has started every pre hook of this run, which began at `since`, and no post hook. */
+export function isBetweenHooks(record: ReleaseRecord | undefined, verb: Lease['verb'], since: number): boolean {
+  // A rollback's record carries the times of the revision that it copies.
+  const hasStarted = (hook: Hook): boolean => startOf(hook) > since - 1000;
+  const isPre = (hook: Hook): boolean => eventOf(hook, verb).includes('pre-');
+  return record !== undefined && hooksOf(record, verb).every((hook) => hasStarted(hook) === isPre(hook));
 }
 
 export function hooksOf(record: Pick<ReleaseRecord, 'hooks'> | undefined, verb: Lease['verb']): Hook[] {
@@ -33,7 +44,6 @@ export async function unfinishedHook(
   record: ReleaseRecord | undefined,
   verb: Lease['verb'],
 ): Promise<UnfinishedHook | undefined> {
-  const startOf = ({ last_run }: Hook): number => Date.parse(last_run?.started_at ?? '');
   const [hook] = hooksOf(record, verb)
     .filter(({ last_run }) => ['Running', 'Unknown', 'Failed'].includes(last_run?.phase ?? ''))
     .sort((a, b) => startOf(b) - startOf(a));
@@ -43,10 +53,16 @@ export async function unfinishedHook(
   const found = { label: `${event} hook ${labelOf(refOf(object))}`, startedAt: startOf(hook) };
   const live = await release.client.get(refOf(object)).catch(orElse(undefined));
   if (!live) return { ...found, cause: await lastWarning(release, object, found.startedAt), isTroubled: false };
+  const hasSucceeded = textAt(live, 'status.phase') === 'Succeeded' || conditionIs(live, 'Complete', 'True');
+  const isAwaited = ['Job', 'Pod'].includes(live.kind) && !hasSucceeded;
   const decision = readinessOf(live);
-  if (decision.state === 'ready') return { ...found, cause: '', isTroubled: false };
+  if (decision.state === 'ready') return { ...found, cause: '', isTroubled: false, isAwaited };
   const cause = [decision.reason, await diagnose(release.client, live)].filter(Boolean).join(': ');
-  return { ...found, cause, isTroubled: true };
+  return { ...found, cause, isTroubled: true, isAwaited };
+}
+
+function startOf({ last_run }: Hook): number {
+  return Date.parse(last_run?.started_at ?? '');
 }
 
 function eventOf({ events = [] }: Hook, verb: Lease['verb']): string {

@@ -1,18 +1,20 @@
 // Looks on while Helm runs hooks or waits: gathers evidence that Helm may delete, and stops a run that has lost its point.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { readMany } from '../../kube/client/read-many.ts';
-import { textAt } from '../../kube/fields.ts';
 import { type KubeObject, refOf } from '../../kube/object.ts';
+import { isExempt } from '../../kube/readiness/rules.ts';
 import { awaitObjects, type WaitInput } from '../../kube/wait/await-objects.ts';
+import { replaceStuckPods } from '../../kube/wait/stuck-pods.ts';
 import { Clock, pollInterval } from '../../runtime/clock.ts';
 import { Failure, orElse, StepPaused } from '../../runtime/errors.ts';
 import type { Lease } from '../../state/ledger.ts';
 import type { Operation } from '../release/release.ts';
-import { type UnfinishedHook, unfinishedHook } from './hooks.ts';
+import { isBetweenHooks, type UnfinishedHook, unfinishedHook } from './hooks.ts';
 
 /** The first rounds would come before Helm has written anything. */
 const FIRST_ROUND = 5;
 const NEEDLESS_WAIT_MS = 5000;
+/** While Helm is still applying an upgrade, the objects that it has not reached look ready too. */
+const APPLY_MS_PER_OBJECT = 100;
 
 export interface MonitorOptions {
   /** Helm was given `--wait`. */
@@ -53,13 +55,20 @@ export class Monitor {
     const { release } = operation;
     const startedAt = Date.now();
     let neededAt = startedAt;
+    let lastHookAt: number | undefined;
     const look = async (): Promise<boolean> => {
       const record = await release.record(lease.revision);
       const hook = await unfinishedHook(release, record, lease.verb);
       if (hook?.isTroubled) this.#hook = hook;
-      const objects = waits && !hook?.isTroubled ? await release.objectsIn(record?.manifest) : [];
-      if (!(await waitsOnlyForAConsumer(operation, objects))) neededAt = Date.now();
-      return Date.now() - neededAt > NEEDLESS_WAIT_MS || (await isSuperseded?.()) === true;
+      const isWaiting = waits && !hook?.isAwaited && isBetweenHooks(record, lease.verb, startedAt);
+      const objects = isWaiting ? await release.objectsIn(record?.manifest) : [];
+      if (lease.verb !== 'install') await replaceStuckPods(release.client, objects.map(refOf));
+      // Helm's rules are not ours: it would wait for ever for a paused workload, or a claim that a hook has yet to use.
+      const isNeedless = isWaiting && hook?.startedAt === lastHookAt && (await areReady(operation, objects));
+      lastHookAt = hook?.startedAt;
+      if (!isNeedless) neededAt = Date.now();
+      const hasStalled = Date.now() - neededAt > NEEDLESS_WAIT_MS + objects.length * APPLY_MS_PER_OBJECT;
+      return hasStalled || (await isSuperseded?.()) === true;
     };
     for (let round = FIRST_ROUND; !this.signal.aborted; round++) {
       await sleep(pollInterval(round, Date.now() - startedAt), undefined, { signal: this.#ended.signal });
@@ -72,14 +81,13 @@ export function readinessInput(objects: KubeObject[]): WaitInput {
   const selfDeleting = objects.filter(
     ({ kind, spec }) => kind === 'Job' && typeof spec === 'object' && spec && 'ttlSecondsAfterFinished' in spec,
   );
-  return { ready: objects.map(refOf), selfDeleting: selfDeleting.map((job) => ({ ref: refOf(job) })) };
+  return {
+    ready: objects.filter((object) => !isExempt(object)).map(refOf),
+    selfDeleting: selfDeleting.map((job) => ({ ref: refOf(job) })),
+  };
 }
 
-/** Helm would wait for ever for a volume claim that binds only when a hook, or a later job, uses it. */
-async function waitsOnlyForAConsumer({ step, release }: Operation, objects: KubeObject[]): Promise<boolean> {
-  const claims = objects.filter(({ kind }) => kind === 'PersistentVolumeClaim').map(refOf);
-  const live = [...(await readMany(release.client, claims)).values()];
-  if (!live.some((claim) => textAt(claim, 'status.phase') === 'Pending')) return false;
+async function areReady({ step, release }: Operation, objects: KubeObject[]): Promise<boolean> {
   const oneLook = { ...step, clock: new Clock({ ...step.clock.times, pauseAt: 0 }) };
   return awaitObjects(oneLook, release.client, readinessInput(objects)).then(
     () => true,

@@ -1,56 +1,97 @@
-// One object's server-side apply, made to accept all that `kubectl apply` accepts.
-import { canonicalJson, isJsonObject, type Json, type JsonObject } from '../../contract/json.ts';
-import { type ApiFailure, hasStatus } from '../client/api-failure.ts';
-import type { KubeClient } from '../client/client.ts';
-import { valueAt } from '../fields.ts';
-import type { KubeObject } from '../object.ts';
+// Applies one object, with the result that `kubectl apply` has. Server-side apply nearly always gives that in one call.
+// Where it would refuse or store something else, we merge here and send the difference as a patch.
+import { canonicalJson } from '../../contract/json.ts';
+import { orElse } from '../../runtime/errors.ts';
+import { type ApiFailure, hasStatus, onStatus } from '../client/api-failure.ts';
+import type { KubeClient, WriteOptions } from '../client/client.ts';
+import { type KubeObject, refOf } from '../object.ts';
+import { appliedContent, entriesAfterApply, hasFieldsToTakeOver, ownEntriesOf } from './managed-fields.ts';
+import { mergePatch, threeWayMerge, withoutNulls, withTextAnnotations } from './three-way-merge.ts';
 
 /** No object has this version, so the apply creates the object or conflicts. */
 const ONLY_IF_ABSENT = '1';
 const IMMUTABLE =
   /immutable|updates to .* (are|is) forbidden|may not (be )?change|can(not|'t) (be )?change|may not be (updated|modified)/i;
+/** What server-side apply alone objects to. */
+const NOT_MERGEABLE = /duplicate entries for key|omits (all )?key field|failed to create typed live object/;
+const OWNERSHIP_TRIES = 4;
 
-const STRATEGIES = ['strategy', 'updateStrategy'];
-
-/** Lists that kubectl lets repeat a key, though server-side apply does not. */
-const LIST_KEYS = new Map<string, (item: JsonObject) => Json | undefined>([
-  ['env', ({ name }) => name],
-  ['imagePullSecrets', ({ name }) => name],
-  ['ports', ({ containerPort, port, protocol }) => `${containerPort ?? port}/${protocol ?? 'TCP'}`],
-  ['hostAliases', ({ ip }) => ip],
-  ['topologySpreadConstraints', ({ topologyKey, whenUnsatisfiable }) => `${topologyKey}/${whenUnsatisfiable}`],
-]);
+export interface ApplyOptions extends Pick<WriteOptions, 'dryRun'> {
+  /** `live` was not ours until now. What kubectl applied to it becomes ours, and goes if `body` lacks it. */
+  isAdopting?: boolean;
+}
 
 /** Applies `body` on top of `live`. If the object has changed since `live` was read, a real write gives a 409. */
 export async function applyObject(
   client: KubeClient,
   body: KubeObject,
   live: KubeObject | undefined,
-  dryRun = false,
+  { dryRun, isAdopting = false }: ApplyOptions = {},
 ): Promise<KubeObject> {
+  const written = withTextAnnotations(body);
+  const plain = withoutNulls(written) as KubeObject;
   const precondition = { uid: live?.metadata.uid, resourceVersion: live?.metadata.resourceVersion ?? ONLY_IF_ABSENT };
-  try {
-    return await client.apply(dryRun ? body : { ...body, metadata: { ...body.metadata, ...precondition } }, { dryRun });
-  } catch (error) {
-    if (!hasStatus(error, 500, 400, 422)) throw error;
-    const hasRepeats = /duplicate entries for key/.test(error.message);
-    if (hasRepeats && !live) return client.create(body, { dryRun });
-    const strategy = STRATEGIES.find((field) => error.message.includes(`spec.${field}.rollingUpdate: `));
-    const written = strategy && valueAt(body, `spec.${strategy}`);
-    // The default `rollingUpdate` has no owner, so applying another strategy does not remove it, as kubectl would.
-    const hasStaleDefault = isJsonObject(written) && written.rollingUpdate === undefined;
-    if (!live || !(hasRepeats || hasStaleDefault)) throw error;
-
-    const withStrategy = (object: KubeObject, value: Json | undefined): KubeObject =>
-      hasStaleDefault ? { ...object, spec: { ...(object.spec as JsonObject), [String(strategy)]: value } } : object;
-    const merged = await client.apply(withStrategy(withoutRepeats(body) as KubeObject, undefined), { dryRun: true });
-    const whole = withStrategy(withRepeats(merged, body) as KubeObject, written);
-    const resourceVersion = dryRun ? undefined : precondition.resourceVersion;
-    return client.replace(
-      { ...whole, metadata: { ...whole.metadata, managedFields: undefined, resourceVersion } },
-      { dryRun },
-    );
+  const applyOnServer = (): Promise<KubeObject> =>
+    client.apply(dryRun ? plain : { ...plain, metadata: { ...plain.metadata, ...precondition } }, { dryRun });
+  if (!live) {
+    return applyOnServer().catch((error) => {
+      if (!isNotMergeable(error)) throw error;
+      return client
+        .create(plain, { dryRun })
+        .then((stored) => (dryRun ? stored : ownOnlyWritten(client, plain, stored)));
+    });
   }
+
+  const { result, departs } = threeWayMerge(written, live, isAdopting);
+  const applyAsPatch = async (): Promise<KubeObject> => {
+    const changes = mergePatch(live, result);
+    const resourceVersion = dryRun ? undefined : live.metadata.resourceVersion;
+    const managedFields = entriesAfterApply(live, plain, isAdopting);
+    const patch = { ...changes, metadata: { ...(changes.metadata as object), resourceVersion, managedFields } };
+    const stored = await client.patch(refOf(body), 'merge', patch, { dryRun });
+    return dryRun ? withOwnEntry(stored, plain) : ownOnlyWritten(client, plain, stored);
+  };
+  if (departs || hasFieldsToTakeOver(live, isAdopting)) return applyAsPatch();
+  return applyOnServer().catch((error) => {
+    const isInvalid = hasStatus(error, 422) && !immutableFields(error);
+    if (!isInvalid && !isNotMergeable(error)) throw error;
+    return applyAsPatch();
+  });
+}
+
+function isNotMergeable(error: unknown): boolean {
+  return hasStatus(error, 400, 422, 500) && NOT_MERGEABLE.test(error.message);
+}
+
+/**
+ * A patch or a create makes us the owner of the server's defaults too, under an entry that server-side apply ignores.
+ * This puts that right. If it cannot, the next apply is a patch again, and tries once more.
+ */
+async function ownOnlyWritten(client: KubeClient, body: KubeObject, stored: KubeObject): Promise<KubeObject> {
+  const ownEntries = canonicalJson(ownEntriesOf(stored));
+  let current: KubeObject | undefined = stored;
+  for (let tries = 0; tries < OWNERSHIP_TRIES; tries++) {
+    const isOurWrite =
+      current?.metadata.uid === stored.metadata.uid && current && canonicalJson(ownEntriesOf(current)) === ownEntries;
+    if (!current || !isOurWrite || !hasFieldsToTakeOver(current, false)) break;
+    const { resourceVersion, managedFields } = withOwnEntry(current, body).metadata;
+    const tidied = await client
+      .patch(refOf(body), 'merge', { metadata: { resourceVersion, managedFields } })
+      .catch(onStatus([404, 409], undefined));
+    if (tidied) return tidied;
+    // Most often its controller has just written the status.
+    current = await client.get(refOf(body)).catch(orElse(undefined));
+  }
+  return stored;
+}
+
+function withOwnEntry(stored: KubeObject, body: KubeObject): KubeObject {
+  return { ...stored, metadata: { ...stored.metadata, managedFields: entriesAfterApply(stored, body, false) } };
+}
+
+/** Whether the dry run's `result` shows nothing to write: neither content, nor a field that would become ours. */
+export function isApplied(result: KubeObject, live: KubeObject): boolean {
+  return sameContent(result, live) && sameContent(appliedContent(result), appliedContent(live));
 }
 
 /** The fields that an update may not change, when those are the server's only complaint. */
@@ -76,33 +117,4 @@ export function contentOf(object: KubeObject): KubeObject {
 
 export function sameContent(a: KubeObject, b: KubeObject): boolean {
   return canonicalJson(contentOf(a)) === canonicalJson(contentOf(b));
-}
-
-function uniqueItems(field: string, list: Json[]): Json[] {
-  const keyOfItem = LIST_KEYS.get(field);
-  return keyOfItem
-    ? [...new Map(list.map((item) => [isJsonObject(item) ? keyOfItem(item) : item, item])).values()]
-    : list;
-}
-
-function withoutRepeats(value: Json, field = ''): Json {
-  if (Array.isArray(value)) return uniqueItems(field, value).map((item) => withoutRepeats(item));
-  if (!isJsonObject(value)) return value;
-  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, item && withoutRepeats(item, key)]));
-}
-
-/** Puts the lists with repeated keys back, as they were written. */
-function withRepeats(merged: Json, written: Json | undefined, field = ''): Json {
-  if (Array.isArray(merged) && Array.isArray(written)) {
-    if (uniqueItems(field, written).length < written.length) return written;
-    const twinOf = (item: Json): Json | undefined =>
-      written.find(
-        (other) => isJsonObject(item) && isJsonObject(other) && item.name !== undefined && other.name === item.name,
-      );
-    return merged.map((item) => withRepeats(item, twinOf(item)));
-  }
-  if (!isJsonObject(merged) || !isJsonObject(written)) return merged;
-  return Object.fromEntries(
-    Object.entries(merged).map(([key, item]) => [key, item && withRepeats(item, written[key], key)]),
-  );
 }

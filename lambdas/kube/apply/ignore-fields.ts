@@ -6,9 +6,9 @@ import { appliedContent } from './managed-fields.ts';
  * `body` with these fields left as they are in `live`. Leaving out a field that we still own would make the server
  * remove it, so that one gets its live value instead.
  */
-export function leavingFields(pointers: string[], body: KubeObject, live: KubeObject): KubeObject {
+export function leavingFields(pointers: string[], body: KubeObject, live: KubeObject, isAdopting = false): KubeObject {
   if (pointers.length === 0) return body;
-  const owned = appliedContent(live);
+  const owned = appliedContent(live, isAdopting);
   return pointers.reduce((result, pointer) => {
     const keys = keysOfPointer(pointer);
     const isInList = keys.some((_, depth) => Array.isArray(fieldAt(live, keys.slice(0, depth))));

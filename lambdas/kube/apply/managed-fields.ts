@@ -1,93 +1,128 @@
 // Reads the API server's record of who set which field.
-import { isJsonObject, type Json, type JsonObject } from '../../contract/json.ts';
+import { isJsonObject, type Json, type JsonObject, parseJson } from '../../contract/json.ts';
 import { FIELD_MANAGER } from '../client/client.ts';
 import type { KubeObject, ManagedFieldsEntry } from '../object.ts';
+import { type FieldSet, fieldsOf, hasMembers, intersection, memberFor, pick, union } from './field-set.ts';
 
 /** A map's key, or a list's item. */
 export type PathStep = string | { index: number; item: Json };
 
-/** How kubectl signs objects that it applied or created. Those fields pass to us on adoption. */
+/** Where `kubectl apply` keeps what it applied. It repeats the whole object, a Secret's data included. */
+export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
+const LAST_APPLIED_FIELD: FieldSet = { 'f:metadata': { 'f:annotations': { [`f:${LAST_APPLIED}`]: {} } } };
+/** How kubectl signs objects that it applied or created. */
 const KUBECTL_MANAGERS = ['kubectl-client-side-apply', 'kubectl-create', 'kubectl'];
 
-/** The part of a live object that we applied. */
-export function appliedContent(live: KubeObject): KubeObject {
-  const fields = entriesOf(live)
-    .filter(isOurs)
-    .reduce<JsonObject>((all, { fieldsV1 = {} }) => union(all, fieldsV1), {});
-  const content = pick(live, fields) as JsonObject;
-  const {
-    apiVersion,
-    kind,
-    metadata: { name, namespace },
-  } = live;
-  return { ...content, apiVersion, kind, metadata: { ...(content.metadata as JsonObject), name, namespace } };
+export interface Owners {
+  /** What was applied before, and so goes if it is not applied again. */
+  applied: FieldSet | undefined;
+  others: FieldSet | undefined;
+  all: FieldSet | undefined;
+}
+
+/** On adoption, what kubectl applied counts as applied by us. Else a field that the template lacks would stay for ever. */
+export function ownersOf(live: KubeObject, isAdopting: boolean): Owners {
+  const entries = live.metadata.managedFields ?? [];
+  const inherited = isAdopting ? predecessorsOf(live) : [];
+  const all = fieldsIn(entries);
+  const others = fieldsIn(entries.filter((entry) => !isOurs(entry) && !inherited.includes(entry)));
+  const ours = fieldsIn(entries.filter(isOurs));
+  if (!isAdopting) return { applied: ours, others, all };
+  const lastApplied = lastAppliedOf(live);
+  if (!lastApplied) return { applied: union([ours, fieldsIn(inherited)]), others, all };
+  // The server credits kubectl with the defaults too, which kubectl would never remove.
+  const written = fieldsOf(lastApplied, all);
+  const unchanged = inherited.length > 0 ? intersection(written, fieldsIn(inherited)) : written;
+  return { applied: union([ours, unchanged, LAST_APPLIED_FIELD]), others, all };
+}
+
+/** The part of a live object that we applied, or with `isAdopting` that an apply would treat as ours. */
+export function appliedContent(live: KubeObject, isAdopting = false): KubeObject {
+  const { applied = {}, all } = ownersOf(live, isAdopting);
+  const content = hasMembers(applied) ? (pick(live, applied, all) as JsonObject) : {};
+  const { apiVersion, kind, metadata } = live;
+  const identity = { name: metadata.name, namespace: metadata.namespace };
+  return { ...content, apiVersion, kind, metadata: { ...(content.metadata as JsonObject), ...identity } };
 }
 
 export function managersOf(live: KubeObject, path: PathStep[]): string[] {
-  const owns = (fields: Json | undefined, [step, ...rest]: PathStep[]): boolean => {
-    if (!isJsonObject(fields)) return false;
+  const owns = (fields: FieldSet | undefined, [step, ...rest]: PathStep[]): boolean => {
+    if (!fields) return false;
     if (step === undefined || Object.keys(fields).length === 0) return true;
-    return owns(typeof step === 'string' ? fields[`f:${step}`] : fieldsOfItem(fields, step.item), rest);
+    return owns(fields[typeof step === 'string' ? `f:${step}` : (memberFor(fields, step.item) ?? '')], rest);
   };
   const entries = live.metadata.managedFields ?? [];
-  return [...new Set(entries.filter(({ fieldsV1 }) => owns(fieldsV1, path)).map(({ manager = '' }) => manager))];
+  return [...new Set(entries.filter((entry) => owns(fieldsIn([entry]), path)).map(({ manager = '' }) => manager))];
 }
 
-/**
- * The entries with earlier managers' fields made ours, or undefined when there is nothing to fold. Without this, a field
- * that leaves the template would stay in the cluster for ever.
- */
-export function foldedManagers(live: KubeObject, isAdopting: boolean): ManagedFieldsEntry[] | undefined {
-  const folds = (entry: ManagedFieldsEntry): boolean =>
-    !entry.subresource && (isOurs(entry) || (isAdopting && KUBECTL_MANAGERS.includes(entry.manager ?? '')));
-  const folded = entriesOf(live).filter(folds);
-  if (folded.every((entry) => isOurs(entry) && entry.operation === 'Apply')) return undefined;
-  const fieldsV1 = folded.reduce<JsonObject>((all, entry) => union(all, entry.fieldsV1 ?? {}), {});
-  const others = (live.metadata.managedFields ?? []).filter((entry) => !folds(entry));
-  return [...others, { ...folded[0], manager: FIELD_MANAGER, operation: 'Apply', fieldsV1 }];
+/** Whether server-side apply would overlook some of what `ownersOf` calls applied. */
+export function hasFieldsToTakeOver(live: KubeObject, isAdopting: boolean): boolean {
+  const isInherited = isAdopting && (predecessorsOf(live).length > 0 || lastAppliedOf(live) !== undefined);
+  return isInherited || ownEntriesOf(live).some(({ operation }) => operation !== 'Apply');
 }
 
-function entriesOf(live: KubeObject): ManagedFieldsEntry[] {
-  return (live.metadata.managedFields ?? []).filter(({ subresource }) => !subresource);
-}
-
-function isOurs({ manager }: ManagedFieldsEntry): boolean {
-  return manager === FIELD_MANAGER;
-}
-
-function union(a: JsonObject, b: JsonObject): JsonObject {
-  const both = Object.keys(a).filter((key) => key in b);
-  return {
-    ...a,
-    ...b,
-    ...Object.fromEntries(both.map((key) => [key, union(a[key] as JsonObject, b[key] as JsonObject)])),
+/** The entries as they would be had `body` been applied server-side, with kubectl's gone on adoption. */
+export function entriesAfterApply(live: KubeObject, body: KubeObject, isAdopting: boolean): ManagedFieldsEntry[] {
+  const entries = live.metadata.managedFields ?? [];
+  const replaced = [...ownEntriesOf(live), ...(isAdopting ? predecessorsOf(live) : [])];
+  const fieldsV1 = fieldsOf(ownable(body), fieldsIn(entries));
+  const own = {
+    manager: FIELD_MANAGER,
+    operation: 'Apply',
+    apiVersion: body.apiVersion,
+    fieldsType: 'FieldsV1',
+    fieldsV1,
   };
+  return [...entries.filter((entry) => !replaced.includes(entry)), own];
 }
 
-function pick(value: Json, fields: JsonObject): Json {
-  if (Object.keys(fields).length === 0) return value;
-  if (Array.isArray(value)) {
-    return value.flatMap((item) => {
-      const itemFields = fieldsOfItem(fields, item);
-      return itemFields ? [pick(item, itemFields)] : [];
-    });
-  }
-  if (!isJsonObject(value)) return value;
-  return Object.fromEntries(
-    Object.entries(value).flatMap(([key, item]) => {
-      const itemFields = fields[`f:${key}`];
-      return isJsonObject(itemFields) && item !== undefined ? [[key, pick(item, itemFields)]] : [];
-    }),
+/** `live` as if we had written all that `manager` set outside the metadata, so that an apply removes what it lacks. */
+export function inheritingFrom(manager: string, live: KubeObject): KubeObject {
+  const managedFields = live.metadata.managedFields?.flatMap((entry) => {
+    if (entry.manager !== manager || entry.subresource) return [entry];
+    const { 'f:metadata': metadata, ...content } = entry.fieldsV1 ?? {};
+    const inherited = { ...entry, manager: FIELD_MANAGER, operation: 'Update', fieldsV1: content };
+    return metadata ? [{ ...entry, fieldsV1: { 'f:metadata': metadata } }, inherited] : [inherited];
+  });
+  return { ...live, metadata: { ...live.metadata, managedFields } };
+}
+
+export function ownEntriesOf(live: KubeObject): ManagedFieldsEntry[] {
+  return (live.metadata.managedFields ?? []).filter(isOurs);
+}
+
+function isOurs({ manager, subresource }: ManagedFieldsEntry): boolean {
+  return manager === FIELD_MANAGER && !subresource;
+}
+
+/** kubectl, and any tool that applies as it does. `kubectl edit` updates the annotation too, but applies nothing. */
+function predecessorsOf(live: KubeObject): ManagedFieldsEntry[] {
+  const appliers = managersOf(live, ['metadata', 'annotations', LAST_APPLIED]).filter(
+    (manager) => lastAppliedOf(live) && manager !== FIELD_MANAGER && !manager.startsWith('kubectl-'),
+  );
+  return (live.metadata.managedFields ?? []).filter(
+    ({ manager = '', subresource }) => !subresource && [...KUBECTL_MANAGERS, ...appliers].includes(manager),
   );
 }
 
-/** List items are named `k:{"name":"web"}` by their keys, or `v:"x"` by their value. */
-function fieldsOfItem(fields: JsonObject, item: Json): JsonObject | undefined {
-  const names = (key: string): boolean => {
-    if (key.startsWith('v:')) return key.slice(2) === JSON.stringify(item);
-    if (!key.startsWith('k:') || !isJsonObject(item)) return false;
-    return Object.entries(JSON.parse(key.slice(2))).every(([name, value]) => item[name] === value);
-  };
-  const key = Object.keys(fields).find(names);
-  return key === undefined ? undefined : (fields[key] as JsonObject);
+function lastAppliedOf(live: KubeObject): JsonObject | undefined {
+  try {
+    const object = parseJson(live.metadata.annotations?.[LAST_APPLIED] ?? '');
+    if (!isJsonObject(object)) return undefined;
+    const { stringData, data } = object;
+    // A Secret stores both in `data`.
+    return ownable(isJsonObject(stringData) ? { ...object, data: { ...(data as JsonObject), ...stringData } } : object);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Without the fields that name an object or that the server keeps, which nobody owns. */
+function ownable({ apiVersion: _version, kind: _kind, metadata, ...content }: JsonObject): JsonObject {
+  const { labels, annotations, finalizers, ownerReferences, generateName } = isJsonObject(metadata) ? metadata : {};
+  return { ...content, metadata: { labels, annotations, finalizers, ownerReferences, generateName } };
+}
+
+function fieldsIn(entries: ManagedFieldsEntry[]): FieldSet | undefined {
+  return entries.length > 0 ? union(entries.map(({ fieldsV1 }) => fieldsV1 as FieldSet)) : undefined;
 }

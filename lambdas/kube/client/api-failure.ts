@@ -1,3 +1,4 @@
+import type { V1Status } from '@kubernetes/client-node';
 import { Failure, TransientFailure } from '../../runtime/errors.ts';
 import type { HttpResponse } from '../../runtime/http.ts';
 
@@ -13,12 +14,7 @@ const SIZE_REMEDIES: [RegExp, string][] = [
   ],
 ];
 
-export interface ApiStatus {
-  kind?: string;
-  message?: string;
-  reason?: string;
-  details?: { name?: string; kind?: string; causes?: { reason?: string; message?: string; field?: string }[] };
-}
+export type ApiStatus = V1Status;
 
 /** The API server's refusal. */
 export class ApiFailure extends Failure {

@@ -1,3 +1,4 @@
+import type { V1ListMeta, V1Preconditions } from '@kubernetes/client-node';
 import type { Json } from '../../contract/json.ts';
 import { Failure } from '../../runtime/errors.ts';
 import {
@@ -42,7 +43,8 @@ export interface WriteOptions {
 
 interface Page {
   items: KubeObject[] | null;
-  metadata?: { continue?: string; remainingItemCount?: number };
+  /** The model calls `continue` by another name. */
+  metadata?: V1ListMeta & { continue?: string };
 }
 
 /** The verbs of the Kubernetes API. A refusal is an ApiFailure that starts with `Kind/namespace/name`. */
@@ -137,7 +139,7 @@ export class KubeClient extends Transport implements ClusterReader {
   /** Succeeds when the object is gone already. A failed precondition is a 409. */
   async delete(
     ref: ObjectRef,
-    preconditions: { uid?: string; resourceVersion?: string } = {},
+    preconditions: V1Preconditions = {},
     propagationPolicy: 'Background' | 'Foreground' = 'Background',
   ): Promise<void> {
     const type = await this.discovery.findInAnyVersion(ref);
@@ -155,9 +157,7 @@ export class KubeClient extends Transport implements ClusterReader {
   async typeOf(ref: ObjectRef): Promise<ApiType> {
     const type = await this.discovery.find(ref);
     if (type) return type;
-    throw new Failure(
-      `${labelOf(ref)}: the cluster does not serve ${ref.kind} in ${ref.apiVersion}. Check both, or install its CRD first`,
-    );
+    throw new Failure(await this.discovery.explainNotServed(ref));
   }
 
   async #page(collection: Collection, options: ListOptions, next?: string): Promise<Page & { items: KubeObject[] }> {

@@ -1,7 +1,8 @@
 // Maps kinds to API paths. It asks one group version at a time, so a broken aggregated API troubles only its own kinds.
+import type { V1APIGroup, V1APIGroupList, V1APIResourceList } from '@kubernetes/client-node';
 import pMap from 'p-map';
 import { Failure, orElse } from '../../runtime/errors.ts';
-import { groupKind, groupOf, labelOf, type ObjectRef } from '../object.ts';
+import { groupKind, groupOf, isBuiltIn, labelOf, type ObjectRef } from '../object.ts';
 import { onStatus } from './api-failure.ts';
 import type { Transport } from './transport.ts';
 
@@ -16,21 +17,6 @@ export interface ApiType {
 }
 
 export type TypeRef = Pick<ObjectRef, 'apiVersion' | 'kind'>;
-
-interface ResourceList {
-  resources?: {
-    name: string;
-    singularName?: string;
-    kind: string;
-    namespaced: boolean;
-    verbs?: string[];
-    shortNames?: string[];
-  }[];
-}
-interface ApiGroup {
-  preferredVersion?: { groupVersion: string };
-  versions?: { groupVersion: string }[];
-}
 
 const API_VERSION = /^([a-z0-9]([-a-z0-9.]*[a-z0-9])?\/)?[a-z0-9]([-a-z0-9]*[a-z0-9])?$/;
 /** These are served by every cluster and never change their paths, so one look serves a warm function. */
@@ -55,7 +41,7 @@ export class Discovery {
     const exact = await this.find(ref);
     const group = groupOf(ref.apiVersion);
     if (exact || !group) return exact;
-    const served = await this.#transport.call<ApiGroup>({ path: `/apis/${group}` }).catch(onStatus([404], undefined));
+    const served = await this.#transport.call<V1APIGroup>({ path: `/apis/${group}` }).catch(onStatus([404], undefined));
     for (const { groupVersion } of served?.versions ?? []) {
       const type = await this.find({ apiVersion: groupVersion, kind: ref.kind });
       if (type) return type;
@@ -71,13 +57,26 @@ export class Discovery {
 
   /** Each kind once, in its group's preferred version where it has that. Groups that do not answer are left out. */
   async all(): Promise<ApiType[]> {
-    const { groups = [] } = await this.#transport.call<{ groups?: ApiGroup[] }>({ path: '/apis' });
+    const { groups = [] } = await this.#transport.call<V1APIGroupList>({ path: '/apis' });
     const versions = groups.flatMap(({ preferredVersion, versions = [] }) => [preferredVersion ?? [], versions].flat());
     const names = [...new Set(['v1', ...versions.map(({ groupVersion }) => groupVersion)])];
     const lists = await pMap(names, (name) => this.#typesIn(name, true).catch(orElse([])), { concurrency: 8 });
     const kinds = new Map<string, ApiType>();
     for (const type of lists.flat()) if (!kinds.has(groupKind(type))) kinds.set(groupKind(type), type);
     return [...kinds.values()];
+  }
+
+  /** Why `find` gave nothing for this object, and what to do. */
+  async explainNotServed(ref: ObjectRef): Promise<string> {
+    const problem = `${labelOf(ref)}: the cluster does not serve ${ref.kind} in ${ref.apiVersion}`;
+    // Built-in kinds have also changed their group, as Ingress and Deployment left `extensions`.
+    const isSuccessor = (type: ApiType): boolean => type.kind === ref.kind && isBuiltIn(type);
+    const served =
+      (await this.findInAnyVersion(ref).catch(orElse(undefined))) ??
+      (isBuiltIn(ref) ? (await this.all().catch(orElse([]))).find(isSuccessor) : undefined);
+    if (served) return `${problem}, but in ${served.apiVersion}. Use that apiVersion, and check the fields against it`;
+    if (isBuiltIn(ref)) return `${problem}, nor in any other version. Check the kind, or take the object out`;
+    return `${problem}. Check both, or install its CRD first and add a DependsOn`;
   }
 
   /** Call when a CRD may have come or gone. */
@@ -102,7 +101,7 @@ export class Discovery {
 
   async #fetch(apiVersion: string, optional: boolean): Promise<ApiType[]> {
     const list = await this.#transport
-      .call<ResourceList>({ path: versionPath(apiVersion), optional })
+      .call<V1APIResourceList>({ path: versionPath(apiVersion), optional })
       .catch(onStatus([404], undefined));
     const group = groupOf(apiVersion);
     const version = apiVersion.split('/').at(-1);

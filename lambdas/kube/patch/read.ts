@@ -24,7 +24,7 @@ export async function patchFor(
 ): Promise<Patch> {
   const isSecret = groupKind(ref) === 'Secret';
   if (isSecret) hideSecretData(client.scope.redactor, given);
-  const body = isStringified ? await restorePatchTypes(ref, given, client, crds) : given;
+  const body = isStringified ? await restorePatchTypes(ref, given, client, crds, client.scope.log) : given;
   return patchOf(type, isSecret && isJsonObject(body) ? withoutStringData(body) : body);
 }
 

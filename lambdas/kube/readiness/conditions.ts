@@ -1,13 +1,10 @@
+import type { V1Condition } from '@kubernetes/client-node';
 import type { Json } from '../../contract/json.ts';
 import { mapsAt, numberAt, textAt } from '../fields.ts';
 import type { KubeObject } from '../object.ts';
 import { READY, type Readiness, waiting } from './readiness.ts';
 
-export interface Condition {
-  type: string;
-  status: string;
-  reason: string;
-  message: string;
+export interface Condition extends Pick<V1Condition, 'type' | 'status' | 'reason' | 'message'> {
   /** It speaks of an earlier version of the spec. */
   isStale: boolean;
 }

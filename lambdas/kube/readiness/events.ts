@@ -1,17 +1,16 @@
+import type { CoreV1Event } from '@kubernetes/client-node';
 import { orElse } from '../../runtime/errors.ts';
 import { textAt } from '../fields.ts';
-import type { ClusterReader, KubeObject } from '../object.ts';
+import type { ClusterReader, KubeObject, Metadata } from '../object.ts';
 
-export interface KubeEvent {
+export interface KubeEvent extends Required<Pick<CoreV1Event, 'reason' | 'message'>> {
   isWarning: boolean;
-  reason: string;
-  message: string;
 }
 
 /** Newest first. Undefined when they cannot be read, as under a narrow role. */
 export async function eventsAbout(
   reader: ClusterReader,
-  { namespace = 'default', uid }: { namespace?: string; uid?: string },
+  { namespace = 'default', uid }: Pick<Metadata, 'namespace' | 'uid'>,
 ): Promise<KubeEvent[] | undefined> {
   if (!uid) return undefined;
   const events = await reader

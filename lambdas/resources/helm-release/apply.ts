@@ -9,6 +9,7 @@ import type { ReleaseRecord } from '../../helm/release/records.ts';
 import type { KubeObject } from '../../kube/object.ts';
 import { numberedNames, refOf } from '../../kube/object.ts';
 import { awaitObjects, compileWaits } from '../../kube/wait/await-objects.ts';
+import { replaceStuckPods } from '../../kube/wait/stuck-pods.ts';
 import { Failure } from '../../runtime/errors.ts';
 import type { Applied } from '../../runtime/resource.ts';
 import { claimOf } from '../../state/claims.ts';
@@ -90,6 +91,7 @@ async function awaitRelease(
   const isUntouched =
     committed && release.ledger.deployments.every(({ request }) => request !== step.request.RequestId);
   const waits = compileWaits(isUntouched ? { ...step.properties, WaitFor: [] } : step.properties, objects.map(refOf));
+  if (step.request.RequestType === 'Update' && !isUntouched) await replaceStuckPods(client, objects.map(refOf));
   const readiness = readinessInput(objects);
   const ready = step.properties.Wait && !isUntouched ? readiness.ready : [];
   const { attributes, noEcho } = await awaitObjects(step, client, { ...readiness, ready, waits });

@@ -2,6 +2,7 @@
 
 import { groupKind, JOB, keyOf } from '../../kube/object.ts';
 import { awaitObjects, compileWaits, type Waits } from '../../kube/wait/await-objects.ts';
+import { replaceStuckPods } from '../../kube/wait/stuck-pods.ts';
 import { StepPaused } from '../../runtime/errors.ts';
 import type { Applied } from '../../runtime/resource.ts';
 import { applyUsers } from '../../state/aws-auth/users.ts';
@@ -89,6 +90,7 @@ class ManifestWork implements Work {
 
     // A rollback must not hang on what was unwell before the Update, or on what is no longer ours.
     const awaited = inventory.hasNothingToUndo ? [] : ours;
+    if (step.request.RequestType === 'Update') await replaceStuckPods(client, awaited);
     const keys = new Set(awaited.map(keyOf));
     const waited = await awaitObjects(step, client, {
       ready: awaited.filter((object) => Wait ?? groupKind(object) === JOB).map(refOnly),

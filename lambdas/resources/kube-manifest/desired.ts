@@ -5,16 +5,7 @@ import { type ResourceRequest, stackLineage, stackName } from '../../contract/re
 import type { KubeClient } from '../../kube/client/client.ts';
 import { type ApiType, objectPath } from '../../kube/client/discovery.ts';
 import { mapsAt, textAt } from '../../kube/fields.ts';
-import {
-  CRD,
-  groupKind,
-  isBuiltIn,
-  type KubeObject,
-  keyOf,
-  labelOf,
-  type ObjectRef,
-  refOf,
-} from '../../kube/object.ts';
+import { CRD, groupKind, isBuiltIn, type KubeObject, keyOf, type ObjectRef, refOf } from '../../kube/object.ts';
 import { restoreTypes } from '../../kube/schema/restore-types.ts';
 import { digest } from '../../runtime/digest.ts';
 import { Failure, TransientFailure } from '../../runtime/errors.ts';
@@ -58,9 +49,9 @@ export async function desiredObjects(client: KubeClient, source: Source, context
   const crds = source.objects.filter((object) => groupKind(object) === CRD);
   const placements = await Promise.all(source.objects.map((object) => placementOf(client, object, crds)));
   const unserved = source.objects.filter((_, index) => !placements[index]);
-  if (unserved[0] && (!context.assumeServed || isBuiltIn(unserved[0]))) throw notServed(unserved[0]);
+  if (unserved[0] && (!context.assumeServed || isBuiltIn(unserved[0]))) throw await notServed(client, unserved[0]);
   const served = source.objects.filter((_, index) => placements[index]);
-  const typed = (source.isStringified ? await restoreTypes(served, client) : served).values();
+  const typed = (source.isStringified ? await restoreTypes(served, client, client.scope.log) : served).values();
 
   const nameless = new Map<string, Series>();
   const desired = source.objects.map((written, index): Desired => {
@@ -97,10 +88,9 @@ async function placementOf(client: KubeClient, object: KubeObject, crds: KubeObj
 }
 
 /** An operator that was just installed may still be about to register its CRDs. */
-function notServed(object: KubeObject): Failure {
-  const problem = `${labelOf(refOf(object))}: the cluster does not serve ${object.kind} in ${object.apiVersion}`;
-  if (isBuiltIn(object)) return new Failure(`${problem}. Check the kind and the apiVersion`);
-  return new TransientFailure(`${problem}. Check both, or install its CRD first and add a DependsOn`);
+async function notServed(client: KubeClient, object: KubeObject): Promise<Failure> {
+  const message = await client.discovery.explainNotServed(refOf(object));
+  return isBuiltIn(object) ? new Failure(message) : new TransientFailure(message);
 }
 
 /** The same on every event, and in a stack made again under the same name. `seen` counts like objects. */
@@ -140,7 +130,7 @@ function withDataOnly(object: KubeObject): KubeObject {
   if (groupKind(object) !== 'Secret' || !isJsonObject(stringData)) return object;
   const encoded = Object.entries(stringData).map(([key, value]) => [
     key,
-    isUnknown(value) ? UNKNOWN_IN_SECRET : Buffer.from(String(value ?? '')).toString('base64'),
+    isUnknown(value) ? UNKNOWN_IN_SECRET : value === null ? null : Buffer.from(String(value ?? '')).toString('base64'),
   ]);
   return { ...rest, data: { ...(isJsonObject(data) ? data : {}), ...Object.fromEntries(encoded) } } as KubeObject;
 }

@@ -1,5 +1,5 @@
 import type { ObjectChange, Plan, PlanCall } from '../../contract/plan.ts';
-import { appliedContent, foldedManagers } from '../../kube/apply/managed-fields.ts';
+import { appliedContent } from '../../kube/apply/managed-fields.ts';
 import { PARALLEL_CALLS } from '../../kube/client/client.ts';
 import { type KubeObject, keyOf, labelOf } from '../../kube/object.ts';
 import { compileWaits } from '../../kube/wait/await-objects.ts';
@@ -81,21 +81,12 @@ async function changeOf(
     return { action: 'configured', result: undefined };
   });
   const isAdopted = !ownershipOf(live);
-  const judged = result ? diffObjects(live, result) : diffObjects(appliedContent(live), known.body);
-  const fields = [...judged, ...(isAdopted && result ? droppedOnAdoption(live, known.body) : []), ...unknown];
+  const judged = result ? diffObjects(live, result) : diffObjects(appliedContent(live, isAdopted), known.body);
+  const fields = [...judged, ...unknown];
   if (deletion) return { object, action: 'recreate', dependents: dependentsIn(deletion), fields };
   return fields.length > 0 || isAdopted
     ? { object, action: 'change', note: isAdopted ? 'adopted' : undefined, fields }
     : undefined;
-}
-
-/** A dry run cannot show these: the fields become ours, and so removable, only in the real update. */
-function droppedOnAdoption(live: KubeObject, body: KubeObject): ObjectChange['fields'] {
-  const managedFields = foldedManagers(live, true);
-  if (!managedFields) return [];
-  return diffObjects(appliedContent({ ...live, metadata: { ...live.metadata, managedFields } }), body).filter(
-    ({ after }) => after === undefined,
-  );
 }
 
 async function driftOfObject(

@@ -1,10 +1,10 @@
 // Brings one object in line with the manifest, under this resource's claim.
 
 import type { KubeManifestProperties } from '../../contract/kube-manifest.ts';
-import { applyObject, immutableFields, sameContent } from '../../kube/apply/apply-object.ts';
+import { applyObject, immutableFields, isApplied, sameContent } from '../../kube/apply/apply-object.ts';
 import { awaitGone } from '../../kube/apply/delete-object.ts';
 import { leavingFields } from '../../kube/apply/ignore-fields.ts';
-import { foldedManagers } from '../../kube/apply/managed-fields.ts';
+import { inheritingFrom } from '../../kube/apply/managed-fields.ts';
 import { type ApiFailure, hasStatus } from '../../kube/client/api-failure.ts';
 import type { KubeClient } from '../../kube/client/client.ts';
 import { type KubeObject, labelOf } from '../../kube/object.ts';
@@ -15,6 +15,7 @@ import { Cascade } from '../../state/deletion/cascade.ts';
 import type { Deletion } from '../../state/deletion/decide.ts';
 import { decideRecreation } from '../../state/deletion/recreate.ts';
 import { carryOutDeletion } from '../../state/deletion/remove.ts';
+import { HELM_FIELD_MANAGER, isReleasesClaim } from '../../state/helm-marks.ts';
 import type { Inventory } from '../../state/inventory.ts';
 import { withOwnership } from '../../state/marks.ts';
 import { withKeysOf } from '../../state/namespace-keys.ts';
@@ -58,15 +59,9 @@ export class ObjectWriter {
   /** A dry run. It fails where the real write would. */
   async dryRun(desired: Desired, live: KubeObject | undefined): Promise<DryRun> {
     try {
-      const result = await applyObject(
-        this.#client,
-        this.#body(desired, live, this.#claims.ownershipAfter(desired, live)),
-        live,
-        true,
-      );
+      const result = await this.#apply(desired, live, this.#claims.ownershipAfter(desired, live), true);
       if (!live) return { action: 'created', result };
-      const isInSync = sameContent(result, live) && !foldedManagers(live, false);
-      return { action: isInSync ? 'unchanged' : 'configured', live, result };
+      return { action: isApplied(result, live) ? 'unchanged' : 'configured', live, result };
     } catch (error) {
       if (!hasStatus(error, 400, 403, 404, 422, 500)) throw error;
       if (live && immutableFields(error)) return this.#dryRunRecreation(desired, live, error);
@@ -109,7 +104,7 @@ export class ObjectWriter {
   async #carryOut(desired: Desired, { action, live, result, deletion }: DryRun): Promise<KubeObject> {
     const client = this.#client;
     const ownership = this.#claims.ownershipAfter(desired, live);
-    if (!live) return applyObject(client, this.#body(desired, undefined, ownership), undefined);
+    if (!live) return this.#apply(desired, undefined, ownership);
     if (action === 'unchanged') return live;
     if (deletion) {
       // Its dry run may be long ago, and what would go with it may have changed.
@@ -121,32 +116,21 @@ export class ObjectWriter {
         ),
       );
       const claims = ownership.claims.map((claim) => ({ ...claim, aside: undefined, found: undefined }));
-      return applyObject(client, this.#body(desired, undefined, { ...ownership, claims }), undefined);
+      return this.#apply(desired, undefined, { ...ownership, claims });
     }
 
     const before = ownershipOf(live);
     const changesContent = !result || !sameContent(withOwnership(result, ownership), withOwnership(live, ownership));
-    // First, so that saved content is named after the very version that the write replaces.
-    const current = await this.#takeOverFields(desired, live, before === undefined);
     const { StateNamespace: stateNamespace } = this.#properties;
     const overwrite = { live, ownership, writer: this.#claims.claimant, stateNamespace };
     const saved = changesContent || !before ? await backUp(client, overwrite) : { ownership };
     try {
-      const body = this.#body(desired, live, saved.ownership);
       await dropReplacedBackups(client, before, saved.ownership);
-      return await applyObject(client, body, current);
+      return await this.#apply(desired, live, saved.ownership);
     } catch (error) {
       if (saved.backup && hasStatus(error, 403, 409, 422)) await dropBackupIfUnused(client, saved.backup, desired);
       throw error;
     }
-  }
-
-  async #takeOverFields(desired: Desired, live: KubeObject, isAdopting: boolean): Promise<KubeObject> {
-    const managedFields = foldedManagers(live, isAdopting);
-    if (!managedFields) return live;
-    return this.#client.patch(desired, 'merge', {
-      metadata: { resourceVersion: live.metadata.resourceVersion, managedFields },
-    });
   }
 
   async #dryRunRecreation(desired: Desired, live: KubeObject, refusal: ApiFailure): Promise<DryRun> {
@@ -169,10 +153,14 @@ export class ObjectWriter {
     return decideRecreation(new Cascade(this.#client), { live, wanted: desired.body, policy, problem, isAdopting });
   }
 
-  #body(desired: Desired, live: KubeObject | undefined, ownership: Ownership): KubeObject {
-    if (!live) return withOwnership(desired.body, ownership);
+  #apply(desired: Desired, live: KubeObject | undefined, ownership: Ownership, dryRun = false): Promise<KubeObject> {
+    if (!live) return applyObject(this.#client, withOwnership(desired.body, ownership), undefined, { dryRun });
+    const isAdopting = !ownershipOf(live);
     const others = ownership.claims.filter((claim) => !this.#claims.isOwn(claim));
-    const body = leavingFields(this.#properties.IgnoreFields ?? [], desired.body, live);
-    return withOwnership(withKeysOf(others, body, live), ownership);
+    // When a stack moves an object from a release to a manifest, the manifest replaces what the chart said.
+    const base = isAdopting && others.some(isReleasesClaim) ? inheritingFrom(HELM_FIELD_MANAGER, live) : live;
+    const written = leavingFields(this.#properties.IgnoreFields ?? [], desired.body, base, isAdopting);
+    const body = withOwnership(withKeysOf(others, written, live), ownership);
+    return applyObject(this.#client, body, base, { dryRun, isAdopting });
   }
 }

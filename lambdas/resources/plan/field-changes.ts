@@ -4,13 +4,10 @@ import { diffArrays } from 'diff';
 import { canonicalJson, isJsonObject, type Json, type JsonObject, stringifyJson } from '../../contract/json.ts';
 import { type FieldChange, NOT_KNOWN_YET, SECRET_VALUE, UNKNOWN_VALUE } from '../../contract/plan.ts';
 import { contentOf } from '../../kube/apply/apply-object.ts';
-import { managersOf, type PathStep } from '../../kube/apply/managed-fields.ts';
+import { LAST_APPLIED, managersOf, type PathStep } from '../../kube/apply/managed-fields.ts';
 import { FIELD_MANAGER } from '../../kube/client/client.ts';
 import { groupKind, type KubeObject } from '../../kube/object.ts';
 import { CLAIMS_ANNOTATION } from '../../state/names.ts';
-
-/** It repeats the whole object, a Secret's data included. */
-const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 
 /** Past this many, aligning two lists takes too long, and their items are paired by position. */
 const MOST_EDITS = 1000;
