@@ -3,6 +3,7 @@
 import { once } from 'node:events';
 import { symlinkSync } from 'node:fs';
 import type { Socket } from 'node:net';
+import { devNull } from 'node:os';
 import { delimiter, join } from 'node:path';
 import type { WorkFolder } from '../work-folder.ts';
 
@@ -41,6 +42,8 @@ export function installRelay(folder: WorkFolder, slot: number): { flags: string[
     flags: [`--post-renderer=${NAME}`, '--post-renderer-args=relay.cjs'],
     environment: {
       PATH: [folder.path, process.env.PATH].filter(Boolean).join(delimiter),
+      // Node does not start if it may not read OpenSSL's configuration, for which the relay has no use.
+      OPENSSL_CONF: devNull,
       HELM_PLUGINS: join(folder.path, 'plugins'),
     },
   };
