@@ -10,6 +10,7 @@ test.each([
   ['manifests', 16],
   ['releases', 8],
   ['patches', 12],
+  ['neighbours', 12],
 ])(
   'the promises hold for %s through %i histories',
   async (kind, count) => {
