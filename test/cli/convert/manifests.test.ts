@@ -227,7 +227,10 @@ describe('converting manifests', () => {
   }
 
   test('writes templates that pass cfn-lint', async () =>
-    passCfnLint(['awkward.yaml', 'awsqs.yaml'].map((name) => fixture(name))));
+    passCfnLint(
+      ['awkward.yaml', 'awsqs.yaml', 'old-lambdas.yaml'].map((name) => fixture(name)),
+      [await adoption('template')],
+    ));
   test('writes constructs that compile against the library', async () =>
     compileAsConstructs([fixture('awkward.yaml')], [await adoption('cdk')]));
   corpusTest('does both for real manifests', () => {
