@@ -54,7 +54,7 @@ export async function importNamespace(
     throw new Failure([message, ...reader.warnings()].join(' '));
   }
 
-  const result = await writeWorkload({ objects, releases, adopt: true }, options);
+  const result = await writeWorkload({ objects, releases, adopt: 'Required' }, options);
   const { warnings, notes } = cleaner.report();
   const taken = selection.releases.filter(({ name }) => releases.some((release) => release.name === name));
   const charts = releases.map(

@@ -49,7 +49,7 @@ async function snapshot(namespace) {
   );
 }
 
-/** Shows that the diff has no changed field, and that the deployment changes nothing. */
+/** Shows that the deployment changes nothing. */
 async function expectAdoptedAsItIs(namespace, template, given) {
   const parameters = { ServiceToken: h.lambda.arnOf('gateway'), ClusterName: 'sandbox', ...given };
   const before = await snapshot(namespace);
@@ -57,7 +57,6 @@ async function expectAdoptedAsItIs(namespace, template, given) {
   const flags = Object.entries(parameters).flatMap(([name, value]) => ['-p', `${name}=${value}`]);
   const diff = (...more) =>
     runCli(['diff', file(`${namespace}.yaml`, template), '--stack', stack.name, ...flags, ...more], env);
-  if (process.env.SHOW) console.log(template, await diff());
 
   expect(await stack.create(parseTemplate(template, 'imported.yaml'), parameters)).toMatchObject({
     succeeded: true,
@@ -95,7 +94,6 @@ describe('a namespace in use', () => {
     );
 
     result = await imported(['--namespace', namespace, '--name', 'Shop']);
-    if (process.env.SHOW) console.log(result.stderr);
     expect(result.code).toBe(0);
     expect(labelsOf(objectsOf(result.stdout))).toEqual([
       'ConfigMap/settings',
@@ -121,7 +119,7 @@ describe('a namespace in use', () => {
     expect(result.stderr).toMatch(/ConfigMap\/\S+\/snippets: .*--bundle/);
     expect(resourcesOf(result.stdout)).toMatchObject({
       ShopAutoscaled: { Properties: { IgnoreFields: ['/spec/replicas'] } },
-      CacheRelease: { Type: 'Custom::HelmRelease', Properties: { Name: 'cache', Version: '1.2.3' } },
+      CacheRelease: { Type: 'Custom::HelmRelease', Properties: { Adopt: 'Required', Name: 'cache', Version: '1.2.3' } },
     });
   });
 
