@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { succeeds } from '../support/answers.ts';
 import type { Harness } from '../support/harness.ts';
-import { checked, configMaps, type Figure, KUBE_PROMETHEUS, peakMemory } from './measure.ts';
+import { checked, configMaps, type Figure, KUBE_PROMETHEUS, memoryFigure, peakMemory } from './measure.ts';
 
 const MAX_MEMORY_MB = 256;
 
@@ -31,12 +31,6 @@ export async function memory(h: Harness): Promise<Figure[]> {
   return figures;
 }
 
-async function peak(h: Harness, work: string, run: () => Promise<unknown>, limit = MAX_MEMORY_MB): Promise<Figure> {
-  const megabytes = await peakMemory(h, run);
-  return {
-    what: `Peak memory, ${work}`,
-    ours: `${Math.round(megabytes)} MB`,
-    target: `under ${limit} MB`,
-    met: megabytes < limit,
-  };
+async function peak(h: Harness, work: string, run: () => Promise<unknown>): Promise<Figure> {
+  return memoryFigure(work, await peakMemory(h, run), MAX_MEMORY_MB);
 }

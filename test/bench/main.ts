@@ -5,13 +5,26 @@ import { startSandbox } from '../../cli/sandbox/index.ts';
 import { createHarness, type Harness } from '../support/harness.ts';
 import { crowded } from './crowded.ts';
 import { memory, size } from './footprint.ts';
+import { limits } from './limits.ts';
 import type { Figure } from './measure.ts';
 import { real } from './real.ts';
 import { scale } from './scale.ts';
 import { speed } from './speed.ts';
 import { waiting } from './waiting.ts';
 
-const PARTS: Record<string, (h: Harness) => Promise<Figure[]>> = { speed, size, waiting, scale, memory, real, crowded };
+const PARTS: Record<string, (h: Harness) => Promise<Figure[]>> = {
+  speed,
+  size,
+  waiting,
+  scale,
+  memory,
+  limits,
+  real,
+  crowded,
+};
+
+/** This one alone takes about as long as all the others. */
+const ONLY_IF_NAMED = ['limits'];
 
 const named = process.argv.slice(2);
 const unknown = named.find((name) => !Object.hasOwn(PARTS, name));
@@ -22,7 +35,7 @@ if (unknown) {
 
 const figures: Figure[] = [];
 for (const [name, measure] of Object.entries(PARTS)) {
-  if (named.length > 0 && !named.includes(name)) continue;
+  if (named.length > 0 ? !named.includes(name) : ONLY_IF_NAMED.includes(name)) continue;
   console.error(`Measuring ${name}`);
   // A cluster for each part, so that none pays for what another has left.
   const sandbox = await startSandbox();

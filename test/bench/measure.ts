@@ -24,6 +24,15 @@ export function beside(what: string, ours: number, peer: number, target?: number
   return { what, ours: milliseconds(ours), peer: milliseconds(peer), ratio, ...goal };
 }
 
+export function memoryFigure(work: string, megabytes: number, limitMb: number): Figure {
+  return {
+    what: `Peak memory, ${work}`,
+    ours: `${Math.round(megabytes)} MB`,
+    target: `under ${limitMb} MB`,
+    met: megabytes < limitMb,
+  };
+}
+
 /** The largest peak of any function, in MB, when `work` starts on new processes. */
 export async function peakMemory({ lambda }: Harness, work: () => Promise<unknown>): Promise<number> {
   await lambda.cool();
