@@ -6,7 +6,7 @@ export const LIMITS = {
   objects: 5000,
   nesting: 200,
   /** Tiny values cost far more memory than text, so the size limit alone does not bound them. */
-  values: 3_000_000,
+  values: 1_000_000,
   chartBytes: 32 * MIB,
   kubeconfigBytes: MIB,
 } as const;

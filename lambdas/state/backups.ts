@@ -113,7 +113,10 @@ export async function sweepBackups(
 ): Promise<void> {
   const labelSelector = `${BACKUP_LABEL}=${resourceKey(by)}`;
   for (const namespace of new Set(objects.map((object) => object.namespace ?? stateNamespace))) {
-    const secrets = client.list({ apiVersion: 'v1', kind: 'Secret', namespace }, { labelSelector, metadataOnly: true });
+    const collection = { apiVersion: 'v1', kind: 'Secret', namespace };
+    const secrets = client
+      .isCrowded(collection)
+      .then((cached) => client.list(collection, { labelSelector, metadataOnly: true, cached }));
     for (const { metadata } of await secrets.catch(onStatus([403], []))) {
       const [owner] = metadata.ownerReferences ?? [];
       const ref = owner && { ...owner, namespace };

@@ -101,5 +101,5 @@ test('a List of ten million items is refused before it is parsed', async () => {
   // A peak is the whole process's, and the cases above leave 100 MB of garbage in it.
   await lambda.cool();
   const list = `{"apiVersion":"v1","kind":"List","items":[${'{},'.repeat(10_000_000)}{}]}`;
-  await expectRefusal('KubeManifest', () => ({ Url: overHttp(gzipSync(list)) }), /limit of 3 million values/);
+  await expectRefusal('KubeManifest', () => ({ Url: overHttp(gzipSync(list)) }), /limit of 1 million values/);
 });

@@ -1,9 +1,10 @@
 // Helm's release records, read through the API: a run of Helm for each look would cost a tenth of a second.
 
 import { gunzipSync, gzipSync } from 'node:zlib';
+import pMap from 'p-map';
 import { isJsonObject, type JsonObject } from '../../contract/json.ts';
 import { MIB } from '../../contract/limits.ts';
-import type { KubeClient } from '../../kube/client/client.ts';
+import { type KubeClient, PARALLEL_CALLS } from '../../kube/client/client.ts';
 import { textAt } from '../../kube/fields.ts';
 import type { KubeObject, ObjectRef } from '../../kube/object.ts';
 import { readYaml } from '../../kube/parsing/yaml/read.ts';
@@ -36,10 +37,12 @@ export function recordRef({ name, namespace }: Place, revision: number): ObjectR
 }
 
 /** Newest first. */
-export async function readHistory(client: KubeClient, { name, namespace }: Place): Promise<Revision[]> {
-  const options = { labelSelector: `owner=helm,name=${name}`, metadataOnly: true };
-  const secrets = await client.list({ apiVersion: 'v1', kind: 'Secret', namespace }, options);
-  return secrets
+export async function readHistory(client: KubeClient, place: Place): Promise<Revision[]> {
+  const collection = { apiVersion: 'v1', kind: 'Secret', namespace: place.namespace };
+  const cached = await client.isCrowded(collection);
+  const labelSelector = `owner=helm,name=${place.name}`;
+  const listed = await client.list(collection, { labelSelector, metadataOnly: true, cached });
+  return (cached ? await readAfresh(client, place, listed) : listed)
     .map(({ metadata: { labels = {}, uid = '' } }) => ({
       number: Number(labels.version),
       status: labels.status ?? 'unknown',
@@ -47,6 +50,19 @@ export async function readHistory(client: KubeClient, { name, namespace }: Place
       step: labels[STEP_LABEL],
     }))
     .sort((a, b) => b.number - a.number);
+}
+
+/** A cached list may be a moment behind, so each record is read again by its name, and so are any that follow it. */
+async function readAfresh(client: KubeClient, place: Place, listed: KubeObject[]): Promise<KubeObject[]> {
+  const read = (revision: number): Promise<KubeObject | undefined> =>
+    client.get(recordRef(place, revision), { metadataOnly: true });
+  const known = new Set([1, ...listed.map(({ metadata }) => Number(metadata.labels?.version) || 1)]);
+  const records = await pMap(known, read, { concurrency: PARALLEL_CALLS });
+  for (let revision = Math.max(...known) + 1; ; revision++) {
+    const next = await read(revision);
+    if (!next) return records.filter((record) => record !== undefined);
+    records.push(next);
+  }
 }
 
 export async function readRecord(

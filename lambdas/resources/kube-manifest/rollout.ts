@@ -1,8 +1,9 @@
 // Applies a manifest stage by stage, picking up where the last step stopped.
 
+import { MIB } from '../../contract/limits.ts';
 import { inApplyOrder } from '../../kube/apply/stages.ts';
 import { hasStatus } from '../../kube/client/api-failure.ts';
-import { type KubeClient, PARALLEL_CALLS } from '../../kube/client/client.ts';
+import type { KubeClient } from '../../kube/client/client.ts';
 import { CRD, groupKind, type KubeObject, keyOf, labelOf } from '../../kube/object.ts';
 import { awaitObjects } from '../../kube/wait/await-objects.ts';
 import type { Checkpoint } from '../../runtime/checkpoint.ts';
@@ -12,10 +13,13 @@ import { forEach } from '../../runtime/parallel.ts';
 import type { Step } from '../../runtime/resource.ts';
 import { type Desired, refOnly } from './desired.ts';
 import type { SelfDeletingJobs } from './self-deleting-jobs.ts';
+import { concurrencyFor, weightOf } from './weight.ts';
 import type { DryRun, ObjectWriter } from './writer.ts';
 
 /** Progress is recorded after this many objects. */
 const BATCH_SIZE = 100;
+/** Past this, the results of dry runs are dropped, and each write makes its own. */
+const MOST_KEPT_BYTES = 40 * MIB;
 const SERVICE_ACCOUNT_PATIENCE_MS = 10_000;
 
 type Position = NonNullable<Checkpoint['rollout']>;
@@ -34,8 +38,11 @@ export async function rollOut(rollout: Rollout, desired: Desired[]): Promise<voi
   let offset = 0;
   for (const stage of inApplyOrder(desired)) {
     const dryRuns = new Map<Desired, DryRun>();
+    const keepsResults = weightOf(stage) <= MOST_KEPT_BYTES;
     for (const batch of batchesFrom(stage, position.rehearsed - offset)) {
-      await dryRun(rollout, batch, dryRuns);
+      await dryRun(rollout, batch, (object, found) => {
+        if (keepsResults || !found.result) dryRuns.set(object, found);
+      });
       position.rehearsed += batch.length;
     }
     for (const batch of batchesFrom(stage, position.written - offset)) {
@@ -64,13 +71,13 @@ function* batchesFrom(stage: Desired[], done: number): Generator<Desired[]> {
 async function dryRun(
   { step, writer, jobs, live }: Rollout,
   batch: Desired[],
-  dryRuns: Map<Desired, DryRun>,
+  keep: (desired: Desired, found: DryRun) => void,
 ): Promise<void> {
   step.clock.pauseIfDue(`checking ${labelOf(batch[0] as Desired)}`);
-  await forEach(batch, PARALLEL_CALLS, async (desired) => {
+  await forEach(batch, concurrencyFor(batch), async (desired) => {
     const current = live.get(keyOf(desired));
     if (current?.metadata.deletionTimestamp || (await jobs.hasRun(desired, current))) return;
-    dryRuns.set(desired, await writer.dryRun(desired, current));
+    keep(desired, await writer.dryRun(desired, current));
   });
   step.clock.madeProgress = true;
 }
@@ -97,7 +104,7 @@ async function write(rollout: Rollout, batch: Desired[], dryRuns: Map<Desired, D
   const isUnjudged = (desired: Desired): boolean =>
     dryRuns.has(desired) && !dryRuns.get(desired)?.result && dryRuns.get(desired)?.action !== 'recreated';
   const { true: unjudged = [], false: judged = [] } = Object.groupBy(batch, (desired) => String(isUnjudged(desired)));
-  await forEach(judged, PARALLEL_CALLS, writeOne);
+  await forEach(judged, concurrencyFor(judged), writeOne);
   await forEach(unjudged, 1, writeOne);
 }
 

@@ -1,4 +1,5 @@
 // From the properties to a list of objects. Needs no cluster.
+import { isUtf8 } from 'node:buffer';
 import { hash } from 'node:crypto';
 import { download, gunzipIfNeeded } from '../../aws/download.ts';
 import { resolveSecrets } from '../../aws/secrets.ts';
@@ -12,6 +13,8 @@ import { decodeText } from '../../kube/parsing/text.ts';
 import { Failure } from '../../runtime/errors.ts';
 import { displayUrl } from '../../runtime/redactor.ts';
 import type { Scope } from '../../runtime/resource.ts';
+
+const LARGE_FILE_BYTES = 16_384;
 
 export interface Source {
   objects: KubeObject[];
@@ -51,9 +54,10 @@ async function downloadObjects(scope: Scope, url: string, sha256: string | undef
 function secretDataOf(object: KubeObject): string[] {
   if (groupKind(object) !== 'Secret') return [];
   const encoded = [...stringsIn(object.data)];
-  return [
-    ...stringsIn(object.stringData),
-    ...encoded,
-    ...encoded.map((base64) => Buffer.from(base64, 'base64').toString()),
-  ];
+  const decoded = encoded.flatMap((base64) => {
+    const bytes = Buffer.from(base64, 'base64');
+    // A large binary file is never quoted as text, and would be thousands of lines to look for.
+    return bytes.length > LARGE_FILE_BYTES && !isUtf8(bytes) ? [] : bytes.toString();
+  });
+  return [...stringsIn(object.stringData), ...encoded, ...decoded];
 }

@@ -89,9 +89,9 @@ describe('reading YAML', () => {
   test.each([
     ['JSON', (count) => JSON.stringify(Array(count).fill(0))],
     ['a YAML list', (count) => '-\n'.repeat(count)],
-  ])('allows 3 million values of %s and no more, across documents', (_name, list) => {
-    expect(read(list(3_000_000))[0]).toHaveLength(3_000_000);
-    expect(() => read(`${list(2_999_998)}\n---\na: 1\nb: [1]`)).toThrow('limit of 3 million values');
+  ])('allows 1 million values of %s and no more, across documents', (_name, list) => {
+    expect(read(list(1_000_000))[0]).toHaveLength(1_000_000);
+    expect(() => read(`${list(999_998)}\n---\na: 1\nb: [1]`)).toThrow('limit of 1 million values');
   });
 
   test('refuses more than 32 MiB', () => {
