@@ -31,6 +31,11 @@ const COMMANDS: Record<string, CommandEntry> = {
     load: () => import('./commands/drift.ts'),
     errorExitCode: 2,
   },
+  status: {
+    summary: "show the health of a stack's objects, and what a running deployment waits for",
+    load: () => import('./commands/status.ts'),
+    errorExitCode: 2,
+  },
   convert: {
     summary: 'turn Kubernetes YAML into a template or a CDK construct, or migrate a Quick Start template',
     load: () => import('./commands/convert.ts'),
@@ -52,6 +57,7 @@ Examples:
   cfn-kube lint app.yaml                  check a template in under a second
   cfn-kube diff app.yaml --stack app      see what a deployment would change
   cfn-kube drift --stack app              see what was edited behind the stack's back
+  cfn-kube status --stack app             see what the stack owns, and how it is doing
   cfn-kube convert k8s/ > app.yaml        turn Kubernetes YAML into a template
   cfn-kube import -n shop > shop.yaml     write a template for what already runs
 

@@ -1,8 +1,8 @@
 // `diff` and `drift` of a CDK app, whose stacks are deployed in order and read each other's outputs.
 import type { AssemblyStack } from '../template/assembly.ts';
 import type { Template } from '../template/template.ts';
-import { NoSuchStack } from './cloud.ts';
 import { type CompareOptions, driftOf, type PreparedDiff, prepareDiff } from './compare.ts';
+import { NoSuchStack } from './failures.ts';
 import { remembered } from './remembered.ts';
 import type { Cloud, Comparison, OtherStacks } from './types.ts';
 

@@ -6,46 +6,30 @@ import {
   paginateListExports,
   paginateListStackResources,
 } from '@aws-sdk/client-cloudformation';
-import { InvokeCommand, LambdaClient } from '@aws-sdk/client-lambda';
+import { LambdaClient } from '@aws-sdk/client-lambda';
 import { AssumeRoleCommand, GetCallerIdentityCommand, STSClient } from '@aws-sdk/client-sts';
-import type { Plan, PlanCall, PlanFailure, PlanResult } from '../../lambdas/contract/plan.ts';
 import { stackName } from '../../lambdas/contract/request.ts';
-import { Failure, messageOf } from '../../lambdas/runtime/errors.ts';
 import { ParameterStore } from '../runner/parameter-store.ts';
 import type { Aws } from '../sandbox/types.ts';
 import type { OutputReference } from '../template/evaluate.ts';
 import { NO_ECHO } from '../template/parameters.ts';
 import { parseTemplate } from '../template/read.ts';
 import { emptyStack } from './empty-stack.ts';
+import { explained, isMissingStack } from './failures.ts';
+import { gatewayCalls } from './gateway.ts';
 import { remembered } from './remembered.ts';
 import type { Cloud, DeployedStack } from './types.ts';
 
-/** Each takes a gateway and a worker, and a new account may run only about ten functions at once. */
-const PARALLEL_PLANS = 4;
 const READ_MS = 30_000;
 /** A little over the longest that a function can run. */
 const PLAN_MS = 910_000;
 
 type ClientConfig = Partial<Aws['clientConfig']>;
 
-export class NoSuchStack extends Failure {}
-
-/** The provider's own answer that it cannot plan. */
-export class PlanFailed extends Failure {
-  readonly details: PlanFailure;
-
-  constructor(details: PlanFailure) {
-    super(details.reason);
-    this.details = details;
-  }
-}
-
 /** With no `config`, the SDK finds the account, the region and the endpoint in its usual places. */
 export function connect(values: Cloud['values'], config: ClientConfig = {}): Cloud {
   const client = new CloudFormationClient(within(READ_MS, config));
-  const lambda = new LambdaClient(within(PLAN_MS, config));
   const ssm = new ParameterStore(within(READ_MS, config));
-  const lanes: unknown[] = Array.from({ length: PARALLEL_PLANS });
   const outputs = new Map<string, Promise<Map<string, string>>>();
   let exports: Promise<Map<string, string>> | undefined;
   return {
@@ -61,28 +45,12 @@ export function connect(values: Cloud['values'], config: ClientConfig = {}): Clo
       return (await remembered(outputs, JSON.stringify(stack), () => readOutputs(config, reference))).get(outputName);
     },
     readSsm: (name) => ssm.read(name).catch(explained(`Cannot read the SSM parameter ${name}`)),
-    plan(serviceToken, call) {
-      const planning = Promise.resolve(lanes.shift()).then(() => plan(lambda, serviceToken, call));
-      lanes.push(planning.catch(() => undefined));
-      return planning;
-    },
+    ...gatewayCalls(new LambdaClient(within(PLAN_MS, config))),
   };
 }
 
 function within(requestTimeout: number, config: ClientConfig) {
   return { ...config, requestHandler: { connectionTimeout: 10_000, requestTimeout, throwOnRequestTimeout: true } };
-}
-
-function explained(what: string, remedy = ''): (error: unknown) => never {
-  return (cause) => {
-    const advice = /Region is missing/.test(messageOf(cause)) ? '. Give --region, or set AWS_REGION' : remedy;
-    throw new (isMissingStack(cause) ? NoSuchStack : Failure)(`${what}: ${messageOf(cause)}${advice}`, { cause });
-  };
-}
-
-/** CloudFormation has no error code of its own for this. */
-function isMissingStack(error: unknown): boolean {
-  return /^Stack with id .* does not exist/.test(messageOf(error));
 }
 
 async function readStack(client: CloudFormationClient, name: string): Promise<DeployedStack> {
@@ -98,7 +66,11 @@ async function readStack(client: CloudFormationClient, name: string): Promise<De
     for (const resource of page.StackResourceSummaries ?? []) {
       const { LogicalResourceId = '', PhysicalResourceId, ResourceStatus = '', ResourceStatusReason } = resource;
       if (ResourceStatus === 'DELETE_COMPLETE') continue;
-      statuses.set(LogicalResourceId, { status: ResourceStatus, reason: ResourceStatusReason });
+      statuses.set(LogicalResourceId, {
+        type: resource.ResourceType ?? '',
+        status: ResourceStatus,
+        reason: ResourceStatusReason,
+      });
       if (PhysicalResourceId) physicalIds.set(LogicalResourceId, PhysicalResourceId);
     }
   }
@@ -161,17 +133,4 @@ async function readExports(client: CloudFormationClient): Promise<Map<string, st
     for (const { Name = '', Value = '' } of page.Exports ?? []) exports.set(Name, Value);
   }
   return exports;
-}
-
-async function plan(lambda: LambdaClient, FunctionName: string, call: PlanCall): Promise<Plan> {
-  const { Payload, FunctionError } = await lambda
-    .send(new InvokeCommand({ FunctionName, Payload: JSON.stringify(call) }))
-    .catch(explained(`Cannot invoke ${FunctionName}`));
-  const result: PlanResult | { status?: undefined; errorMessage?: string } | null = JSON.parse(
-    Payload?.transformToString() || 'null',
-  );
-  if (result?.status === 'planned') return result;
-  if (result?.status === 'failed') throw new PlanFailed(result);
-  const detail = FunctionError ? `: ${result?.errorMessage}` : '';
-  throw new Failure(`${FunctionName} gave no plan${detail}. Is it cfn-kube's gateway?`);
 }

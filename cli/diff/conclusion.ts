@@ -2,8 +2,8 @@
 import type { ObjectChange } from '../../lambdas/contract/plan.ts';
 import type { Comparison, ResourceDiff } from './types.ts';
 
-export function isBareAdoption({ adopted, action, fields }: ObjectChange): boolean {
-  return adopted === true && action === 'change' && fields.length === 0;
+export function isBareAdoption({ adopted, action, fields, omittedFields }: ObjectChange): boolean {
+  return adopted === true && action === 'change' && fields.length === 0 && !omittedFields;
 }
 
 /** A resource that only adopts what is there, as it is, makes no difference to the cluster. */

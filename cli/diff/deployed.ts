@@ -12,15 +12,13 @@ import { callOf } from '../template/source.ts';
 import { holdsUnknown, unknownValue, withoutOrigins } from '../template/stand-ins.ts';
 import type { ResourceDefinition } from '../template/template.ts';
 import { emptyStack } from './empty-stack.ts';
+import { NotPlannable } from './failures.ts';
 import { remembered } from './remembered.ts';
 import { Side } from './side.ts';
 import type { Cloud, DeployedStack } from './types.ts';
 
 const LOCATING = ['ServiceToken', 'ClusterName', 'KubeConfigPath', 'KubeConfigKmsContext', 'KubeContext', 'RoleArn'];
 const FETCHED = ['Url', 'Chart', 'RepoUrl', 'Version', 'ChartBucket', 'ChartKey', 'CustomValueYaml'];
-
-/** The resource cannot be planned before the deployment, though nothing is wrong with it. */
-export class NotPlannable extends Failure {}
 
 export class Deployed {
   readonly cloud: Cloud;
@@ -72,7 +70,7 @@ export class Deployed {
 
   child(logicalId: string): Promise<Deployed> {
     return remembered(this.#children, logicalId, async () => {
-      const { Parameters } = await this.properties(logicalId);
+      const { Parameters } = this.side.graph.has(logicalId) ? await this.properties(logicalId) : {};
       const passed = Object.entries(Parameters ?? {}).map(([name, value]): [string, string] => [name, String(value)]);
       return new Deployed(
         this.cloud,
@@ -97,15 +95,36 @@ export class Deployed {
   async plan(
     mode: PlanCall['Plan'],
     RequestType: ResourceRequest['RequestType'],
-    { logicalId, type }: ResourceDefinition,
+    definition: ResourceDefinition,
     properties: JsonObject,
   ): Promise<Plan> {
+    const Request = await this.#request(RequestType, definition, properties);
+    return this.cloud.plan(String(properties.ServiceToken), { Plan: mode, Request });
+  }
+
+  /** While an update runs, a resource may be in only one of two templates. It is then looked for where its siblings are. */
+  async status(logicalId: string, type: string): ReturnType<Cloud['status']> {
+    const isKnown = this.side.graph.has(logicalId);
+    const model = isKnown ? logicalId : this.definitions.find((other) => isKubernetesType(other.type))?.logicalId;
+    if (!model) throw new Failure('It is not in the template that CloudFormation shows. Ask again after the update');
+    const all = await this.properties(model);
+    const place = Object.entries(all).filter(([name]) => [...LOCATING, 'StateNamespace'].includes(name));
+    const properties = isKnown ? all : { ...Object.fromEntries(place), Wait: 'true' };
+    const Request = await this.#request('Delete', { logicalId, type }, properties);
+    return this.cloud.status(String(all.ServiceToken), { Plan: 'status', Request });
+  }
+
+  async #request(
+    RequestType: ResourceRequest['RequestType'],
+    { logicalId, type }: Pick<ResourceDefinition, 'logicalId' | 'type'>,
+    properties: JsonObject,
+  ): Promise<ResourceRequest> {
     const open = [...LOCATING, ...(RequestType === 'Delete' ? [] : FETCHED)].find((name) =>
       holdsUnknown(properties[name]),
     );
     if (open) throw new NotPlannable(`${open} is not known yet. Give it with -p or --set to see the objects`);
     if (typeof properties.ServiceToken !== 'string') throw new Failure('ServiceToken is required');
-    const Request: ResourceRequest = {
+    return {
       RequestType,
       RequestId: randomUUID(),
       StackId: this.stack.id,
@@ -115,7 +134,6 @@ export class Deployed {
       ResourceProperties: withoutOrigins(properties),
       OldResourceProperties: RequestType === 'Update' ? withoutOrigins(await this.properties(logicalId)) : undefined,
     };
-    return this.cloud.plan(properties.ServiceToken, { Plan: mode, Request });
   }
 
   async #find(logicalId: string, attribute?: string): Promise<Json | undefined> {

@@ -4,14 +4,10 @@ import type { ObjectChange, Plan, PlanFailure } from '../../lambdas/contract/pla
 import { Failure } from '../../lambdas/runtime/errors.ts';
 import { missingIn } from '../../lambdas/runtime/plan-failure.ts';
 import type { ResourceDefinition } from '../template/template.ts';
-import { PlanFailed } from './cloud.ts';
-import { NotPlannable } from './deployed.ts';
+import { NotPlannable, PlanFailed, SureFailure } from './failures.ts';
 import { NoEchoValues } from './no-echo.ts';
 import { type PlacedPlan, reconcile } from './reconcile.ts';
 import type { ResourceDiff } from './types.ts';
-
-/** CloudFormation itself would refuse the deployment. */
-export class SureFailure extends Failure {}
 
 export class Finding {
   readonly diff: ResourceDiff;

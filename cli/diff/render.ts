@@ -86,12 +86,13 @@ function linesOf(resource: ResourceDiff, mode: Comparison['mode'], detail: Detai
 }
 
 function changeLines(change: ObjectChange, mode: Comparison['mode'], detail: Detail): string[] {
-  const { object, note, dependents = [], fields } = change;
+  const { object, note, dependents = [], fields, omittedFields } = change;
   const action = actionOf(change);
   const head = `${MARKS[action]} ${VERBS[mode][action] ?? action} ${object}`;
   if (action === 'adopt') return [`${head}: no field changes`];
   const first = note ? `${head}: ${oneLine(note)}` : head;
   const radius = dependents.map((dependent, index) => `-     ${index === 0 ? 'with it:' : '        '} ${dependent}`);
+  if (omittedFields) return [`${first} (${omittedFields} fields, too large to show)`, ...radius];
   if (detail === 'full') return [first, ...radius, ...fields.flatMap(fieldLines)];
   if (detail === 'usual') return [first, ...radius, ...summarisedFieldLines(change)];
   const hasCount = fields.length > 0 && action !== 'create';

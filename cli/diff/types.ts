@@ -1,5 +1,6 @@
 import type { Json, JsonObject } from '../../lambdas/contract/json.ts';
 import type { ObjectChange, Plan, PlanCall } from '../../lambdas/contract/plan.ts';
+import type { ResourceReport, StatusCall } from '../../lambdas/contract/status.ts';
 import type { OutputReference } from '../template/evaluate.ts';
 import type { ResourceDefinition, Template } from '../template/template.ts';
 
@@ -12,7 +13,7 @@ export interface DeployedStack {
   parameters: Map<string, { given: string; resolved?: string }>;
   physicalIds: Map<string, string>;
   /** By logical id. A resource whose Create is still running is here, and has no physical id yet. */
-  statuses: Map<string, { status: string; reason?: string }>;
+  statuses: Map<string, { type: string; status: string; reason?: string }>;
   outputs: Map<string, string>;
 }
 
@@ -22,7 +23,7 @@ export interface OtherStacks {
   stackOutput(reference: OutputReference): Promise<string | undefined>;
 }
 
-/** The reads that `diff` and `drift` make. */
+/** The reads that `diff`, `drift` and `status` make. */
 export interface Cloud extends OtherStacks {
   /** Rejects with NoSuchStack when there is none. */
   stack(nameOrId: string): Promise<DeployedStack>;
@@ -31,6 +32,7 @@ export interface Cloud extends OtherStacks {
   readSsm(name: string): Promise<string | undefined>;
   /** Rejects with the worker's reason when it cannot plan. */
   plan(serviceToken: string, call: PlanCall): Promise<Plan>;
+  status(serviceToken: string, call: StatusCall): Promise<{ report: ResourceReport; logGroups: string[] }>;
   /** `Resource`, `Resource.Attribute` or an export's name, as the user gave them. */
   values: ReadonlyMap<string, string>;
   rehearsal?: Rehearsal;

@@ -50,6 +50,8 @@ export interface ObjectChange {
   /** On a `delete` or `recreate`: what would go with it, such as `ReplicaSet/shop/web-6d4` or `and 12 more`. */
   dependents?: string[];
   fields: FieldChange[];
+  /** How many fields are left out, because the plan would be too large to return. */
+  omittedFields?: number;
 }
 
 export interface FieldChange {

@@ -5,6 +5,7 @@ import { isJsonObject } from '../contract/json.ts';
 import type { PlanCall, PlanResult } from '../contract/plan.ts';
 import type { ResourceRequest, StackState } from '../contract/request.ts';
 import { type FunctionRole, ROUTES, routeOf } from '../contract/routing.ts';
+import type { StatusCall, StatusResult } from '../contract/status.ts';
 import { Clock } from './clock.ts';
 import { beginProgress } from './deadline.ts';
 import { drive, type Invocation, type Outcome } from './driver.ts';
@@ -22,7 +23,10 @@ const NOTHING_WRITTEN = 'cfn-kube:nothing-was-created';
 const NOT_REPORTED = 'cfn-kube:id-not-reported';
 const NOTHING_TO_DELETE: Outcome = { status: 'done', physicalId: NOTHING_WRITTEN, data: {}, noEcho: false };
 
-type WorkerCall = (input: StepInput, context: InvocationContext) => Promise<Delivery<StepResult | PlanResult>>;
+type WorkerCall = (
+  input: StepInput,
+  context: InvocationContext,
+) => Promise<Delivery<StepResult | PlanResult | StatusResult>>;
 
 export interface GatewayPorts {
   workers: Partial<Record<FunctionRole, WorkerCall>>;
@@ -32,11 +36,14 @@ export interface GatewayPorts {
   handOver(payload: string, context: InvocationContext): Promise<void>;
 }
 
-export type Gateway = (event: unknown, context: InvocationContext) => Promise<PlanResult | undefined>;
+export type Gateway = (event: unknown, context: InvocationContext) => Promise<PlanResult | StatusResult | undefined>;
 
 export function createGateway(ports: GatewayPorts): Gateway {
   return async (payload, context) => {
-    if (isJsonObject(payload) && 'Plan' in payload) return plan(payload as unknown as PlanCall, ports, context);
+    if (isJsonObject(payload) && 'Plan' in payload) {
+      const call = payload as unknown as PlanCall | StatusCall;
+      return call.Plan === 'status' ? status(call, ports, context) : plan(call, ports, context);
+    }
     await serve(readIncoming(payload), ports, context);
     return undefined;
   };
@@ -149,12 +156,18 @@ function requestOf(event: CloudFormationEvent | ResourceRequest): ResourceReques
   };
 }
 
-async function plan(call: PlanCall, ports: GatewayPorts, context: InvocationContext): Promise<PlanResult> {
+async function status(call: StatusCall, ports: GatewayPorts, context: InvocationContext): Promise<StatusResult> {
+  const result: StatusResult = await plan(call, ports, context);
+  if (result.status === 'planned' && context.logGroupName) result.logGroups?.push(context.logGroupName);
+  return { ...result, mode: 'status' };
+}
+
+async function plan(call: PlanCall | StatusCall, ports: GatewayPorts, context: InvocationContext): Promise<PlanResult> {
   const request = requestOf(call.Request);
   const remainingMs = context.getRemainingTimeInMillis();
   const returnBy = Date.now() + remainingMs - margin(remainingMs, 0.1, 5000);
   const progress = { ...beginProgress(request, '', Date.now()), deadline: returnBy };
-  const mode = call.Plan === 'drift' ? 'drift' : 'diff';
+  const mode = call.Plan === 'drift' || call.Plan === 'status' ? call.Plan : 'diff';
   for (;;) {
     const delivery = await callWorker(ports, { request, progress, stepId: mode, returnBy, plan: mode }, context);
     if (delivery.is === 'returned') return delivery.result as PlanResult;

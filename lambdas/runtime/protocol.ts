@@ -2,6 +2,7 @@
 
 import type { PlanCall } from '../contract/plan.ts';
 import type { ResourceRequest, StackState } from '../contract/request.ts';
+import type { StatusCall } from '../contract/status.ts';
 import type { Checkpoint } from './checkpoint.ts';
 
 export const PROTOCOL_VERSION = 1;
@@ -40,7 +41,8 @@ export interface StepInput {
   stepId: string;
   /** The caller stops listening then. */
   returnBy: number;
-  plan?: PlanCall['Plan'];
+  /** Set for a call that only reads. */
+  plan?: (PlanCall | StatusCall)['Plan'];
 }
 
 export type StepResult =

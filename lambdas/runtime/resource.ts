@@ -3,6 +3,7 @@
 import type { Contract, PropertiesOf, Shape } from '../contract/fields.ts';
 import type { Plan, PlanCall } from '../contract/plan.ts';
 import type { ResourceRequest, StackState } from '../contract/request.ts';
+import type { ResourceReport } from '../contract/status.ts';
 import type { Checkpoint } from './checkpoint.ts';
 import type { Clock } from './clock.ts';
 import type { Log } from './log.ts';
@@ -60,6 +61,8 @@ export interface ResourceType<S extends Shape = Shape> {
   wasDeployed?(step: Step<PropertiesOf<Contract<S>>>): Promise<boolean>;
   /** Writes nothing. */
   plan?(step: Step<PropertiesOf<Contract<S>>>, mode: PlanCall['Plan']): Promise<Plan>;
+  /** Writes nothing. */
+  status?(step: Step<PropertiesOf<Contract<S>>>): Promise<ResourceReport>;
 }
 
 export function defineResource<S extends Shape>(resource: ResourceType<S>): ResourceType<S> {

@@ -1,8 +1,10 @@
-import { type FieldChange, type PlanResult, SECRET_VALUE } from '../contract/plan.ts';
+import { type FieldChange, type PlanCall, type PlanResult, SECRET_VALUE } from '../contract/plan.ts';
+import type { StatusResult } from '../contract/status.ts';
 import { validate } from '../contract/validate.ts';
 import { Clock } from './clock.ts';
 import { workEndsAt } from './deadline.ts';
 import { Failure, messageOf, StackStateWanted, StepPaused, TransientFailure } from './errors.ts';
+import { FieldBudget } from './field-budget.ts';
 import { type Log, requestLog } from './log.ts';
 import { isRefusal, missingIn } from './plan-failure.ts';
 import { type InvocationContext, logsOf, margin, type StepInput, type StepResult } from './protocol.ts';
@@ -11,7 +13,7 @@ import type { ResourceType, Step } from './resource.ts';
 import { checkPhysicalId, fitAttributes } from './response.ts';
 
 type AnyStep = Step<Record<string, unknown>>;
-export type Worker = (input: StepInput, context: InvocationContext) => Promise<StepResult | PlanResult>;
+export type Worker = (input: StepInput, context: InvocationContext) => Promise<StepResult | PlanResult | StatusResult>;
 
 /** Runs one step of a request. It returns in every case, and all text that it returns is redacted. */
 export function createWorker(resources: ResourceType[]): Worker {
@@ -22,6 +24,7 @@ export function createWorker(resources: ResourceType[]): Worker {
     const { step, problems } = prepare(resource, input, context);
     try {
       if (problems.length > 0 && !(await isExcused(resource, step))) throw new Failure(problems.join('. '));
+      if (input.plan === 'status') return await status(resource, step, context);
       if (input.plan) return await plan(resource, step, input.plan);
       if (input.request.RequestType === 'Delete') {
         await resource.remove(step);
@@ -97,7 +100,7 @@ function prepare(
   return { step, problems };
 }
 
-async function plan(resource: ResourceType, step: AnyStep, mode: NonNullable<StepInput['plan']>): Promise<PlanResult> {
+async function plan(resource: ResourceType, step: AnyStep, mode: PlanCall['Plan']): Promise<PlanResult> {
   if (!resource.plan) return { status: 'planned', changes: [], attributes: {} };
   const warnings = new Set<string>();
   const warn: Log['warn'] = (message, details) => {
@@ -105,6 +108,8 @@ async function plan(resource: ResourceType, step: AnyStep, mode: NonNullable<Ste
     step.log.warn(message, details);
   };
   const { changes, attributes, ...rest } = await resource.plan({ ...step, log: { ...step.log, warn } }, mode);
+  const budget = new FieldBudget();
+  for (const change of changes) budget.add(change);
   const isSecret = (text: string | undefined): boolean => text !== undefined && step.redactor.reveals(text);
   // One side's being secret means that the other once was, or will be.
   const masked = (field: FieldChange): FieldChange =>
@@ -121,6 +126,21 @@ async function plan(resource: ResourceType, step: AnyStep, mode: NonNullable<Ste
       note: change.note && step.redactor.redact(change.note),
       fields: change.fields.map(masked),
     })),
+  };
+}
+
+async function status(resource: ResourceType, step: AnyStep, context: InvocationContext): Promise<StatusResult> {
+  const report = (await resource.status?.(step)) ?? { objects: [], waitingFor: [] };
+  const redact = (text: string | undefined): string | undefined => text && step.redactor.redact(text);
+  const objects = report.objects.map((one) => ({
+    ...one,
+    reason: redact(one.reason),
+    diagnosis: redact(one.diagnosis),
+  }));
+  return {
+    status: 'planned',
+    report: { ...report, objects },
+    logGroups: context.logGroupName ? [context.logGroupName] : [],
   };
 }
 

@@ -1,4 +1,5 @@
 // Every name, label and annotation that we store in a cluster. Released versions wrote these, so none may change.
+import { stackName } from '../contract/request.ts';
 import type { ObjectRef } from '../kube/object.ts';
 import { digest } from '../runtime/digest.ts';
 
@@ -8,6 +9,8 @@ export type ResourceId = { stack: string; resource: string };
 export const MANAGED_BY_LABEL = 'app.kubernetes.io/managed-by';
 /** On inventories, so that a resource can find those of its siblings. */
 export const STACK_LABEL = 'cfn-kube.io/stack';
+/** On a manifest's objects, for people: nothing of ours reads it. */
+export const STACK_NAME_LABEL = 'cfn-kube.io/stack-name';
 /** On a backup: the resource that saved it. */
 export const BACKUP_LABEL = 'cfn-kube.io/set-aside-by';
 /** On Helm's records. Helm copies labels to the next revision, so only the step that this names tells who wrote one. */
@@ -26,6 +29,8 @@ export const GUARDED_ANNOTATION = 'cfn-kube.io/guarded';
 export const ENTERED_ANNOTATION = 'cfn-kube.io/entered';
 /** On the Event about a kept object: why it was kept. */
 export const KEPT_BECAUSE_ANNOTATION = 'cfn-kube.io/kept-because';
+/** On that Event: the stack's id and the logical id. A StatefulSet's claim has no mark that would say so. */
+export const KEPT_BY_ANNOTATION = 'cfn-kube.io/kept-by';
 
 export const KEPT_EVENT = { reason: 'Kept', generateName: 'cfn-kube-kept-' };
 export const SECRET_TYPES = {
@@ -43,6 +48,18 @@ export function resourceIdOf(request: { StackId: string; LogicalResourceId: stri
 /** The value of `STACK_LABEL`. */
 export function stackKey(stack: string): string {
   return digest(stack);
+}
+
+/** The value of `STACK_NAME_LABEL`. A stack's name may have 128 characters and end in a hyphen, and a label may not. */
+export function stackNameLabel(stack: string): string {
+  const name = stackName(stack);
+  if (/^[a-z0-9]([\w.-]{0,61}[a-z0-9])?$/i.test(name)) return name;
+  return `${
+    name
+      .replace(/[^\w.-]/g, '-')
+      .replace(/^[_.-]*/, '')
+      .slice(0, 54) || 'stack'
+  }-${digest(name, 8)}`;
 }
 
 /** Stands for a resource in `BACKUP_LABEL` and in a patch record. */

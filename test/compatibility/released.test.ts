@@ -115,11 +115,11 @@ const SEQUELS = {
       const [declared, name] = [A.properties.Manifest, 'kubernetes.io/metadata.name'];
       const relabelled = { ...declared, metadata: { ...declared.metadata, labels: { c: 'yes' } } };
       await updatesAndRollsBack(A, withFirst(A, relabelled), labels, [
-        ['b', 'c', name],
-        ['a', 'b', name],
+        ['b', 'c', 'cfn-kube.io/stack-name', name],
+        ['a', 'b', 'cfn-kube.io/stack-name', name],
       ]);
       await succeeds(B.delete());
-      expect(await labels()).toEqual(['a', name]);
+      expect(await labels()).toEqual(['a', 'cfn-kube.io/stack-name', name]);
       await deletes(world, [A]);
     },
   ],

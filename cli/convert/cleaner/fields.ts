@@ -3,7 +3,7 @@ import { isJsonObject, type Json, type JsonObject } from '../../../lambdas/contr
 import { LAST_APPLIED } from '../../../lambdas/kube/apply/managed-fields.ts';
 import { mapsAt } from '../../../lambdas/kube/fields.ts';
 import { groupKind, JOB, type KubeObject } from '../../../lambdas/kube/object.ts';
-import { CLAIMS_ANNOTATION, STACK_LABEL } from '../../../lambdas/state/names.ts';
+import { CLAIMS_ANNOTATION, STACK_LABEL, STACK_NAME_LABEL } from '../../../lambdas/state/names.ts';
 import { Authors } from './authors.ts';
 import { removeDefaults } from './defaults.ts';
 import { type Place, placesAt, placesInPod } from './paths.ts';
@@ -12,6 +12,7 @@ const BOOKKEEPING = [
   LAST_APPLIED,
   CLAIMS_ANNOTATION,
   STACK_LABEL,
+  STACK_NAME_LABEL,
   'deployment.kubernetes.io/revision',
   'deprecated.daemonset.template.generation',
   'autoscaling.alpha.kubernetes.io/conditions',

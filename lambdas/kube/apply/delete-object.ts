@@ -31,7 +31,8 @@ export async function awaitGone(client: KubeClient, objects: KubeObject[]): Prom
   });
 }
 
-function explainStuck(object: KubeObject): string {
+/** Why an object is still there after its deletion. It starts with its own punctuation. */
+export function explainStuck(object: KubeObject): string {
   const { finalizers = [] } = object.metadata;
   const conditions = mapsAt(object, 'status.conditions').filter(
     ({ type, status }) => status === 'True' && /^Namespace|^Terminating$/.test(String(type)),

@@ -56,7 +56,7 @@ export async function changesOf(
       : [];
     const fields = distinct([...(result instanceof Failure ? [] : diffObjects(live, result)), ...removed, ...unknown]);
     const note = isOutsideRelease || belongsTo(live, release) ? undefined : 'adopted';
-    return fields.length > 0 ? { action: 'change', note, fields } : undefined;
+    return fields.length > 0 ? { action: 'change', note, adopted: note ? true : undefined, fields } : undefined;
   });
 }
 

@@ -101,6 +101,7 @@ async function planDiff(deploy: Deploy): Promise<Plan> {
   };
   return {
     changes: [
+      ...(latest && !release.ownership ? [{ ...aboutRelease(release, 'change', 'adopted'), adopted: true }] : []),
       ...(await changesOf(deploy, crds, { isOutsideRelease: true })),
       ...(await changesOf(deploy, objects, options)),
       ...(await objectRemovals(deploy, without(before, objects), deploy.inventory.undoesLastRequest)),

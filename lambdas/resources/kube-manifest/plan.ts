@@ -1,9 +1,9 @@
 import type { ObjectChange, Plan, PlanCall } from '../../contract/plan.ts';
 import { appliedContent } from '../../kube/apply/managed-fields.ts';
-import { PARALLEL_CALLS } from '../../kube/client/client.ts';
 import { type KubeObject, keyOf, labelOf } from '../../kube/object.ts';
 import { compileWaits } from '../../kube/wait/await-objects.ts';
 import { Failure, orElse } from '../../runtime/errors.ts';
+import { FieldBudget } from '../../runtime/field-budget.ts';
 import { forEach } from '../../runtime/parallel.ts';
 import { ownershipOf } from '../../state/claims.ts';
 import { dependentsIn } from '../../state/deletion/plan.ts';
@@ -17,6 +17,7 @@ import { removals } from './plan-removals.ts';
 import { deletesItself } from './self-deleting-jobs.ts';
 import { readSource } from './source.ts';
 import { type ManifestStep, type Survey, survey } from './survey.ts';
+import { concurrencyFor } from './weight.ts';
 import type { DryRun } from './writer.ts';
 import { ObjectWriter } from './writer.ts';
 
@@ -32,10 +33,13 @@ export async function planManifest(step: ManifestStep, mode: PlanCall['Plan']): 
     const writer = new ObjectWriter(found);
     if (mode === 'diff') await checkManifest(found);
     const changes = new Map<Desired, ObjectChange | undefined>();
-    await forEach(desired, PARALLEL_CALLS, async (object) => {
+    const budget = new FieldBudget();
+    await forEach(desired, concurrencyFor(desired), async (object) => {
       changes.set(
         object,
-        await (mode === 'drift' ? driftOfObject : changeOf)(found, writer, object, found.live.get(keyOf(object))),
+        budget.add(
+          await (mode === 'drift' ? driftOfObject : changeOf)(found, writer, object, found.live.get(keyOf(object))),
+        ),
       );
     });
     const previous = id === request.PhysicalResourceId ? generation : inventory.named;
@@ -85,7 +89,7 @@ async function changeOf(
   const fields = [...judged, ...unknown];
   if (deletion) return { object, action: 'recreate', dependents: dependentsIn(deletion), fields };
   return fields.length > 0 || isAdopted
-    ? { object, action: 'change', note: isAdopted ? 'adopted' : undefined, fields }
+    ? { object, action: 'change', note: isAdopted ? 'adopted' : undefined, adopted: isAdopted || undefined, fields }
     : undefined;
 }
 

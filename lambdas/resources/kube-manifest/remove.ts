@@ -26,11 +26,18 @@ export const MANIFEST_REMOVAL: Removal<KubeManifestProperties> = {
   async remove(context, generation) {
     const { step, client, inventory } = context;
     const { OnDelete, StateNamespace } = step.properties;
-    await removeObjects(client, generation.objects, {
+    const withBackups = await removeObjects(client, generation.objects, {
       ...removerOf(context, inventory.claimant(generation), { hasFailed: !generation.committed }),
       assertCurrent: () => inventory.assertCurrent(),
     });
-    await sweepBackups(client, inventory.claimant(generation), generation.objects, StateNamespace);
+    // The search takes longer the more Secrets a namespace has, and a stray backup goes with its object anyway.
+    const wasCutShort = !generation.committed || inventory.olderMayBeWriting || step.deadSteps.length > 0;
+    await sweepBackups(
+      client,
+      inventory.claimant(generation),
+      wasCutShort ? generation.objects : withBackups,
+      StateNamespace,
+    );
     if (generation.data?.users && OnDelete !== 'Retain') await applyUsers(step, client, undefined, generation.id);
   },
 };

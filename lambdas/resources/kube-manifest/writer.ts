@@ -19,6 +19,7 @@ import { HELM_FIELD_MANAGER, isReleasesClaim } from '../../state/helm-marks.ts';
 import type { Inventory } from '../../state/inventory.ts';
 import { withOwnership } from '../../state/marks.ts';
 import { withKeysOf } from '../../state/namespace-keys.ts';
+import { withStackLabel } from '../../state/stack-label.ts';
 import type { Desired } from './desired.ts';
 import type { ManifestClaims } from './ownership.ts';
 import type { Survey } from './survey.ts';
@@ -154,12 +155,13 @@ export class ObjectWriter {
   }
 
   #apply(desired: Desired, live: KubeObject | undefined, ownership: Ownership, dryRun = false): Promise<KubeObject> {
-    if (!live) return applyObject(this.#client, withOwnership(desired.body, ownership), undefined, { dryRun });
+    const labelled = withStackLabel(desired.body, ownership);
+    if (!live) return applyObject(this.#client, withOwnership(labelled, ownership), undefined, { dryRun });
     const isAdopting = !ownershipOf(live);
     const others = ownership.claims.filter((claim) => !this.#claims.isOwn(claim));
     // When a stack moves an object from a release to a manifest, the manifest replaces what the chart said.
     const base = isAdopting && others.some(isReleasesClaim) ? inheritingFrom(HELM_FIELD_MANAGER, live) : live;
-    const written = leavingFields(this.#properties.IgnoreFields ?? [], desired.body, base, isAdopting);
+    const written = leavingFields(this.#properties.IgnoreFields ?? [], labelled, base, isAdopting);
     const body = withOwnership(withKeysOf(others, written, live), ownership);
     return applyObject(this.#client, body, base, { dryRun, isAdopting });
   }

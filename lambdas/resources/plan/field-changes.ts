@@ -7,7 +7,7 @@ import { contentOf } from '../../kube/apply/apply-object.ts';
 import { LAST_APPLIED, managersOf, type PathStep } from '../../kube/apply/managed-fields.ts';
 import { FIELD_MANAGER } from '../../kube/client/client.ts';
 import { groupKind, type KubeObject } from '../../kube/object.ts';
-import { CLAIMS_ANNOTATION } from '../../state/names.ts';
+import { CLAIMS_ANNOTATION, STACK_NAME_LABEL } from '../../state/names.ts';
 
 /** Past this many, aligning two lists takes too long, and their items are paired by position. */
 const MOST_EDITS = 1000;
@@ -67,8 +67,14 @@ function visible(object: KubeObject | undefined): JsonObject | undefined {
   if (!object) return undefined;
   const { metadata, ...content } = contentOf(object);
   const annotations = { ...metadata.annotations, [CLAIMS_ANNOTATION]: undefined, [LAST_APPLIED]: undefined };
+  const labels = { ...metadata.labels, [STACK_NAME_LABEL]: undefined };
   const identity = { name: undefined, namespace: undefined };
-  return { ...content, apiVersion: undefined, kind: undefined, metadata: { ...metadata, ...identity, annotations } };
+  return {
+    ...content,
+    apiVersion: undefined,
+    kind: undefined,
+    metadata: { ...metadata, ...identity, labels, annotations },
+  };
 }
 
 function* differences(before: Json | undefined, after: Json | undefined, path: PathStep[]): Generator<Difference> {

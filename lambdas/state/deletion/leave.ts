@@ -3,8 +3,10 @@ import type { KubeClient } from '../../kube/client/client.ts';
 import { type KubeObject, refOf } from '../../kube/object.ts';
 import { backupsOf, dropBackups, restoreBackup } from '../backups.ts';
 import { type Claimant, claimOf, type Ownership, ownershipOf, type Stays } from '../claims.ts';
+import { releaseOf } from '../helm-marks.ts';
 import { CLAIMS_ANNOTATION } from '../names.ts';
 import { keysToRemove } from '../namespace-keys.ts';
+import { stackLabelPatch } from '../stack-label.ts';
 import { reportKept } from './report.ts';
 
 /** An object that has changed since `live` was read gives a 409. */
@@ -30,7 +32,8 @@ export async function leaveObject(
       leaving && others.length > 0 ? keysToRemove(leaving, others, map) : {};
     const claims = { [CLAIMS_ANNOTATION]: ownership ? JSON.stringify(ownership) : null };
     const annotations = { ...removed('annotations'), ...marksToRemove, ...claims };
-    await patchMetadata(client, live, { labels: removed('labels'), annotations });
+    const labels = { ...removed('labels'), ...stackLabelPatch(live, ownership, releaseOf(live) !== undefined) };
+    await patchMetadata(client, live, { labels, annotations });
   }
   if (backup) await dropBackups(client, [backup]);
   if (decision.action === 'keep') await reportKept(client, live, decision.why);

@@ -7,6 +7,7 @@ import { type KubeClient, PARALLEL_CALLS } from '../../kube/client/client.ts';
 import { readMany } from '../../kube/client/read-many.ts';
 import { groupKind, type KubeObject, keyOf, labelOf, type ObjectRef, refOf } from '../../kube/object.ts';
 import { forEach } from '../../runtime/parallel.ts';
+import { backupsOf } from '../backups.ts';
 import { type Claimant, type Decision, keptBy, ownershipOf, type Stays, unclaimedOwnership } from '../claims.ts';
 import { looksNested } from '../lineage.ts';
 import { CLAIMS_ANNOTATION } from '../names.ts';
@@ -30,25 +31,30 @@ export interface Remover<E extends ObjectRef> {
 export const STATEFUL_DATA = "it holds a StatefulSet's data";
 const DONE = { share: 'left to its other owners', disown: 'disowned', keep: 'kept', delete: 'deleted' };
 
-/** In reverse order of applying, each stage gone before the next begins. */
+/** In reverse order of applying, each stage gone before the next begins. Gives those that a backup may outlive. */
 export async function removeObjects<E extends ObjectRef>(
   client: KubeClient,
   entries: E[],
   remover: Remover<E>,
-): Promise<void> {
+): Promise<E[]> {
   const cascade = new Cascade(client);
+  const withBackups: E[] = [];
   for (const stage of inStages(entries).reverse()) {
     const live = await readMany(client, stage, { metadataOnly: true });
     await remover.assertCurrent?.();
     cascade.refresh();
     const deleted: KubeObject[] = [];
     await forEach(stage.toReversed(), PARALLEL_CALLS, async (entry) => {
-      if (!live.has(keyOf(entry))) return;
+      const object = live.get(keyOf(entry));
+      if (!object) return;
       client.scope.clock.pauseIfDue(`deleting ${labelOf(entry)}`);
-      deleted.push(...(await removeObject(cascade, entry, live.get(keyOf(entry)), remover)));
+      const going = await removeObject(cascade, entry, object, remover);
+      deleted.push(...going);
+      if (going.length === 0 || backupsOf(ownershipOf(object)).length > 0) withBackups.push(entry);
     });
     if (deleted.length > 0) await awaitGone(client, deleted);
   }
+  return withBackups;
 }
 
 /** The whole decision: first by the object's claims, then by what would go with it. */
@@ -99,7 +105,7 @@ async function removeObject<E extends ObjectRef>(
 
 async function reportSurvivors(client: KubeClient, { survivors }: Deletion, claimant: Claimant): Promise<void> {
   for (const claim of survivors) {
-    await reportKept(client, claim, STATEFUL_DATA);
+    await reportKept(client, claim, STATEFUL_DATA, claimant);
     if (!looksNested(claimant.stack) || ownershipOf(claim)?.claims.length) continue;
     // The mark lets the next stack of this place find the names that this one generated. See lineage.ts.
     const mark = JSON.stringify({ ...unclaimedOwnership('adopted'), kept: keptBy(claimant) });

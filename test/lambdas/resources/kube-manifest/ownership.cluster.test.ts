@@ -43,7 +43,11 @@ test('two stacks ensure one Namespace at the same moment, each with its own labe
   const labels = async () => (await h.get(`/api/v1/namespaces/${name}`)).metadata.labels;
   expect(await labels()).toMatchObject({ a: 'yes', b: 'yes' });
   await succeeds(a.delete());
-  expect(await labels()).toEqual({ b: 'yes', 'kubernetes.io/metadata.name': name });
+  expect(await labels()).toEqual({
+    b: 'yes',
+    'kubernetes.io/metadata.name': name,
+    'cfn-kube.io/stack-name': expect.any(String),
+  });
 });
 
 test('an object made by hand fails the Create, and the rollback leaves it untouched', async () => {

@@ -1,0 +1,43 @@
+// The read-only calls to a deployed provider.
+import { InvokeCommand, type LambdaClient } from '@aws-sdk/client-lambda';
+import type { PlanCall, PlanResult } from '../../lambdas/contract/plan.ts';
+import type { StatusCall, StatusResult } from '../../lambdas/contract/status.ts';
+import { Failure } from '../../lambdas/runtime/errors.ts';
+import { explained, PlanFailed } from './failures.ts';
+import type { Cloud } from './types.ts';
+
+/** Each takes a gateway and a worker, and a new account may run only about ten functions at once. */
+const PARALLEL_CALLS = 4;
+
+export function gatewayCalls(lambda: LambdaClient): Pick<Cloud, 'plan' | 'status'> {
+  const lanes: unknown[] = Array.from({ length: PARALLEL_CALLS });
+  const inTurn = <T>(serviceToken: string, call: PlanCall | StatusCall): Promise<T> => {
+    const calling = Promise.resolve(lanes.shift()).then(() => invoke<T>(lambda, serviceToken, call));
+    lanes.push(calling.catch(() => undefined));
+    return calling;
+  };
+  return {
+    async plan(serviceToken, call) {
+      const result = await inTurn<PlanResult>(serviceToken, call);
+      if (result.status === 'failed') throw new PlanFailed(result);
+      return result;
+    },
+    async status(serviceToken, call) {
+      const result = await inTurn<StatusResult>(serviceToken, call);
+      if (result.status === 'planned' && result.report)
+        return { report: result.report, logGroups: result.logGroups ?? [] };
+      if (result.status === 'failed' && result.mode) throw new PlanFailed(result);
+      throw new Failure(`The provider behind ${serviceToken} is too old for "status". Upgrade the provider`);
+    },
+  };
+}
+
+async function invoke<T>(lambda: LambdaClient, FunctionName: string, call: PlanCall | StatusCall): Promise<T> {
+  const { Payload, FunctionError } = await lambda
+    .send(new InvokeCommand({ FunctionName, Payload: JSON.stringify(call) }))
+    .catch(explained(`Cannot invoke ${FunctionName}`));
+  const result = JSON.parse(Payload?.transformToString() || 'null');
+  if (result?.status === 'planned' || result?.status === 'failed') return result;
+  const detail = FunctionError ? `: ${result?.errorMessage}` : '';
+  throw new Failure(`${FunctionName} gave no answer${detail}. Is it cfn-kube's gateway?`);
+}
