@@ -44,6 +44,10 @@ const COMMANDS: Record<string, CommandEntry> = {
     summary: 'write a template or a CDK construct that adopts what runs in a namespace',
     load: () => import('./commands/import.ts'),
   },
+  parent: {
+    summary: 'write a Quick Start style parent for a workload template with parameters of its own',
+    load: () => import('./commands/parent.ts'),
+  },
   publish: {
     summary: 'upload the functions, the Helm layer and the templates to S3',
     load: () => import('./commands/publish.ts'),
