@@ -27,7 +27,8 @@ export interface KubectlTakeoverProps {
   readonly clusterName?: string;
 }
 
-const taken = new WeakSet<CfnResource>();
+/** With the cluster that each named before its properties were replaced. */
+const taken = new WeakMap<CfnResource, NamedCluster>();
 
 /** An aspect that moves the kubectl resources of `aws-eks` and `aws-eks-v2` to a provider, wherever they were made. */
 export class KubectlTakeover implements IAspect {
@@ -63,7 +64,7 @@ export class KubectlTakeover implements IAspect {
 
   #takeOver(resource: CfnResource): void {
     if (taken.has(resource)) throw mistake(resource, 'Two KubectlTakeover aspects cover this resource. Keep one');
-    taken.add(resource);
+    taken.set(resource, clusterFor(resource));
     const { provider, step } = this.#props;
     // Both steps translate, so that the first already grants, warns and fails as the second will.
     const construct = resource.node.scope?.node.scope as Construct;
@@ -105,7 +106,7 @@ export class KubectlTakeover implements IAspect {
 }
 
 function clusterFor(resource: CfnResource): NamedCluster {
-  return { scope: resource, name: String(propertiesOf(resource).ClusterName) };
+  return taken.get(resource) ?? { scope: resource, name: String(propertiesOf(resource).ClusterName) };
 }
 
 function cycleThrough(resource: CfnResource, provider: IKubeProvider): string[] {

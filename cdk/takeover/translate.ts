@@ -67,7 +67,13 @@ function manifest({ resource, construct, old, provider }: Original): Translation
     );
   }
   // The text keeps the CDK's prune labels, so that no object changes. The kubectl handler waited for nothing.
-  const own = { Manifest: old.Manifest, Wait: false, ...owning(provider) };
+  const own = {
+    Manifest: old.Manifest,
+    Wait: false,
+    ...owning(provider),
+    // Without `overwrite` it refused someone else's object, and so must a resource that is added later.
+    AdoptLabel: old.Overwrite ? undefined : old.PruneLabel,
+  };
   return { contract: kubeManifest, namespace: 'default', own };
 }
 

@@ -51,6 +51,10 @@ export const kubeManifest = defineContract({
     ),
     ...accessProperties,
     ...ownershipProperties,
+    AdoptLabel: optional(
+      text,
+      "With `Adopt`, a label's key. An object to which the manifest gives this label is taken over only if it has it already.",
+    ),
     ...timeoutProperties,
   },
   rules: [

@@ -19,11 +19,10 @@ import {
   withDefault,
 } from './fields.ts';
 
+const patch = z.union([text, anyMap, z.array(anyMap)], 'must be a map, a list of operations, or YAML or JSON text');
+
 export const patchProperties = {
-  Patch: required(
-    z.union([text, anyMap, z.array(anyMap)], 'must be a map, a list of operations, or YAML or JSON text'),
-    'A map, a list of operations for `json`, or either as YAML or JSON text.',
-  ),
+  Patch: required(patch, 'A map, a list of operations for `json`, or either as YAML or JSON text.'),
   PatchType: withDefault(oneOf(['strategic', 'merge', 'json']), 'strategic', 'As in `kubectl patch --type`.'),
 };
 export type PatchProperties = PropertiesOf<{ properties: typeof patchProperties }>;
@@ -35,6 +34,11 @@ export const kubePatch = defineContract({
     Name: required(objectName, 'The object, as kubectl names it: `deployment/coredns`.'),
     Namespace: optional(namespaceName, "Default: the context's, else `default`."),
     ...patchProperties,
+    RestorePatch: optional(
+      patch,
+      'A patch of the same type that Delete sends, in place of putting back what was overwritten. A rollback does not send it. ' +
+        'With it, a `json` patch that is in effect already is not sent again.',
+    ),
     ...accessProperties,
     ...stateProperties,
     ...timeoutProperties,

@@ -2,6 +2,7 @@
 import { Stack } from 'aws-cdk-lib';
 import * as eks from 'aws-cdk-lib/aws-eks';
 import * as eksV2 from 'aws-cdk-lib/aws-eks-v2';
+import * as iam from 'aws-cdk-lib/aws-iam';
 import * as lambda from 'aws-cdk-lib/aws-lambda';
 import { newApp } from './support.ts';
 
@@ -22,4 +23,13 @@ export function withClusterV2(props = {}, stack = new Stack(newApp(), 'Shop')) {
     ...props,
   });
   return { app: stack.node.root, stack, cluster };
+}
+
+export function importCluster(stack, id, clusterName) {
+  const kubectlProvider = eks.KubectlProvider.fromKubectlProviderAttributes(stack, `${id}Kubectl`, {
+    functionArn: 'arn:aws:lambda:us-east-1:123456789012:function:kubectl',
+    kubectlRoleArn: 'arn:aws:iam::123456789012:role/kubectl',
+    handlerRole: iam.Role.fromRoleName(stack, `${id}Handler`, 'handler'),
+  });
+  return eks.Cluster.fromClusterAttributes(stack, id, { clusterName, kubectlProvider });
 }

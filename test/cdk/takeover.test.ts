@@ -9,7 +9,7 @@ import * as iam from 'aws-cdk-lib/aws-iam';
 import { Asset } from 'aws-cdk-lib/aws-s3-assets';
 import { KubectlTakeover, KubeProvider } from '../../cdk/index.ts';
 import { readArchive } from '../../lambdas/helm/chart/archive.ts';
-import { withCluster, withClusterV2 } from './clusters.ts';
+import { importCluster, withCluster, withClusterV2 } from './clusters.ts';
 import { inspect, newApp, synthesize, warningsIn, withImportedProvider } from './support.ts';
 
 const KUBECTL_TYPE = /^Custom::AWSCDK-EKS-(Kubernetes|HelmChart)/;
@@ -18,15 +18,6 @@ const configMap = (name = 'a') => ({ apiVersion: 'v1', kind: 'ConfigMap', metada
 const kubectlIds = ({ body }) => Object.keys(body.Resources).filter((id) => KUBECTL_TYPE.test(body.Resources[id].Type));
 const takeOver = (scope, provider, props = {}) =>
   Aspects.of(scope).add(new KubectlTakeover({ provider, step: 'adopt', ...props }));
-
-function importCluster(stack, id, clusterName) {
-  const kubectlProvider = eks.KubectlProvider.fromKubectlProviderAttributes(stack, `${id}Kubectl`, {
-    functionArn: 'arn:aws:lambda:us-east-1:123456789012:function:kubectl',
-    kubectlRoleArn: 'arn:aws:iam::123456789012:role/kubectl',
-    handlerRole: iam.Role.fromRoleName(stack, `${id}Handler`, 'handler'),
-  });
-  return eks.Cluster.fromClusterAttributes(stack, id, { clusterName, kubectlProvider });
-}
 
 describe('an app with every kind of resource', () => {
   function shop(step) {
@@ -95,6 +86,7 @@ describe('an app with every kind of resource', () => {
     const owning = { Adopt: true, OwnAdopted: true, Namespace: 'default', Wait: false };
     expect(sent(/manifestConfig/)).toMatchObject({ ...owning, Manifest: old(/manifestConfig/).Manifest });
     expect(sent(/manifestConfig/)).not.toHaveProperty('PruneLabel');
+    expect(sent(/manifestConfig/).AdoptLabel).toBe(old(/manifestConfig/).PruneLabel);
     expect(sent(/chartWeb/)).toMatchObject({
       ...owning,
       Name: old(/chartWeb/).Release,

@@ -76,7 +76,7 @@ class ManifestWork implements Work {
 
   async apply(generation: Generation): Promise<Applied> {
     const { step, client, inventory, desired, live, id } = this.#survey;
-    const { Users, Wait } = step.properties;
+    const { Users, Wait, OwnAdopted } = step.properties;
     if (Users) await inventory.amend(id, (own) => Object.assign(own, { data: { ...own.data, users: true } }));
     await giveBack(this.#survey, this.#foreign);
     const ours = this.#ours;
@@ -86,7 +86,10 @@ class ManifestWork implements Work {
       // Someone made the object again just now. The next step sees that in time, and leaves it alone.
       throw new StepPaused(error.message);
     });
-    if (Users || generation.data?.users) await applyUsers(step, client, Users, id);
+    if (Users || generation.data?.users) {
+      const revokes = OwnAdopted && step.request.RequestType === 'Update' && inventory.direction() === 'forward';
+      await applyUsers(step, client, Users, id, revokes);
+    }
 
     // A rollback must not hang on what was unwell before the Update, or on what is no longer ours.
     const awaited = inventory.hasNothingToUndo ? [] : ours;

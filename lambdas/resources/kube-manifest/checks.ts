@@ -7,11 +7,13 @@ import { mayHoldData } from '../../state/deletion/data-kinds.ts';
 import { requireAdoptable } from '../lifecycle/adoption.ts';
 import { diffObjects, isUnknown } from '../plan/field-changes.ts';
 import type { Desired } from './desired.ts';
+import { checkAdoptLabel } from './from-kubectl.ts';
 import { deletesItself } from './self-deleting-jobs.ts';
 import type { Survey } from './survey.ts';
 
 export async function checkManifest(survey: Survey): Promise<void> {
   checkAdoption(survey);
+  checkAdoptLabel(survey);
   const nameless = survey.desired.filter((object) => object.series && mayHoldData(object));
   for (const series of Map.groupBy(nameless, (object) => object.series?.next).values())
     await checkSeries(survey, series);

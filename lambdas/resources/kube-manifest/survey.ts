@@ -14,6 +14,7 @@ import { stackToNameAfter } from '../lifecycle/earlier-names.ts';
 import type { Opened } from '../lifecycle/inventoried.ts';
 import { openInventory } from '../lifecycle/inventoried.ts';
 import { type Desired, desiredObjects } from './desired.ts';
+import { withLaterEdits } from './from-kubectl.ts';
 import { chooseId } from './identity.ts';
 import type { KnownGeneration, ManifestContext } from './ownership.ts';
 import { ManifestClaims } from './ownership.ts';
@@ -57,7 +58,8 @@ export async function survey(
   const generation = known ?? { token: inventory.token, objects: [], data: { namedAfter } };
   const claims = new ManifestClaims(opened, generation);
   await claims.readReleasesOf(live.values());
-  return { ...opened, desired, live, id, generation, claims };
+  const found = { ...opened, desired, live, id, generation, claims };
+  return { ...found, desired: withLaterEdits(found) };
 }
 
 function earlierStack(

@@ -12,10 +12,11 @@ import { TombstoneStore } from '../../state/tombstones.ts';
 import { sameAccess } from '../cluster-access.ts';
 import { applyInPhases, type Fenced, type Phases } from '../lifecycle/phases.ts';
 import { ARRIVAL_PATIENCE_MS, requireRef } from '../named-object.ts';
-import { noChange, patching, reclaiming, restoring } from './changes.ts';
+import { noChange, reclaiming, restoring } from './changes.ts';
 import { ownClaim, ownerOf, type PatchStep, pathIn, pathNamedBy, physicalIdOf } from './identity.ts';
 import { readPatch } from './patch.ts';
 import { removePatch } from './remove.ts';
+import { patchingOnce, readRestorePatch } from './restore-patch.ts';
 import { changeTarget, type Subject } from './write.ts';
 
 export async function applyPatch(step: PatchStep): Promise<Applied> {
@@ -78,11 +79,12 @@ class PatchPhases implements Phases<void>, Fenced {
 
   async work(): Promise<Applied> {
     const step = this.#step;
+    const restore = await readRestorePatch(step, this.#subject.client, this.#subject.ref);
     const exists = await changeTarget(step, this.#subject, async (target) => {
       this.physicalId = physicalIdOf(step, this.#path, target.layers);
       this.#assertCurrent(target.layers);
       const fence = advanced(fenceIn(ownClaim(step, target.layers)), stampOf(step));
-      const change = await patching(target, this.#patch, ownerOf(step), claimWith(this.physicalId, fence));
+      const change = await patchingOnce(target, this.#patch, restore, ownerOf(step), claimWith(this.physicalId, fence));
       step.fixId(this.physicalId);
       return change;
     });

@@ -53,6 +53,13 @@ export async function restoring(target: Target, owner: string): Promise<Change> 
   return { write: await dryRun(target, turning(target.live, object)), layersAfter: () => layers };
 }
 
+/** Gives `owner` a layer for a patch that someone else has applied. It overwrote nothing. */
+export function adopting({ layers }: Target, patch: Patch, owner: string, claim: LayerClaim): Change {
+  return {
+    layersAfter: () => [...layers, { edits: [], orders: [], patch: digest(patch), claims: { [owner]: claim } }],
+  };
+}
+
 /** Changes only the claim of `owner`. */
 export function reclaiming({ layers }: Target, owner: string, claim: LayerClaim): Change {
   const renewed = (layer: Layer): Layer => ({ ...layer, claims: { ...layer.claims, [owner]: claim } });
@@ -63,7 +70,7 @@ export function noChange({ layers }: Target): Change {
   return { layersAfter: () => layers };
 }
 
-async function dryRun({ client, live }: Target, patch: Patch): Promise<Change['write']> {
+export async function dryRun({ client, live }: Target, patch: Patch): Promise<Change['write']> {
   if (patch.type === 'json' && patch.body.length === 0) return undefined;
   const expected = await sendPatch(client, live, patch, { dryRun: true });
   const { paths, orders } = differences(live, expected);

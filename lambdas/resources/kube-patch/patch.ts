@@ -1,7 +1,7 @@
 // Reads the `Patch` property, and sends patches.
 import { resolveSecrets } from '../../aws/secrets.ts';
 import { canonicalJson, type Json, type JsonObject } from '../../contract/json.ts';
-import type { KubePatchProperties } from '../../contract/kube-patch.ts';
+import type { PatchProperties } from '../../contract/kube-patch.ts';
 import { ApiFailure } from '../../kube/client/api-failure.ts';
 import type { KubeClient, WriteOptions } from '../../kube/client/client.ts';
 import { type KubeObject, labelOf, type ObjectRef, refOf } from '../../kube/object.ts';
@@ -12,7 +12,7 @@ import { parsePatch, patchFor } from '../../kube/patch/read.ts';
 // Not the manifests' manager, whose fields a later apply would fold into its own and remove.
 const FIELD_MANAGER = 'cfn-kube-patch';
 
-export async function readPatch(client: KubeClient, ref: ObjectRef, properties: KubePatchProperties): Promise<Patch> {
+export async function readPatch(client: KubeClient, ref: ObjectRef, properties: PatchProperties): Promise<Patch> {
   return patchFor(client, ref, await resolveSecrets(client.scope, parsePatch(properties)));
 }
 

@@ -10,9 +10,10 @@ import { patchRecordStore } from '../../state/patches/record.ts';
 import { withCluster } from '../cluster-access.ts';
 import { findRef } from '../named-object.ts';
 import { diffObjects, driftOf, isUnknown } from '../plan/field-changes.ts';
-import { type Change, patching, restoring, type Target } from './changes.ts';
+import type { Change, Target } from './changes.ts';
 import { ownerOf, type PatchStep, pathToRestore, physicalIdOf } from './identity.ts';
 import { readPatch } from './patch.ts';
+import { patchingOnce, readRestorePatch, takingOff } from './restore-patch.ts';
 import { readTarget } from './write.ts';
 
 type Mode = PlanCall['Plan'];
@@ -55,7 +56,7 @@ async function targetAt(
 async function restoration(step: PatchStep, client: KubeClient): Promise<ObjectChange[]> {
   const path = await pathToRestore(step, client);
   const target = path && (await targetAt(step, client, path));
-  const changes = target ? changesOf(step, target.live, await restoring(target, ownerOf(step)), 'diff') : [];
+  const changes = target ? changesOf(step, target.live, await takingOff(step, target), 'diff') : [];
   return changes.map((change) => ({
     ...change,
     note: 'Restored, but for fields that a new patch in this update sets too',
@@ -65,11 +66,18 @@ async function restoration(step: PatchStep, client: KubeClient): Promise<ObjectC
 async function patchChanges(step: PatchStep, target: Target, physicalId: string, mode: Mode): Promise<ObjectChange[]> {
   const ref = refOf(target.live);
   const patch = await readPatch(target.client, ref, step.properties);
+  const restore = await readRestorePatch(step, target.client, ref);
   try {
     return changesOf(
       step,
       target.live,
-      await patching(target, patch, ownerOf(step), claimWith(physicalId, advanced(undefined, stampOf(step)))),
+      await patchingOnce(
+        target,
+        patch,
+        restore,
+        ownerOf(step),
+        claimWith(physicalId, advanced(undefined, stampOf(step))),
+      ),
       mode,
     );
   } catch (error) {

@@ -7,8 +7,9 @@ import { patchRecordStore } from '../../state/patches/record.ts';
 import { TombstoneStore } from '../../state/tombstones.ts';
 import { withClusterUnlessGone } from '../cluster-access.ts';
 import { isMadeUp } from '../lifecycle/physical-id.ts';
-import { noChange, restoring } from './changes.ts';
-import { ownClaim, ownerOf, type PatchStep, pathToRestore } from './identity.ts';
+import { noChange } from './changes.ts';
+import { ownClaim, type PatchStep, pathToRestore } from './identity.ts';
+import { takingOff } from './restore-patch.ts';
 import { changeTarget, readTarget } from './write.ts';
 
 export function deletePatch(step: PatchStep): Promise<void> {
@@ -39,6 +40,6 @@ export async function removePatch(
     await new TombstoneStore(client, StateNamespace, resourceIdOf(step.request)).write(tombstone);
   }
   await changeTarget(step, subject, async (target) =>
-    mayRemove(target.layers) ? restoring(target, ownerOf(step)) : noChange(target),
+    mayRemove(target.layers) ? takingOff(step, target) : noChange(target),
   );
 }

@@ -18,8 +18,16 @@ export interface AuthState {
   mapped: Record<string, Mapped>;
 }
 
-/** Only ARNs that `owner` maps or used to map are touched; other entries keep their order and comments. */
-export function withMappings(state: AuthState, owner: string, wanted: Map<string, Mapping>): AuthState {
+/**
+ * Only ARNs that `owner` maps or used to map are touched; other entries keep their order and comments. With `revokes`, a
+ * mapping that goes takes along the entry that it adopted.
+ */
+export function withMappings(
+  state: AuthState,
+  owner: string,
+  wanted: Map<string, Mapping>,
+  revokes = false,
+): AuthState {
   const [data, mapped] = [{ ...state.data }, { ...state.mapped }];
   const held = Object.keys(mapped).filter((arn) => mapped[arn]?.claims.some((claim) => claim.owner === owner));
   for (const arn of new Set([...held, ...wanted.keys()])) {
@@ -31,7 +39,9 @@ export function withMappings(state: AuthState, owner: string, wanted: Map<string
 
     const before = mapped[arn] ?? { earlier: [], claims: [] };
     const mapping = wanted.get(arn);
-    const earlier = distinct([...before.earlier, ...withoutOurs(present, entryOf(arn, before.claims))]);
+    const revoked = revokes && !mapping ? before.claims.find((claim) => claim.owner === owner) : undefined;
+    const adopted = before.earlier.filter(({ username }) => !revoked || username !== revoked.username);
+    const earlier = distinct([...adopted, ...withoutOurs(present, entryOf(arn, before.claims))]);
     const claims = [
       ...before.claims.filter((claim) => claim.owner !== owner),
       ...(mapping ? [{ owner, ...mapping }] : []),

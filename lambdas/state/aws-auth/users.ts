@@ -40,15 +40,21 @@ const FORMAT: RecordFormat<UsersRecord> = {
 
 /**
  * Makes this resource's mappings exactly `users`; undefined removes them. With `physicalId`, the old and the new side
- * of a replacement hold their mappings apart.
+ * of a replacement hold their mappings apart. `revokes` is as in `withMappings`.
  */
-export async function applyUsers(step: Step, client: KubeClient, users: Users, physicalId = ''): Promise<void> {
+export async function applyUsers(
+  step: Step,
+  client: KubeClient,
+  users: Users,
+  physicalId = '',
+  revokes = false,
+): Promise<void> {
   const owner = digest([step.request.StackId, step.request.LogicalResourceId, physicalId]);
   const store = new RecordStore(client, AWS_AUTH, FORMAT);
   const { withMappings } = await import('./mappings.ts');
   await step.clock.until(async () => {
     const before = (await store.read()) ?? { created: true, mapped: {}, data: {} };
-    const after = { ...before, ...withMappings(before, owner, mappingsOf(users)) };
+    const after = { ...before, ...withMappings(before, owner, mappingsOf(users), revokes) };
     if (canonicalJson(after) === canonicalJson(before)) return true;
     const isEmpty = after.created && Object.keys({ ...after.mapped, ...after.data }).length === 0;
     const isWritten = await (isEmpty ? store.erase() : store.write(after));

@@ -80,3 +80,10 @@ test.each(['rolearn: x', '- a: [\n'])('%j is refused, not overwritten', (text) =
     'mapRoles is not a YAML list',
   );
 });
+
+test("a mapping that is revoked takes the entry that it adopted along, but not someone else's", () => {
+  const revoked = (username) =>
+    withMappings(declare(original, 'a', NODES, ['system:nodes'], username), 'a', new Map(), true);
+  expect(revoked(nodeEntry.username).data.mapRoles).toBeUndefined();
+  expect(roles(revoked('ours'))).toEqual([nodeEntry]);
+});
