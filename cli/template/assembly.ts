@@ -2,7 +2,7 @@
 import { join, resolve } from 'node:path';
 import * as z from 'zod/mini';
 import { Failure } from '../../lambdas/runtime/errors.ts';
-import { isFile, readJson } from './files.ts';
+import { isFile, readJson, readText } from './files.ts';
 import { readTemplate } from './read.ts';
 import { didYouMean } from './suggest.ts';
 import type { Template } from './template.ts';
@@ -47,8 +47,10 @@ const manifestSchema = z.object({
 });
 const templateSchema = z.object({ Resources: z.optional(z.record(z.string(), z.unknown())) });
 
+/** A folder of templates may hold a manifest.json of another kind. */
 export function isAssembly(path: string): boolean {
-  return isFile(join(path, MANIFEST));
+  const manifest = join(path, MANIFEST);
+  return isFile(manifest) && (isFile(join(path, 'cdk.out')) || readText(manifest).includes('"artifacts"'));
 }
 
 /** The app's own stacks and then those of its stages, in an order to deploy them in. Like the CDK, it leaves out empty ones. */

@@ -1,6 +1,7 @@
 // Template text to JSON, with short tags in their long form, remembering the line of each key.
 import { isAlias, isMap, isScalar, isSeq, LineCounter, type ParsedNode, parseDocument, Scalar } from 'yaml';
 import type { Json, JsonObject } from '../../lambdas/contract/json.ts';
+import { causeOf } from '../../lambdas/kube/parsing/yaml/read.ts';
 import { Failure } from '../../lambdas/runtime/errors.ts';
 import { parseJsonTree } from './parse-json.ts';
 import { FUNCTIONS, type Source } from './source.ts';
@@ -64,7 +65,7 @@ function parseYamlTree(text: string, tree: TreeBuilder): Json {
     if (error.code === 'RESOURCE_EXHAUSTION') tree.checkDepth(Number.POSITIVE_INFINITY, line);
     const isSeveral = error.code === 'MULTIPLE_DOCS';
     const advice = 'a template is one YAML document. For Kubernetes YAML, run "cfn-kube convert" first';
-    tree.fail(line, isSeveral ? advice : `not valid YAML: ${error.message}`);
+    tree.fail(line, isSeveral ? advice : `not valid YAML: ${causeOf({ line, message: error.message }, text)}`);
   }
   if (!document.contents) throw new Failure(`${tree.source.name} is empty`);
   return convert(document.contents, 0);

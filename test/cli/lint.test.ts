@@ -153,6 +153,7 @@ test('try refuses what CloudFormation refuses, before it starts', async () => {
 
 test('the command prints file:line, installs nothing, and fails on a warning only with --strict', async () => {
   const warned = file('folder/warned.yaml', withObject('Colour: red'));
+  file('folder/manifest.json', { apiVersion: 'v1', kind: 'List' });
   file('folder/values.yaml', 'replicas: 2');
   const env = { CFN_KUBE_CACHE: join(scratch, 'cache'), PATH: '' };
   const runs = [[join(scratch, 'folder')], [warned, '--strict'], [file('wrong.yaml', withObject('Wait: 2')), 'absent']];

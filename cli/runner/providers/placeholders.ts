@@ -110,7 +110,9 @@ export function shapedLike(word: string, origin: string, name: string = placehol
 
 /** For a parameter or an import. A parameter's type, such as `List<AWS::EC2::Subnet::Id>`, tells more than its name. */
 export function placeholderFor(name: string, type = ''): string {
-  const word = /AWS::(?:EC2|Route53)::([\w:]+)/.exec(type)?.[1] ?? name;
-  const one = (origin: string): string => shapedLike(word, origin) ?? placeholder(origin);
-  return type.includes('List<AWS') ? [1, 2, 3].map((index) => one(`${name}-${index}`)).join() : one(name);
+  const typed = /AWS::(?:EC2|Route53)::([\w:]+)/.exec(type)?.[1];
+  const one = (origin: string): string => shapedLike(typed ?? name, origin) ?? placeholder(origin);
+  if (!type.includes('List')) return one(name);
+  if (typed?.startsWith('AvailabilityZone')) return [...'abcdef'].map((zone) => REGION + zone).join();
+  return typed ? [1, 2, 3].map((index) => one(`${name}-${index}`)).join() : placeholder(name);
 }

@@ -16,6 +16,7 @@ import type { Content } from './content.ts';
 import { failureOf } from './failure.ts';
 import { type UnfinishedHook, unfinishedHook } from './hooks.ts';
 import { Monitor, type MonitorOptions } from './monitor.ts';
+import { reportingWaits } from './report-wait.ts';
 
 const MOST_INTERRUPTIONS = 3;
 /** A hook that had less of a run than this deserves another try. */
@@ -54,7 +55,7 @@ export async function run(
   const kubeconfig = await kubeconfigOf(release.client.connection);
   const monitor = mayHaveHooks ? new Monitor(operation, lease, call) : undefined;
   const running = runHelm(step, { ...call, verb: lease.verb, release, flags, kubeconfig, signal: monitor?.signal });
-  const result = await running.finally(() => monitor?.end());
+  const result = await reportingWaits(operation, lease, running).finally(() => monitor?.end());
   if (result.ending === 'succeeded') return 'succeeded';
   if (/exists and cannot be imported/.test(result.error)) return 'obstructed';
 

@@ -68,6 +68,7 @@ test.each([
   ['Where', 'List<AWS::EC2::Subnet::Id>', /^(subnet-\w{17},?){3}$/],
   ['network-private-subnet-1-id', '', id('subnet')],
   ['Base.NodeRoleArn', '', /^arn:aws:iam::\d{12}:role\//],
+  ['Zones', 'List<AWS::EC2::AvailabilityZone::Name>', /^us-east-1a,us-east-1b,/],
   ['gateway', '', /^placeholder-gateway$/],
 ])('the parameter or import %s %s has its real shape', (name, type, shape) => {
   expect(placeholderFor(name, type)).toMatch(shape);

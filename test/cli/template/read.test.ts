@@ -92,6 +92,7 @@ test.each([
 
 test.each([
   ['', 't.yaml is empty'],
+  ['```yaml\nResources: {}\n```', 'a Markdown code fence is not YAML'],
   ['apiVersion: v1\nkind: Pod', 'cfn-kube convert'],
   ['Resource: {}', 't.yaml:1: a template has no key Resource: did you mean Resources?'],
   ['{\n"Resources": {\n"A": {"Type": "Custom::X",}\n}}', 't.yaml:3: not valid JSON'],

@@ -97,16 +97,36 @@ Resources:
 ${more}
 Outputs:
   Key: {Value: !GetAtt Key.Value}`;
-  const slow = `  Slow: {Type: Custom::KubeGet, Properties: {${access}, Name: cm/never, JsonPath: .data, Timeout: 20}}`;
+  file('hooked/Chart.yaml', { apiVersion: 'v2', name: 'hooked', version: '1.0.0' });
+  file('hooked/templates/hook.yaml', {
+    apiVersion: 'v1',
+    kind: 'Pod',
+    metadata: { name: 'migrate', annotations: { 'helm.sh/hook': 'pre-install' } },
+    spec: {
+      restartPolicy: 'Never',
+      schedulingGates: [{ name: 'example.com/never' }],
+      containers: [{ name: 'a', image: 'a' }],
+    },
+  });
+  const slow = `  Slow: {Type: Custom::KubeGet, Properties: {${access}, Name: cm/never, JsonPath: .data, Timeout: 20}}
+  Hooked: {Type: Custom::HelmRelease, Properties: {${access}, Chart: s3://charts/hooked.tgz, TimeoutMinutes: 0.4}}`;
   const values = file('values.json', ['Names=deploy/coredns,ds/aws-node,ds/kube-proxy,cm/aws-auth,sc/gp2']);
   const versions = [file('eks.yaml', template('')), file('slow.yaml', template(slow))];
-  const { stdout, stderr } = await runCli(['try', ...versions, '--existing', join(live, '..'), '--parameters', values]);
+  const { stdout, stderr } = await runCli([
+    'try',
+    ...versions,
+    '--s3',
+    join(scratch, 'hooked'),
+    '--existing',
+    join(live, '..'),
+    '--parameters',
+    values,
+  ]);
   expect(stdout.match(/Get\w+ +Custom::KubeGet +CREATE_COMPLETE/g)).toHaveLength(5);
   expect(stdout).toMatch(/Slow +Custom::KubeGet +waiting: +ConfigMap\/default\/never does not exist/);
-  expect(stdout).toMatch(
-    /Nothing is left in the cluster.\nThere before the stack, and deleted with it\n {2}Widget\/shop\/theirs\n$/,
-  );
-  expect(stderr.match(/^warning: .*/gm)).toEqual([
+  expect(stdout).toMatch(/Hooked .* waiting: .*the pre-install hook Pod\/default\/migrate has not finished/);
+  expect(stdout).toMatch(/\nThere before the stack, and deleted with it\n {2}Widget\/shop\/theirs\n$/);
+  expect(stderr.match(/^warning: .*NoEcho.*/gm)).toEqual([
     expect.stringMatching(/eks\.yaml:\d+: the output Key holds Key\.Value, which is NoEcho/),
     expect.stringMatching(/slow\.yaml:\d+: the output Key holds/),
   ]);

@@ -56,7 +56,8 @@ export function readYaml(text: string, source: string): YamlDocument[] {
   return documents;
 }
 
-function causeOf({ line, message }: YamlError, text: string): string {
+/** A parser's message, or the slip in pasting that explains it. */
+export function causeOf({ line, message }: Pick<YamlError, 'line' | 'message'>, text: string): string {
   const nearby = text.split('\n', line).slice(-2).join('\n');
   return PASTING_SLIPS.find(([pattern]) => pattern.test(nearby))?.[1] ?? message;
 }
