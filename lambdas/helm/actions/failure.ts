@@ -1,7 +1,7 @@
 // What an error of Helm's means, and what the user can do about it.
 import { sizeRemedy } from '../../kube/client/api-failure.ts';
 import { isBuiltIn } from '../../kube/object.ts';
-import { Failure, messageOf, TransientFailure } from '../../runtime/errors.ts';
+import { Failure, TransientFailure } from '../../runtime/errors.ts';
 import { CLIENT_SIDE_REMEDY, ONLY_SERVER_SIDE } from '../objects/dry-run.ts';
 import { RECREATE_REMEDY } from '../objects/recreate.ts';
 import type { Operation } from '../release/release.ts';
@@ -43,7 +43,7 @@ export async function failureOf({ release }: Operation, verb: string, error: Hel
   }
   const [, name = '', kind, apiVersion] = NOT_SERVED.exec(masked) ?? [];
   if (kind && apiVersion) {
-    const cause = await release.client.typeOf({ apiVersion, kind, name }).then(() => masked, messageOf);
+    const cause = await release.client.discovery.explainNotServed({ apiVersion, kind, name });
     const isRetired = isBuiltIn({ apiVersion }) && apiVersion.includes('beta');
     const age = isRetired ? ' The chart was made for an older Kubernetes, and that API has since been removed.' : '';
     return new Failure(`${fact}: ${cause}.${age} In a chart, that takes another Version, other values, or Patches`);

@@ -13,7 +13,7 @@ import { backUp, dropBackupIfUnused, dropReplacedBackups } from '../../state/bac
 import { type Ownership, ownershipOf } from '../../state/claims.ts';
 import { Cascade } from '../../state/deletion/cascade.ts';
 import type { Deletion } from '../../state/deletion/decide.ts';
-import { decideRecreation } from '../../state/deletion/recreate.ts';
+import { assertCreatable, decideRecreation } from '../../state/deletion/recreate.ts';
 import { carryOutDeletion } from '../../state/deletion/remove.ts';
 import { HELM_FIELD_MANAGER, isReleasesClaim } from '../../state/helm-marks.ts';
 import type { Inventory } from '../../state/inventory.ts';
@@ -109,13 +109,8 @@ export class ObjectWriter {
     if (action === 'unchanged') return live;
     if (deletion) {
       // Its dry run may be long ago, and what would go with it may have changed.
-      await awaitGone(
-        client,
-        await carryOutDeletion(
-          client,
-          await this.#decideRecreation(desired, live, `${labelOf(desired)} has an immutable field that changed`),
-        ),
-      );
+      const problem = `${labelOf(desired)} has an immutable field that changed`;
+      await awaitGone(client, await carryOutDeletion(client, await this.#decideRecreation(desired, live, problem)));
       const claims = ownership.claims.map((claim) => ({ ...claim, aside: undefined, found: undefined }));
       return this.#apply(desired, undefined, { ...ownership, claims });
     }
@@ -124,7 +119,7 @@ export class ObjectWriter {
     const changesContent = !result || !sameContent(withOwnership(result, ownership), withOwnership(live, ownership));
     const { StateNamespace: stateNamespace } = this.#properties;
     const overwrite = { live, ownership, writer: this.#claims.claimant, stateNamespace };
-    const saved = changesContent || !before ? await backUp(client, overwrite) : { ownership };
+    const saved = changesContent ? await backUp(client, overwrite) : { ownership };
     try {
       await dropReplacedBackups(client, before, saved.ownership);
       return await this.#apply(desired, live, saved.ownership);
@@ -141,10 +136,7 @@ export class ObjectWriter {
       throw new Failure(`${problem}. Set Recreate: true to delete and create the object, or give it a new name`);
     }
     const deletion = await this.#decideRecreation(desired, live, problem);
-    // The server validates before it looks for the name, so this proves the new object good while the old one is still there.
-    await this.#client.create(desired.body, { dryRun: true }).catch((error) => {
-      if (!hasStatus(error, 409) && !/already allocated|exceeded quota/.test(error.message)) throw error;
-    });
+    await assertCreatable(this.#client, desired.body);
     return { action: 'recreated', live, deletion };
   }
 

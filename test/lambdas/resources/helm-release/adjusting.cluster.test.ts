@@ -301,7 +301,10 @@ test.concurrent('a removed API names the version that is served, and a patch can
     spec: { minAvailable: 1 },
   };
   const properties = { ...place, Wait: false, Chart: h.chart([budget]) };
-  await fails(resource.create(properties), /does not serve PodDisruptionBudget in policy\/v1beta1.*Patches/);
+  await fails(
+    resource.create(properties),
+    /does not serve PodDisruptionBudget in policy\/v1beta1.*but in policy\/v1\b.*Patches/,
+  );
   await succeeds(resource.delete());
   await succeeds(
     resource.create({
