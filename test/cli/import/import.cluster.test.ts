@@ -49,7 +49,7 @@ async function snapshot(namespace) {
   );
 }
 
-/** Shows that the deployment changes nothing. */
+/** Shows that the diff has no changed field, and that the deployment changes nothing. */
 async function expectAdoptedAsItIs(namespace, template, given) {
   const parameters = { ServiceToken: h.lambda.arnOf('gateway'), ClusterName: 'sandbox', ...given };
   const before = await snapshot(namespace);
@@ -57,6 +57,10 @@ async function expectAdoptedAsItIs(namespace, template, given) {
   const flags = Object.entries(parameters).flatMap(([name, value]) => ['-p', `${name}=${value}`]);
   const diff = (...more) =>
     runCli(['diff', file(`${namespace}.yaml`, template), '--stack', stack.name, ...flags, ...more], env);
+  const { resources } = JSON.parse((await diff('--json')).stdout);
+  const changes = resources.flatMap((resource) => resource.changes);
+  expect(changes.filter(({ note, fields }) => note !== 'adopted' || fields.length > 0)).toEqual([]);
+  expect(changes).toHaveLength(objectsOf(template).length);
 
   expect(await stack.create(parseTemplate(template, 'imported.yaml'), parameters)).toMatchObject({
     succeeded: true,
