@@ -57,10 +57,13 @@ async function expectAdoptedAsItIs(namespace, template, given) {
   const flags = Object.entries(parameters).flatMap(([name, value]) => ['-p', `${name}=${value}`]);
   const diff = (...more) =>
     runCli(['diff', file(`${namespace}.yaml`, template), '--stack', stack.name, ...flags, ...more], env);
-  const { resources } = JSON.parse((await diff('--json')).stdout);
+  const planned = await diff('--json');
+  const { resources, differs } = JSON.parse(planned.stdout);
+  expect([planned.code, differs]).toEqual([0, false]);
   const changes = resources.flatMap((resource) => resource.changes);
   expect(changes.filter(({ note, fields }) => note !== 'adopted' || fields.length > 0)).toEqual([]);
-  expect(changes).toHaveLength(objectsOf(template).length);
+  // Each object, and the release.
+  expect(changes).toHaveLength(objectsOf(template).length + 1);
 
   expect(await stack.create(parseTemplate(template, 'imported.yaml'), parameters)).toMatchObject({
     succeeded: true,
