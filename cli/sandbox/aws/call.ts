@@ -8,6 +8,7 @@ const REST_OPERATIONS: [route: RegExp, operation: string][] = [
   [/^lambda GET \/2015-03-31\/functions\/[^/]+\/configuration$/, 'GetFunctionConfiguration'],
   [/^lambda GET \/2015-03-31\/functions\/[^/]+$/, 'GetFunction'],
   [/^eks GET \/clusters\/[^/]+$/, 'DescribeCluster'],
+  [/^s3 GET \/[^/]+\/./, 'GetObject'],
   [/^s3 HEAD \/[^/]+\/./, 'HeadObject'],
   [/^s3 HEAD /, 'HeadBucket'],
   [/^s3 PUT \/[^/]+\/?$/, 'CreateBucket'],
