@@ -1,9 +1,10 @@
 // What Helm's annotations on an object say about who has it.
+import type { FieldSet } from '../kube/apply/field-set.ts';
 import { onStatus } from '../kube/client/api-failure.ts';
 import type { KubeClient } from '../kube/client/client.ts';
 import type { KubeObject } from '../kube/object.ts';
 import { type Claimant, type Ownership, ownershipOf } from './claims.ts';
-import { GUARDED_ANNOTATION, ledgerRef } from './names.ts';
+import { GUARDED_ANNOTATION, ledgerRef, MANAGED_BY_LABEL } from './names.ts';
 
 export const RELEASE_NAME = 'meta.helm.sh/release-name';
 export const RELEASE_NAMESPACE = 'meta.helm.sh/release-namespace';
@@ -11,6 +12,16 @@ export const RESOURCE_POLICY = 'helm.sh/resource-policy';
 
 /** How Helm signs the fields that it sets. */
 export const HELM_FIELD_MANAGER = 'helm';
+
+/** What a release needs on an object for as long as it has a claim on it. */
+export const HELM_MARKS: FieldSet = {
+  'f:metadata': {
+    'f:labels': { [`f:${MANAGED_BY_LABEL}`]: {} },
+    'f:annotations': Object.fromEntries(
+      [RELEASE_NAME, RELEASE_NAMESPACE, RESOURCE_POLICY, GUARDED_ANNOTATION].map((key) => [`f:${key}`, {}]),
+    ),
+  },
+};
 
 /** Which release: its name, and its namespace. */
 export type Place = { name: string; namespace: string };

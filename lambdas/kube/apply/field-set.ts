@@ -23,6 +23,11 @@ export function intersection(a: FieldSet = {}, b: FieldSet = {}): FieldSet {
   return Object.fromEntries(shared.map((member) => [member, intersection(a[member], b[member])]));
 }
 
+export function without(fields: FieldSet = {}, removed: FieldSet = {}): FieldSet {
+  const left = Object.entries(fields).filter(([member]) => !removed[member] || hasMembers(removed[member]));
+  return Object.fromEntries(left.map(([member, inner]) => [member, without(inner, removed[member])]));
+}
+
 /** How `fields`, which describes a list, names this item. Undefined if it does not have it. */
 export function memberFor(fields: FieldSet | undefined, item: Json): string | undefined {
   if (!fields) return undefined;

@@ -2,7 +2,7 @@
 import { isJsonObject, type Json, type JsonObject, parseJson } from '../../contract/json.ts';
 import { FIELD_MANAGER } from '../client/client.ts';
 import type { KubeObject, ManagedFieldsEntry } from '../object.ts';
-import { type FieldSet, fieldsOf, hasMembers, intersection, memberFor, pick, union } from './field-set.ts';
+import { type FieldSet, fieldsOf, hasMembers, intersection, memberFor, pick, union, without } from './field-set.ts';
 
 /** A map's key, or a list's item. */
 export type PathStep = string | { index: number; item: Json };
@@ -76,13 +76,13 @@ export function entriesAfterApply(live: KubeObject, body: KubeObject, isAdopting
   return [...entries.filter((entry) => !replaced.includes(entry)), own];
 }
 
-/** `live` as if we had written all that `manager` set outside the metadata, so that an apply removes what it lacks. */
-export function inheritingFrom(manager: string, live: KubeObject): KubeObject {
+/** `live` as if we had written all that `manager` set but for `marks`, so that an apply removes what it lacks. */
+export function inheritingFrom(manager: string, live: KubeObject, marks: FieldSet): KubeObject {
   const managedFields = live.metadata.managedFields?.flatMap((entry) => {
     if (entry.manager !== manager || entry.subresource) return [entry];
-    const { 'f:metadata': metadata, ...content } = entry.fieldsV1 ?? {};
-    const inherited = { ...entry, manager: FIELD_MANAGER, operation: 'Update', fieldsV1: content };
-    return metadata ? [{ ...entry, fieldsV1: { 'f:metadata': metadata } }, inherited] : [inherited];
+    const fields = fieldsIn([entry]);
+    const inherited = { ...entry, manager: FIELD_MANAGER, operation: 'Update', fieldsV1: without(fields, marks) };
+    return [{ ...entry, fieldsV1: intersection(fields, marks) }, inherited];
   });
   return { ...live, metadata: { ...live.metadata, managedFields } };
 }

@@ -15,7 +15,7 @@ import { Cascade } from '../../state/deletion/cascade.ts';
 import type { Deletion } from '../../state/deletion/decide.ts';
 import { assertCreatable, decideRecreation } from '../../state/deletion/recreate.ts';
 import { carryOutDeletion } from '../../state/deletion/remove.ts';
-import { HELM_FIELD_MANAGER, isReleasesClaim } from '../../state/helm-marks.ts';
+import { HELM_FIELD_MANAGER, HELM_MARKS, isReleasesClaim } from '../../state/helm-marks.ts';
 import type { Inventory } from '../../state/inventory.ts';
 import { withOwnership } from '../../state/marks.ts';
 import { withKeysOf } from '../../state/namespace-keys.ts';
@@ -152,7 +152,8 @@ export class ObjectWriter {
     const isAdopting = !ownershipOf(live);
     const others = ownership.claims.filter((claim) => !this.#claims.isOwn(claim));
     // When a stack moves an object from a release to a manifest, the manifest replaces what the chart said.
-    const base = isAdopting && others.some(isReleasesClaim) ? inheritingFrom(HELM_FIELD_MANAGER, live) : live;
+    const base =
+      isAdopting && others.some(isReleasesClaim) ? inheritingFrom(HELM_FIELD_MANAGER, live, HELM_MARKS) : live;
     const written = leavingFields(this.#properties.IgnoreFields ?? [], labelled, base, isAdopting);
     const body = withOwnership(withKeysOf(others, written, live), ownership);
     return applyObject(this.#client, body, base, { dryRun, isAdopting });

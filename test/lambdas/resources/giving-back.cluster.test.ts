@@ -211,6 +211,19 @@ test.concurrent.each(['fails', 'commits'])("a manifest takes over a release's De
   expect(await stack.contents()).toEqual([]);
 });
 
+test.concurrent("a manifest that replaces a release drops the chart's labels and annotations", async () => {
+  const stack = await newStack();
+  const charted = configMap('x', { by: 'chart' }, { labels: { chart: 'app-1' }, annotations: { checksum: 'abc' } });
+  await succeeds(stack.resource.create({ ...stack.place, Chart: h.chart([charted]) }));
+  await h.kubectl(['label', '-n', stack.Namespace, 'configmap', 'x', 'team=a']);
+  await succeeds(stack.add().create({ Namespace: stack.Namespace, Manifest: [OURS], Adopt: true }));
+  await succeeds(stack.resource.delete());
+  const { labels, annotations } = await stack.read('x');
+  expect(labels).toMatchObject({ team: 'a' });
+  expect(labels).not.toHaveProperty('chart');
+  expect(annotations).not.toHaveProperty('checksum');
+});
+
 test.concurrent('what others set on an adopted object meanwhile survives the rollback', async () => {
   const stack = await newStack();
   await stack.byHand(THEIRS);
