@@ -25,10 +25,13 @@ export class Cascade {
   readonly #lists = new Map<string, { owned: Promise<Owned>; staleAt: number }>();
   readonly #isUsed = new Map<string, Promise<boolean>>();
   readonly #namespaces = new Set<string | undefined>();
+  readonly #isStray: (object: KubeObject) => boolean;
   #types: Promise<ApiType[]> | undefined;
 
-  constructor(client: KubeClient) {
+  /** `isStray` picks out more objects that are leaving, which only their metadata can tell. */
+  constructor(client: KubeClient, isStray: (object: KubeObject) => boolean = () => false) {
     this.client = client;
+    this.#isStray = isStray;
   }
 
   /** Call when time has passed. What holds data is always read again. */
@@ -87,7 +90,7 @@ export class Cascade {
   }
 
   stays(object: KubeObject): boolean {
-    return !this.leaving.has(keyOf(refOf(object)));
+    return !this.leaving.has(keyOf(refOf(object))) && !this.#isStray(object);
   }
 
   #list(type: Omit<ObjectRef, 'name'>, keep: (object: KubeObject) => boolean, limit: number): Promise<KubeObject[]> {

@@ -12,6 +12,7 @@ import { type Claimant, type Decision, keptBy, ownershipOf, type Stays, unclaime
 import { looksNested } from '../lineage.ts';
 import { CLAIMS_ANNOTATION } from '../names.ts';
 import { Cascade } from './cascade.ts';
+import { isDataKind } from './data-kinds.ts';
 import { type Deletion, decideDeletion } from './decide.ts';
 import { leaveObject } from './leave.ts';
 import { reportKept } from './report.ts';
@@ -37,7 +38,12 @@ export async function removeObjects<E extends ObjectRef>(
   entries: E[],
   remover: Remover<E>,
 ): Promise<E[]> {
-  const cascade = new Cascade(client);
+  const done = new Map<string, E>();
+  // A superseded request may make an object after its stage is done. That must not keep its Namespace or its CRD.
+  const cascade = new Cascade(client, (object) => {
+    const entry = done.get(keyOf(refOf(object)));
+    return entry !== undefined && !isDataKind(object) && remover.byClaims(entry, object).action === 'delete';
+  });
   const withBackups: E[] = [];
   for (const stage of inStages(entries).reverse()) {
     const live = await readMany(client, stage, { metadataOnly: true });
@@ -53,6 +59,7 @@ export async function removeObjects<E extends ObjectRef>(
       if (going.length === 0 || backupsOf(ownershipOf(object)).length > 0) withBackups.push(entry);
     });
     if (deleted.length > 0) await awaitGone(client, deleted);
+    for (const entry of stage) done.set(keyOf(entry), entry);
   }
   return withBackups;
 }

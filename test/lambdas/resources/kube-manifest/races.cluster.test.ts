@@ -1,8 +1,17 @@
 // Requests that race each other, with the order of their calls forced.
 import { expect, test } from '@jest/globals';
 import { DEFAULT_CLUSTER_NAME } from '../../../../cli/sandbox/index.ts';
-import { fails, holdOnce, nextSecond, startHarness, succeeds, unique } from '../../../support/index.ts';
-import { configMap, corePath } from './objects.ts';
+import {
+  eventually,
+  fails,
+  holdOnce,
+  nextSecond,
+  startHarness,
+  stringified,
+  succeeds,
+  unique,
+} from '../../../support/index.ts';
+import { configMap, corePath, namespace } from './objects.ts';
 
 const h = await startHarness();
 const ns = await h.namespace();
@@ -44,6 +53,29 @@ test('a cancelled rename leaves the old content, though its write arrives after 
   expect(secrets.items.filter(({ metadata }) => metadata.ownerReferences[0].name === x)).toEqual([]);
   await succeeds(old.delete());
   expect(await read(x)).toBeUndefined();
+});
+
+test('what a cancelled Create writes into its Namespace during the Delete does not keep that Namespace', async () => {
+  const [space, resource, api] = [unique('space'), h.resource(), await h.proxyApi()];
+  const properties = { ...api.access, ...holding(namespace(space), configMap('late', {}, { namespace: space })) };
+  const late = corePath(space, 'configmaps', 'late');
+  const lookedInside = Promise.withResolvers();
+  let deleting;
+  api.hook = async ({ isWrite, method, url }) => {
+    if (isWrite && url.pathname === late && !deleting) {
+      deleting = resource.delete({
+        PhysicalResourceId: 'stack-Late-1A2B3C',
+        ResourceProperties: stringified(properties),
+      });
+      await lookedInside.promise;
+    } else if (deleting && method === 'GET' && url.pathname === `/api/v1/namespaces/${space}`) {
+      lookedInside.resolve();
+      await eventually(() => h.get(late), 5000).catch(() => undefined);
+    }
+  };
+  await fails(resource.create(properties), /newer request/);
+  await succeeds(deleting);
+  expect(await h.get(`/api/v1/namespaces/${space}`)).toBeUndefined();
 });
 
 test('a Delete succeeds though a second copy of it finishes first', async () => {
