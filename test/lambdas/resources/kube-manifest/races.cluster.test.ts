@@ -60,7 +60,7 @@ test('what a cancelled Create writes into its Namespace during the Delete does n
   const properties = { ...api.access, ...holding(namespace(space), configMap('late', {}, { namespace: space })) };
   const late = corePath(space, 'configmaps', 'late');
   const lookedInside = Promise.withResolvers();
-  let deleting;
+  let deleting: Promise<unknown> | undefined;
   api.hook = async ({ isWrite, method, url }) => {
     if (isWrite && url.pathname === late && !deleting) {
       deleting = resource.delete({
