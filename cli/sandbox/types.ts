@@ -119,8 +119,7 @@ export interface StackDescription {
   /** Only a nested stack has these two. */
   rootId?: string;
   parentId?: string;
-  /** Text is a physical id. */
-  resources?: (string | ResourceSummary)[];
+  resources?: ResourceSummary[];
   parameters?: { name: string; value: string; resolved?: string }[];
   outputs?: Record<string, string>;
 }

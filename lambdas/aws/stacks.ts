@@ -1,6 +1,6 @@
 // What CloudFormation knows, and a custom resource's event does not say.
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Stack } from '@aws-sdk/client-cloudformation';
+import type { Stack, StackResourceSummary } from '@aws-sdk/client-cloudformation';
 import { type StackState, stackName } from '../contract/request.ts';
 import { Failure, TransientFailure } from '../runtime/errors.ts';
 import type { Scope } from '../runtime/resource.ts';
@@ -53,16 +53,13 @@ export function isDenied(error: unknown): error is Failure {
   return /AccessDenied/.test(awsErrorCode(error) ?? '');
 }
 
-export async function physicalIdsOf(scope: Timed, StackName: string): Promise<string[]> {
+export async function resourcesOf(scope: Timed, StackName: string): Promise<StackResourceSummary[]> {
   const { CloudFormationClient, ListStackResourcesCommand } = await import('./clients/cloudformation.ts');
   return allPages(async (NextToken) => {
     const page = await callAws(scope, about(StackName, 'ListStackResources'), (config) =>
       new CloudFormationClient(config).send(new ListStackResourcesCommand({ StackName, NextToken })),
     );
-    return {
-      items: page.StackResourceSummaries?.flatMap((item) => item.PhysicalResourceId ?? []),
-      next: page.NextToken,
-    };
+    return { items: page.StackResourceSummaries, next: page.NextToken };
   });
 }
 

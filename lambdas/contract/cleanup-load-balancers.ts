@@ -5,7 +5,8 @@ export const cleanupLoadBalancers = defineContract({
   types: ['Custom::CleanupLoadBalancers'],
   summary:
     "When its stack is deleted, removes the load balancers, target groups, detached CNI interfaces and security groups tagged as a cluster's own. " +
-    'It leaves what CloudFormation or EKS manages. An update removes nothing, nor does the rollback of a stack that did not make the cluster.',
+    'It leaves what CloudFormation or EKS manages. An update removes nothing, nor does the rollback of a stack that did not make the cluster, ' +
+    'nor the removal of a nested stack while another stack of its root has the cluster.',
   properties: {
     ClusterName: required(clusterName, 'The cluster that the tags name.'),
     VpcId: optional(matching(/^vpc-\w+$/, 'the id of a VPC'), 'Look only in this VPC.'),

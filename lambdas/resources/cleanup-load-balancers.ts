@@ -24,7 +24,7 @@ export const cleanupLoadBalancersResource = defineResource({
 
   async remove(step) {
     const { ClusterName, VpcId } = step.properties;
-    if (!ClusterName || !(await isTeardown(step, ClusterName))) return;
+    if (!ClusterName || !(await isTeardown(step, { name: ClusterName, type: /EKS.*Cluster$/i }))) return;
     for (const list of [classicLoadBalancers, loadBalancers, targetGroups]) {
       await removeAll(
         step,

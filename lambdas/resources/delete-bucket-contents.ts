@@ -14,7 +14,7 @@ export const deleteBucketContentsResource = defineResource({
 
   async remove(step) {
     const { Bucket } = step.properties;
-    if (!Bucket || !(await isTeardown(step, Bucket))) return;
+    if (!Bucket || !(await isTeardown(step, { name: Bucket, type: /Bucket$/ }))) return;
     // Always the first page of what is left, so a later step needs no marker and late writes are caught too.
     for (let page = await firstPage(step, Bucket); page.length > 0; page = await firstPage(step, Bucket)) {
       for (const batch of inBatches(page, MOST_PER_DELETE)) await deleteVersions(step, Bucket, batch);

@@ -45,18 +45,14 @@ function described(id: string, { status, rootId, parentId, parameters = [], outp
 }
 
 function summaries({ resources = [] }: StackDescription): Json {
-  return resources.map((resource) =>
-    typeof resource === 'string'
-      ? { PhysicalResourceId: resource }
-      : {
-          LogicalResourceId: resource.logicalId,
-          PhysicalResourceId: resource.physicalId,
-          ResourceType: resource.type,
-          ResourceStatus: resource.status,
-          ResourceStatusReason: resource.reason,
-          LastUpdatedTimestamp: resource.time,
-        },
-  );
+  return resources.map((resource) => ({
+    LogicalResourceId: resource.logicalId,
+    PhysicalResourceId: resource.physicalId,
+    ResourceType: resource.type,
+    ResourceStatus: resource.status,
+    ResourceStatusReason: resource.reason,
+    LastUpdatedTimestamp: resource.time,
+  }));
 }
 
 export function queryResult({ operation }: AwsCall, content: JsonObject): HttpReply {

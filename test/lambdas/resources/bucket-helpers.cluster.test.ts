@@ -136,6 +136,10 @@ describe('Custom::CopyZips', () => {
 });
 
 describe('Custom::DeleteBucketContents', () => {
+  const made = (type, physicalId) => ({ logicalId: 'Made', type, physicalId, status: 'CREATE_COMPLETE' });
+  /** A policy has its bucket's name for an id. */
+  const resourcesWith = (Bucket, isOwn) => [made(isOwn ? 'AWS::S3::Bucket' : 'AWS::S3::BucketPolicy', Bucket)];
+
   test('empties a bucket page by page, versions and markers included', async () => {
     const Bucket = await bucketWith('unversioned');
     await s3.putBucketVersioning({ Bucket, VersioningConfiguration: { Status: 'Enabled' } });
@@ -170,7 +174,7 @@ describe('Custom::DeleteBucketContents', () => {
     const [Bucket, stackId] = [await bucketWith('data'), newStackId()];
     const cleaner = resource('Custom::DeleteBucketContents', { stackId });
     await succeeds(cleaner.create({ Bucket }));
-    stacks.set(stackId, { status, resources: isOwn ? [Bucket] : ['something-else'] });
+    stacks.set(stackId, { status, resources: resourcesWith(Bucket, isOwn) });
     await succeeds(cleaner.delete());
     expect(await keysIn(Bucket)).toEqual(left);
   });
@@ -182,14 +186,22 @@ describe('Custom::DeleteBucketContents', () => {
     ['ROLLBACK_IN_PROGRESS', 'the root', []],
     ['UPDATE_ROLLBACK_COMPLETE_CLEANUP_IN_PROGRESS', 'the root', ['data']],
     ['UPDATE_ROLLBACK_COMPLETE_CLEANUP_IN_PROGRESS', 'the child', []],
+    ['UPDATE_COMPLETE_CLEANUP_IN_PROGRESS', 'the root', ['data']],
+    ['UPDATE_COMPLETE_CLEANUP_IN_PROGRESS', 'the child', []],
+    ['UPDATE_COMPLETE_CLEANUP_IN_PROGRESS', 'nobody', []],
     ['not to be asked', 'the child', []],
     ['not to be asked', 'nobody', ['data']],
   ])('a nested stack whose root is %s, with a bucket that %s made, leaves %j', async (status, maker, left) => {
     const [Bucket, stackId, rootId] = [await bucketWith('data'), newStackId(), newStackId()];
     const cleaner = resource('Custom::DeleteBucketContents', { stackId });
     await succeeds(cleaner.create({ Bucket, TimeoutMinutes: 0.1 }));
-    stacks.set(stackId, { status: 'DELETE_IN_PROGRESS', rootId, resources: maker === 'the child' ? [Bucket] : [] });
-    stacks.set(rootId, { status, resources: maker === 'the root' ? [stackId, Bucket] : [stackId] });
+    stacks.set(stackId, {
+      status: 'DELETE_IN_PROGRESS',
+      rootId,
+      resources: resourcesWith(Bucket, maker === 'the child'),
+    });
+    const child = made('AWS::CloudFormation::Stack', stackId);
+    stacks.set(rootId, { status, resources: [child, ...resourcesWith(Bucket, maker === 'the root')] });
     const denial = { status: 403, body: '<ErrorResponse><Error><Code>AccessDenied</Code></Error></ErrorResponse>' };
     const isDenied = status === 'not to be asked';
     aws.serve('cloudformation', ({ body }) =>
