@@ -175,13 +175,20 @@ async function save(
 /** The write that a backup was made for may still be on its way. A new version of the object makes it conflict. */
 async function shutOutPendingWrite(client: KubeClient, live: KubeObject): Promise<void> {
   const ownership = ownershipOf(live);
-  if (!ownership) return;
   const { resourceVersion } = live.metadata;
-  const claims = ownership.claims.map((claim) => ({ ...claim, stamp: resourceVersion }));
-  const annotations = { [CLAIMS_ANNOTATION]: JSON.stringify({ ...ownership, claims }) };
-  await client
-    .patch(refOf(live), 'merge', { metadata: { resourceVersion, annotations } })
+  const claims = ownership?.claims.map((claim) => ({ ...claim, stamp: resourceVersion }));
+  const mark = JSON.stringify(ownership ? { ...ownership, claims } : null);
+  const marked = await client
+    .patch(refOf(live), 'merge', { metadata: { resourceVersion, annotations: { [CLAIMS_ANNOTATION]: mark } } })
     .catch(onStatus([403, 404, 409], undefined));
+  if (!marked || ownership) return;
+  // The write was to adopt the object. Its mark says nothing, and comes off again.
+  const path = `/metadata/annotations/${CLAIMS_ANNOTATION.replace('/', '~1')}`;
+  const removal = [
+    { op: 'test', path, value: mark },
+    { op: 'remove', path },
+  ];
+  await client.patch(refOf(live), 'json', removal).catch(onStatus([404, 422], undefined));
 }
 
 function secretAt(backup: string): ObjectRef {

@@ -55,6 +55,20 @@ test('a cancelled rename leaves the old content, though its write arrives after 
   expect(await read(x)).toBeUndefined();
 });
 
+test('so does a cancelled adoption', async () => {
+  const [x, resource, api] = [unique('x'), h.resource(), await h.proxyApi()];
+  await h.kube.call('POST', corePath(ns, 'configmaps', ''), configMap(x, { from: 'hand' }));
+  holdOnce(
+    api,
+    ({ isWrite, path }) => isWrite && path.includes(`/configmaps/${x}`),
+    () => resource.delete({ PhysicalResourceId: 'stack-Adopting-1A2B3C' }),
+  );
+  const adopting = { ...api.access, ...holding(configMap(x, { from: 'stack' })), Adopt: true };
+  await fails(resource.create(adopting), /newer request/);
+  const { data, metadata } = await read(x);
+  expect([data, metadata.annotations]).toEqual([{ from: 'hand' }, undefined]);
+});
+
 test('what a cancelled Create writes into its Namespace during the Delete does not keep that Namespace', async () => {
   const [space, resource, api] = [unique('space'), h.resource(), await h.proxyApi()];
   const properties = { ...api.access, ...holding(namespace(space), configMap('late', {}, { namespace: space })) };
