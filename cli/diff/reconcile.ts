@@ -26,7 +26,7 @@ export function reconcile(plans: PlacedPlan[]): Reconciled[] {
   }
 
   const told = new Set<string>();
-  return plans.map((plan) => {
+  const reconciled = plans.map((plan) => {
     const stack = plan.resource.replace(/[^/]*$/, '');
     const heirs = new Set<string>();
     const changes: ObjectChange[] = [];
@@ -38,14 +38,31 @@ export function reconcile(plans: PlacedPlan[]): Reconciled[] {
       }
       const isLastClaim =
         sharedWith.length > 0 && sharedWith.every((other) => letGo.has(`${stack}${other} ${change.object}`));
-      const settled: ObjectChange = isLastClaim
+      const outcome: ObjectChange = isLastClaim
         ? { object: change.object, action: 'delete', dependents: change.dependents, fields: [] }
         : change;
-      const key = JSON.stringify([plan.cluster, settled.object, settled.action, settled.fields]);
-      if (!told.has(key)) changes.push(settled);
+      const key = JSON.stringify([plan.cluster, outcome.object, outcome.action, outcome.fields]);
+      if (!told.has(key)) changes.push(outcome);
       told.add(key);
     }
     return { plan, changes, heirs: [...heirs] };
+  });
+  return withEmptiedDeleted(reconciled);
+}
+
+/** A Namespace or a CRD goes after all, when other resources delete everything that holds it. */
+function withEmptiedDeleted(all: Reconciled[]): Reconciled[] {
+  const deleted = new Set(
+    all.flatMap(({ plan, changes }) =>
+      changes.filter(({ action }) => action === 'delete').map(({ object }) => `${plan.cluster} ${object}`),
+    ),
+  );
+  return all.map(({ plan, changes, heirs }) => {
+    const judged = changes.map(({ heldBy, ...change }): ObjectChange => {
+      const isEmptied = heldBy?.every((object) => deleted.has(`${plan.cluster} ${object}`));
+      return isEmptied ? { ...change, action: 'delete', note: 'if the other resources have left it by then' } : change;
+    });
+    return { plan, changes: judged, heirs };
   });
 }
 

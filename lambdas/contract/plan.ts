@@ -47,6 +47,8 @@ export interface ObjectChange {
   adopted?: boolean;
   /** On a `keep` that would be a `delete` but for these other resources of the stack: their logical ids. */
   sharedWith?: string[];
+  /** On a `keep` of a Namespace or a CRD that would be a `delete` if other resources deleted these objects first. */
+  heldBy?: string[];
   /** On a `delete` or `recreate`: what would go with it, such as `ReplicaSet/shop/web-6d4` or `and 12 more`. */
   dependents?: string[];
   fields: FieldChange[];

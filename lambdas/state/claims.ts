@@ -164,7 +164,7 @@ export function withdrawClaim(current: Ownership | undefined, withdrawal: Withdr
 
   const marked = (kept: KeptBy): Ownership => ({ ...current, claims: [], kept });
   if (claim.from && isRollback())
-    return { action: 'keep', ownership: marked(claim.from), why: 'it was there before this Create', restore };
+    return { action: 'keep', ownership: marked(claim.from), why: 'it was there before this deployment', restore };
   if (current.origin === 'adopted') {
     const mayOwn = policy === 'Delete' || ownsAdopted === true;
     if ((mayOwn || restore) && isRollback()) return { action: 'disown', restore };

@@ -33,6 +33,7 @@ export const KEPT_BECAUSE_ANNOTATION = 'cfn-kube.io/kept-because';
 export const KEPT_BY_ANNOTATION = 'cfn-kube.io/kept-by';
 
 export const KEPT_EVENT = { reason: 'Kept', generateName: 'cfn-kube-kept-' };
+export const LEDGER_PREFIX = 'cfn-kube.release.';
 export const SECRET_TYPES = {
   backup: 'cfn-kube.io/aside',
   ledger: 'cfn-kube.io/release',
@@ -81,7 +82,7 @@ export function inventoryRef(namespace: string, id: ResourceId): ObjectRef {
 }
 
 export function ledgerRef({ name, namespace }: { name: string; namespace: string }): ObjectRef {
-  return secretRef(namespace, `cfn-kube.release.${name}`);
+  return secretRef(namespace, LEDGER_PREFIX + name);
 }
 
 /** The stand-in release that runs a release's stored hooks. It exists only while they run. */

@@ -66,6 +66,13 @@ test('a broken aggregated API fails only what needs it', async () => {
   await succeeds(resource.delete());
   expect(await own.get(`/api/v1/namespaces/${Namespace}/configmaps/a`)).toBeUndefined();
 
+  // What that API has in a namespace cannot be known, and Kubernetes would never finish deleting it.
+  const space = own.resource();
+  await succeeds(space.create({ Manifest: { apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'unknowable' } } }));
+  await succeeds(space.delete());
+  const { items } = await own.get('/api/v1/namespaces/default/events?fieldSelector=involvedObject.name=unknowable');
+  expect(items[0].message).toContain(`the API ${group}/${version} does not answer`);
+
   const Manifest = { apiVersion: `${group}/${version}`, kind: 'Widget', metadata: { name: 'w' } };
   const needy = await own.resource().create({ Namespace, Manifest, TimeoutMinutes: 0.03 });
   expect(needy).toMatchObject({ Status: 'FAILED', Reason: expect.stringContaining(group) });

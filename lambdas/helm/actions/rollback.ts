@@ -1,3 +1,4 @@
+import { resizeWarning, VOLUME_SIZE } from '../../kube/apply/volume-size.ts';
 import type { KubeObject } from '../../kube/object.ts';
 import { Failure, messageOf } from '../../runtime/errors.ts';
 import { removeObjects } from '../../state/deletion/remove.ts';
@@ -25,7 +26,7 @@ export async function rollBack(
   { waits, isSuperseded }: MonitorOptions = {},
 ): Promise<RunResult> {
   const { step, release } = operation;
-  await leaveFieldsOnRollback(release, step.properties.IgnoreFields ?? [], revision);
+  await leaveFieldsOnRollback(release, await ignoredFields(operation, revision), revision);
   const record = await release.record(revision);
   const objects = await withoutForeign(operation, await release.objectsIn(record?.manifest), revision);
   const takeovers = await planTakeovers(operation, objects);
@@ -56,6 +57,20 @@ export async function rollBack(
 /** A template that was reverted by hand can be refused like any other. The stack's own rollback cannot. */
 function mustFinish({ step, inventory }: Operation): boolean {
   return step.request.RequestType !== 'Update' || inventory.direction() === 'rollback';
+}
+
+async function ignoredFields(operation: Operation, revision: number): Promise<string[]> {
+  const { step, release } = operation;
+  const { IgnoreFields = [] } = step.properties;
+  const objects = await release.objectsIn((await release.record(revision))?.manifest);
+  const claims = await withLive(
+    release.client,
+    objects.filter(({ kind }) => kind === 'PersistentVolumeClaim'),
+  );
+  const warnings = claims.flatMap(({ written, live }) => resizeWarning(written, live) ?? []);
+  if (warnings.length === 0 || !mustFinish(operation)) return IgnoreFields;
+  for (const warning of warnings) step.log.warn(warning);
+  return [...IgnoreFields, VOLUME_SIZE];
 }
 
 /** The stack's rollback gives back what the Update adopted in place of our own, and leaves others' objects alone. */

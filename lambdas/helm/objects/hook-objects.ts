@@ -1,6 +1,6 @@
 // Helm overwrites whatever has a hook's name, and deletes it before or after the hook, whoever made it and whatever it holds.
 import { onStatus } from '../../kube/client/api-failure.ts';
-import { CRD, groupKind, type KubeObject, keyOf, labelOf, refOf } from '../../kube/object.ts';
+import { CRD, groupKind, type KubeObject, keyOf, labelOf, type ObjectRef, refOf } from '../../kube/object.ts';
 import { Failure } from '../../runtime/errors.ts';
 import { ownershipOf, type Stays, unclaimedOwnership } from '../../state/claims.ts';
 import { Cascade } from '../../state/deletion/cascade.ts';
@@ -16,6 +16,8 @@ import { type Pair, withLive } from './live.ts';
 import { isReleases, releasesClaim } from './ownership.ts';
 
 export const HOOK_ANNOTATION = 'helm.sh/hook';
+
+type Leftover = ObjectRef & { uid?: string };
 
 /** The hooks that may not run, each with a message that names the object, the cause and the remedy. */
 export async function objectionsTo(operation: Operation, hooks: Hook[]): Promise<Map<Hook, string>> {
@@ -39,9 +41,9 @@ export async function checkHooks(operation: Operation, hooks: Hook[]): Promise<v
 }
 
 /** Helm never removes these. Charts rely on that to keep a Secret, so only a failed Create loses more than Jobs and Pods. */
-export async function removeHookObjects({ release, claimant }: Operation, hasFailed: boolean): Promise<void> {
+export async function leftoverHookObjects({ release }: Operation, hasFailed: boolean): Promise<Leftover[]> {
   const makers = new HookMakers(release);
-  const going: (ReturnType<typeof refOf> & { uid?: string })[] = [];
+  const going: Leftover[] = [];
   for (const { live } of await withLive(release.client, await makers.allHookObjects())) {
     const isNew = (live.metadata.creationTimestamp ?? '') >= release.claimedAt;
     const isKept = isKeptByHelm(live) || isMarkedRetain(live) || ownershipOf(live) || isDataKind(live);
@@ -49,8 +51,13 @@ export async function removeHookObjects({ release, claimant }: Operation, hasFai
     if (isLeftover && !isKept && (await makers.of(live)) === 'ours')
       going.push({ ...refOf(live), uid: live.metadata.uid });
   }
+  return going;
+}
+
+export async function removeHookObjects(operation: Operation, hasFailed: boolean): Promise<void> {
+  const { release, claimant } = operation;
   const skip: Stays = { action: 'skip' };
-  await removeObjects(release.client, going, {
+  await removeObjects(release.client, await leftoverHookObjects(operation, hasFailed), {
     claimant,
     byClaims: ({ uid }, live) =>
       uid === live.metadata.uid ? { action: 'delete', policy: 'Protect', ifKept: unclaimedOwnership() } : skip,
@@ -119,11 +126,14 @@ class HookMakers {
   /** Undefined when no hook made it. One that an uninstalled release left behind counts as ours. */
   async of(live: KubeObject): Promise<'ours' | Release | undefined> {
     if (!live.metadata.annotations?.[HOOK_ANNOTATION]) return undefined;
-    if (await ran(this.#release, await this.#ownHooks(), live)) return 'ours';
+    const ownRuns = await runsThatMade(this.#release, await this.#ownHooks(), live);
+    if (ownRuns.some((hook) => !endedBefore(hook, live))) return 'ours';
     for (const other of await this.#neighbours(live)) {
       await other.refreshHistory();
-      if (await ran(other, await hooksIn(other), live)) return other;
+      const runs = await runsThatMade(other, await hooksIn(other), live);
+      if (runs.some((hook) => ownRuns.length === 0 || !endedBefore(hook, live))) return other;
     }
+    if (ownRuns.length > 0) return 'ours';
     return live.metadata.managedFields?.some(({ manager = '' }) => /helm/i.test(manager)) ? 'ours' : undefined;
   }
 
@@ -132,13 +142,13 @@ class HookMakers {
     return this.#hooks;
   }
 
-  /** The other releases in the object's namespace, or anywhere for a cluster-wide object. */
+  /** A hook may write outside its release's namespace, so all are searched if the role may. */
   async #neighbours({ metadata: { namespace } }: KubeObject): Promise<Release[]> {
     const { client, label } = this.#release;
     const options = { labelSelector: 'owner=helm,status in (deployed,failed)', metadataOnly: true, cached: true };
-    const records = await client
-      .list({ apiVersion: 'v1', kind: 'Secret', namespace }, options)
-      .catch(onStatus([403], []));
+    const recordsIn = (namespace?: string): Promise<KubeObject[] | undefined> =>
+      client.list({ apiVersion: 'v1', kind: 'Secret', namespace }, options).catch(onStatus([403], undefined));
+    const records = (await recordsIn()) ?? (await recordsIn(namespace)) ?? [];
     const releases = records.map(
       ({ metadata }) => new Release(client, { name: metadata.labels?.name ?? '', namespace: metadata.namespace ?? '' }),
     );
@@ -154,9 +164,18 @@ async function hooksIn(release: Release): Promise<Hook[]> {
   return hooks;
 }
 
-async function ran(release: Release, hooks: Hook[], live: KubeObject): Promise<boolean> {
-  for (const { manifest } of hooks.filter(({ last_run }) => last_run?.phase)) {
-    if ((await release.objectsIn(manifest)).some((object) => keyOf(refOf(object)) === keyOf(refOf(live)))) return true;
+/** The hooks that have run, and made an object of this name. */
+async function runsThatMade(release: Release, hooks: Hook[], live: KubeObject): Promise<Hook[]> {
+  const runs: Hook[] = [];
+  for (const hook of hooks.filter(({ last_run }) => last_run?.phase)) {
+    const objects = await release.objectsIn(hook.manifest);
+    if (objects.some((object) => keyOf(refOf(object)) === keyOf(refOf(live)))) runs.push(hook);
   }
-  return false;
+  return runs;
+}
+
+/** If so, the object has been made again since. Helm writes the year 1 for a hook that has not ended. */
+function endedBefore({ last_run }: Hook, live: KubeObject): boolean {
+  const endedAt = Date.parse(last_run?.completed_at ?? '');
+  return endedAt > 0 && endedAt < Date.parse(live.metadata.creationTimestamp ?? '');
 }

@@ -84,7 +84,15 @@ export function problemOf({ written, fields }: Omit<Refused, 'live'>): string {
 function isSolelyOurs(operation: Operation, live: KubeObject): boolean {
   const own = releasesClaim(operation, live);
   const isShared = (ownershipOf(live)?.claims.length ?? 0) > (own ? 1 : 0);
-  return isReleases(operation, live) && !isShared && own?.found?.request !== operation.inventory.token;
+  const isJustTaken = own?.found?.request === operation.inventory.token || isAdoptingRelease(operation);
+  return isReleases(operation, live) && !isShared && !isJustTaken;
+}
+
+function isAdoptingRelease({ release: { ownership, history, ledger }, inventory }: Operation): boolean {
+  // A plan has written no claim.
+  if (!ownership) return history.length > 0;
+  const isFirstClaim = ownership.origin === 'adopted' && ownership.claims.length === 1;
+  return isFirstClaim && (ledger.found ?? []).some(({ request }) => request === inventory.token);
 }
 
 async function ownPairs(operation: Operation, objects: KubeObject[]): Promise<Pair[]> {

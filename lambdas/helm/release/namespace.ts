@@ -27,7 +27,7 @@ export async function createInNamespace(client: KubeClient, object: KubeObject):
 }
 
 export async function removeNamespaceIfEmpty(client: KubeClient, name: string): Promise<void> {
-  const namespace = await read(client, namespaceRef(name));
+  const namespace = await readNamespace(client, namespaceRef(name));
   if (!namespace || !isOnlyForReleases(namespace)) return;
   if (!namespace.metadata.deletionTimestamp) {
     const decision = await decideDeletion(new Cascade(client), namespace, { policy: 'Protect' });
@@ -40,21 +40,21 @@ export async function removeNamespaceIfEmpty(client: KubeClient, name: string): 
 
 /** Writes to a namespace that we made, so that a release which is leaving it just now fails to delete it. */
 async function enter(client: KubeClient, ref: ObjectRef): Promise<KubeObject | undefined> {
-  const namespace = await read(client, ref);
+  const namespace = await readNamespace(client, ref);
   if (!namespace || !isOnlyForReleases(namespace)) return namespace;
   const patch = { metadata: { annotations: { [ENTERED_ANNOTATION]: randomUUID() } } };
   return client.patch(ref, 'merge', patch).catch(onStatus([403, 404], namespace));
 }
 
-function read(client: KubeClient, ref: ObjectRef): Promise<KubeObject | undefined> {
+export function readNamespace(client: KubeClient, ref: ObjectRef): Promise<KubeObject | undefined> {
   return client.get(ref, { optional: true }).catch(onStatus([403], undefined));
 }
 
-function isOnlyForReleases(namespace: KubeObject): boolean {
+export function isOnlyForReleases(namespace: KubeObject): boolean {
   const ownership = ownershipOf(namespace);
   return ownership?.origin === 'made' && ownership.claims.length === 0 && !ownership.kept;
 }
 
-function namespaceRef(name: string): ObjectRef {
+export function namespaceRef(name: string): ObjectRef {
   return { apiVersion: 'v1', kind: 'Namespace', name };
 }

@@ -18,7 +18,7 @@ const LARGEST_RECORD_BYTES = 128 * MIB;
 export interface Hook {
   manifest: string;
   events?: string[];
-  last_run?: { started_at?: string; phase?: string };
+  last_run?: { started_at?: string; completed_at?: string; phase?: string };
 }
 
 /** The fields that we use. The others pass through a rewrite untouched. */

@@ -51,7 +51,12 @@ export function obstacleOf({
   return latest && isUnderWay(latest) ? { is: 'locked', revision: latest } : undefined;
 }
 
-export function classify({ history, ledger }: Pick<Observation, 'history' | 'ledger'>, intent: Intent): ReleaseState {
+/** `isRollback` is called only where the answer matters. */
+export function classify(
+  { history, ledger }: Pick<Observation, 'history' | 'ledger'>,
+  intent: Intent,
+  isRollback = (): boolean => false,
+): ReleaseState {
   const [latest] = history;
   if (!latest) return { is: 'absent' };
   const { awaitsHooks } = ledger;
@@ -64,7 +69,8 @@ export function classify({ history, ledger }: Pick<Observation, 'history' | 'led
   if (!last || !target) return { is: 'outdated' };
   // The same change once more is a new attempt, which should see a mended chart or secret.
   const isNewAttempt = target === last ? !last.isRestored && last.from === intent.from : last.isRestored;
-  if (isNewAttempt && target.request !== intent.request) return { is: 'outdated', fallback: target.revision };
+  if (isNewAttempt && target.request !== intent.request && !isRollback())
+    return { is: 'outdated', fallback: target.revision };
   if (target.uid === latest.uid && latest.status === 'deployed') return { is: 'current' };
   return { is: 'reverted', revision: target.revision };
 }

@@ -78,7 +78,7 @@ export function claimRelease({ step, release, claimant, inventory }: Deploy): Ow
 
 /** The state, with the chart at hand if its action needs one. */
 export async function prepare(deploy: Deploy): Promise<ReleaseState> {
-  const state = classify(deploy.release, intentOf(deploy));
+  const state = classify(deploy.release, intentOf(deploy), () => deploy.inventory.direction() === 'rollback');
   if (state.is === 'current' || state.is === 'reverted' || state.is === 'hooksDue') return state;
   try {
     await deploy.content();

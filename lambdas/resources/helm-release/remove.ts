@@ -9,6 +9,8 @@ import { removeNamespaceIfEmpty } from '../../helm/release/namespace.ts';
 import { recordRef } from '../../helm/release/records.ts';
 import { type Operation, Release } from '../../helm/release/release.ts';
 import { hasWorked } from '../../helm/release/state.ts';
+import { refOf } from '../../kube/object.ts';
+import { replaceStuckPods } from '../../kube/wait/stuck-pods.ts';
 import { Failure, messageOf, TransientFailure } from '../../runtime/errors.ts';
 import type { Ownership } from '../../state/claims.ts';
 import { claimOf, type Decision, withdrawClaim } from '../../state/claims.ts';
@@ -97,7 +99,9 @@ async function giveBack(operation: Operation, isOwed: () => boolean): Promise<bo
       ? 'succeeded'
       : await withLease(operation, request, (lease) => rollBack(operation, lease, revision.number));
     if (result !== 'succeeded') return false;
-    await prune(operation, await release.objectsOf(release.history.slice(0, 1)), true);
+    const objects = await release.objectsOf(release.history.slice(0, 1));
+    await prune(operation, objects, true);
+    await replaceStuckPods(release.client, objects.map(refOf));
   } catch (error) {
     if (!(error instanceof Failure) || error instanceof TransientFailure) throw error;
     step.log.warn(`Could not bring back revision ${revision.number}: ${messageOf(error)}`);

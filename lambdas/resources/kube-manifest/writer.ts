@@ -5,12 +5,13 @@ import { applyObject, immutableFields, isApplied, sameContent } from '../../kube
 import { awaitGone } from '../../kube/apply/delete-object.ts';
 import { leavingFields } from '../../kube/apply/ignore-fields.ts';
 import { inheritingFrom } from '../../kube/apply/managed-fields.ts';
+import { resizeWarning, VOLUME_SIZE } from '../../kube/apply/volume-size.ts';
 import { type ApiFailure, hasStatus } from '../../kube/client/api-failure.ts';
 import type { KubeClient } from '../../kube/client/client.ts';
-import { type KubeObject, labelOf } from '../../kube/object.ts';
+import { groupKind, type KubeObject, labelOf } from '../../kube/object.ts';
 import { Failure } from '../../runtime/errors.ts';
 import { backUp, dropBackupIfUnused, dropReplacedBackups } from '../../state/backups.ts';
-import { type Ownership, ownershipOf } from '../../state/claims.ts';
+import { claimOf, type Ownership, ownershipOf } from '../../state/claims.ts';
 import { Cascade } from '../../state/deletion/cascade.ts';
 import type { Deletion } from '../../state/deletion/decide.ts';
 import { assertCreatable, decideRecreation } from '../../state/deletion/recreate.ts';
@@ -152,10 +153,18 @@ export class ObjectWriter {
     const isAdopting = !ownershipOf(live);
     const others = ownership.claims.filter((claim) => !this.#claims.isOwn(claim));
     // When a stack moves an object from a release to a manifest, the manifest replaces what the chart said.
-    const base =
-      isAdopting && others.some(isReleasesClaim) ? inheritingFrom(HELM_FIELD_MANAGER, live, HELM_MARKS) : live;
-    const written = leavingFields(this.#properties.IgnoreFields ?? [], labelled, base, isAdopting);
+    const isTaking = !claimOf(ownershipOf(live), this.#claims.claimant) && groupKind(live) !== 'Namespace';
+    const base = isTaking && others.some(isReleasesClaim) ? inheritingFrom(HELM_FIELD_MANAGER, live, HELM_MARKS) : live;
+    const written = leavingFields(this.#ignoredFields(labelled, live, dryRun), labelled, base, isAdopting);
     const body = withOwnership(withKeysOf(others, written, live), ownership);
     return applyObject(this.#client, body, base, { dryRun, isAdopting });
+  }
+
+  #ignoredFields(written: KubeObject, live: KubeObject, dryRun: boolean): string[] {
+    const { IgnoreFields = [] } = this.#properties;
+    const warning = this.#inventory.undoesLastRequest && resizeWarning(written, live);
+    if (!warning || this.#inventory.direction() !== 'rollback') return IgnoreFields;
+    if (dryRun) this.#client.scope.log.warn(warning);
+    return [...IgnoreFields, VOLUME_SIZE];
   }
 }

@@ -6,6 +6,8 @@ import type { ApiType, TypeRef } from '../../kube/client/discovery.ts';
 import { mapsAt, textAt } from '../../kube/fields.ts';
 import { groupKind, isBuiltIn, type KubeObject, keyOf, type ObjectRef, refOf } from '../../kube/object.ts';
 import { Failure, orElse } from '../../runtime/errors.ts';
+import { ownershipOf } from '../claims.ts';
+import { releaseOf } from '../helm-marks.ts';
 import { isDataKind } from './data-kinds.ts';
 
 /** Under a built-in object, a collection larger than this is not searched, unless its kind holds data. */
@@ -13,6 +15,7 @@ const CROWDED_ABOVE = 200;
 /** From this many namespaces on, asking once which kinds exist at all is cheaper than asking in each. */
 const MANY_NAMESPACES = 4;
 const FRESH_FOR_MS = 5000;
+const METRICS = /\bmetrics\./;
 const CROSSPLANE_CLAIM = 'finalizer.apiextensions.crossplane.io';
 
 /** The objects of one collection that have an owner. Undefined when it was not read. */
@@ -22,6 +25,8 @@ export class Cascade {
   readonly client: KubeClient;
   /** By `keyOf`: the objects that are being deleted too, and so neither keep anything nor count as dependents. */
   readonly leaving = new Set<string>();
+  /** After `storedTypes`: the API versions whose kinds it could not learn. */
+  readonly silentGroups: string[] = [];
   readonly #lists = new Map<string, { owned: Promise<Owned>; staleAt: number }>();
   readonly #isUsed = new Map<string, Promise<boolean>>();
   readonly #namespaces = new Set<string | undefined>();
@@ -44,15 +49,24 @@ export class Cascade {
   storedTypes(): Promise<ApiType[]> {
     const isStored = ({ verbs, kind }: ApiType): boolean =>
       verbs.includes('list') && verbs.includes('delete') && kind !== 'Event';
-    if (!this.#types) this.client.discovery.forget();
-    this.#types ??= this.client.discovery.all().then((types) => types.filter(isStored));
+    this.#types ??= this.#discover().then((types) => types.filter(isStored));
     return this.#types;
   }
 
   /** What the garbage collector, or Crossplane, would delete after these objects, at any depth. */
   async dependentsOf(owners: KubeObject[]): Promise<KubeObject[]> {
-    const composites = (await Promise.all(owners.map((owner) => this.#compositeOf(owner)))).flat();
-    const roots = [...owners, ...composites];
+    const going = await this.#withOwned(owners);
+    const composites = (
+      await pMap([...going.values()], (one) => this.#compositeOf(one), { concurrency: PARALLEL_CALLS })
+    )
+      .flat()
+      .filter(({ metadata }) => !going.has(metadata.uid));
+    if (composites.length > 0) return [...composites, ...(await this.dependentsOf([...owners, ...composites]))];
+    return [...going.values()].slice(owners.length).filter((object) => this.stays(object));
+  }
+
+  /** By UID, the roots first. */
+  async #withOwned(roots: KubeObject[]): Promise<Map<string | undefined, KubeObject>> {
     const [namespace, ...others] = new Set(roots.map((root) => refOf(root).namespace));
     // An operator may hang anything on a custom object, so there the search is complete, whatever it costs.
     const owned = await this.#ownedIn(others.length > 0 ? undefined : namespace, !roots.every(isBuiltIn));
@@ -68,7 +82,7 @@ export class Cascade {
           going.set(object.metadata.uid, object);
       }
     }
-    return [...going.values()].slice(owners.length).filter((object) => this.stays(object));
+    return going;
   }
 
   /** The objects in a namespace that `keep` picks, at most `limit` of each kind. */
@@ -91,6 +105,16 @@ export class Cascade {
 
   stays(object: KubeObject): boolean {
     return !this.leaving.has(keyOf(refOf(object))) && !this.#isStray(object);
+  }
+
+  async #discover(): Promise<ApiType[]> {
+    const { discovery } = this.client;
+    const silent: string[] = [];
+    discovery.forget();
+    // Metrics are often down, and store nothing.
+    const noteIn = (list: string[]) => (apiVersion: string) => METRICS.test(apiVersion) || list.push(apiVersion);
+    const types = await discovery.all(noteIn(silent));
+    return silent.length > 0 ? discovery.all(noteIn(this.silentGroups)) : types;
   }
 
   #list(type: Omit<ObjectRef, 'name'>, keep: (object: KubeObject) => boolean, limit: number): Promise<KubeObject[]> {
@@ -158,11 +182,12 @@ export class Cascade {
     return isUsed;
   }
 
-  /** An object goes with its last owner. An owner that has owners of its own may be about to go too. */
+  /** An object goes with its last owner. One that has owners itself, or that a stack or Helm manages, may be about to go too. */
   async #hasOwnerThatStays(object: KubeObject, going: Map<string | undefined, KubeObject>): Promise<boolean> {
     for (const reference of (object.metadata.ownerReferences ?? []).filter(({ uid }) => !going.has(uid))) {
       const owner = await this.#ownerOf(object, reference);
-      if (owner && this.stays(owner) && !owner.metadata.deletionTimestamp && !hasOwner(owner)) return true;
+      if (!owner || !this.stays(owner) || owner.metadata.deletionTimestamp) continue;
+      if (!hasOwner(owner) && !ownershipOf(owner)?.claims.length && !releaseOf(owner)) return true;
     }
     return false;
   }
@@ -180,8 +205,7 @@ export class Cascade {
     const [apiVersion = '', kind = '', name] = ['apiVersion', 'kind', 'name'].map((field) =>
       textAt(whole, `spec.resourceRef.${field}`),
     );
-    const reading = name && this.client.get({ apiVersion, kind, name }, { metadataOnly: true });
-    const composite = reading && (await reading.catch(orElse(undefined)));
+    const composite = name && (await this.client.get({ apiVersion, kind, name }, { metadataOnly: true }));
     return composite ? [composite] : [];
   }
 }

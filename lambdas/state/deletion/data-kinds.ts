@@ -140,7 +140,7 @@ export interface Data {
   /** Such as `a volume claim`, or `a bucket outside the cluster`. */
   what: string;
   isOutside: boolean;
-  /** It may be older than the object, so having just made the object does not prove it empty. */
+  /** Data outside may be older than the object, so having just made the object does not prove it empty. */
   mayBeOlder: boolean;
 }
 

@@ -1,13 +1,14 @@
-// The one decision on whether an object may be deleted. Delete, pruning, Recreate, Helm's hooks and `diff` all ask here.
-// claims.ts has already said that the object is ours to delete. This looks at what it holds, and at what would go with it.
-import { hasStatus } from '../../kube/client/api-failure.ts';
+// Whether an object that is ours may be deleted, by what it holds and what would go with it. Delete, pruning, Recreate,
+// Helm's hooks and `diff` all ask here. Whether it is ours is for `withdrawClaim`; `decideRemoval` asks the two in turn.
+import { onStatus } from '../../kube/client/api-failure.ts';
 import type { KubeClient } from '../../kube/client/client.ts';
 import { mapsAt } from '../../kube/fields.ts';
 import { CRD, groupKind, type KubeObject, keyOf, labelOf, refOf } from '../../kube/object.ts';
 import type { DeletionRequest } from '../claims.ts';
 import { isKeptByHelm } from '../helm-marks.ts';
 import type { Cascade } from './cascade.ts';
-import { dataIn, isCloudDataKind, isDataKind } from './data-kinds.ts';
+import { type Data, dataIn, isCloudDataKind, isDataKind } from './data-kinds.ts';
+import { destroysOlderStorage } from './older-volumes.ts';
 import { isMarkedRetain, policyOf } from './policy.ts';
 import { describeResident, isInEveryNamespace } from './residents.ts';
 import { deletesItsVolumeClaims, STATEFUL_SET, volumeClaimsOf, wasMadeFor } from './stateful-sets.ts';
@@ -19,7 +20,12 @@ const COPY_ANNOTATIONS = ['ReplicaSet.apps', 'ControllerRevision.apps'];
 const MOST_LISTED = 250;
 
 /** `why` completes "It is kept because". */
-export type Keep = { action: 'keep'; why: string };
+export interface Keep {
+  action: 'keep';
+  why: string;
+  /** For a Namespace or a CRD that would go but for objects in it: all of those. */
+  heldBy?: KubeObject[];
+}
 
 export interface Deletion {
   action: 'delete';
@@ -44,12 +50,13 @@ export async function decideDeletion(
   if (object.metadata.deletionTimestamp) return { action: 'delete', object, dependents: [], survivors: [] };
 
   const data = request.policy === 'Protect' ? dataIn(object) : undefined;
-  if (data && (!request.isJustMade || data.mayBeOlder))
+  if (data && !(request.isJustMade && (await isNew(cascade.client, object, data))))
     return keep(data.isOutside ? `it stands for ${data.what}` : 'it holds data');
 
-  const contents = await contentsOf(cascade, object, request);
+  const contents = await contentsOf(cascade, object, request).catch(ifForbidden(request));
   if (!Array.isArray(contents)) return contents;
-  const owned = await cascade.dependentsOf([object, ...(kind === CRD ? contents : [])]);
+  const owned = await cascade.dependentsOf([object, ...(kind === CRD ? contents : [])]).catch(ifForbidden(request));
+  if (!Array.isArray(owned)) return owned;
   const volumes = kind === STATEFUL_SET ? await statefulVolumes(cascade, object, request, owned) : undefined;
   const isJudged = (other: KubeObject): boolean => volumes?.all.has(other.metadata.uid) === true;
   const dependents = distinct([...contents, ...owned.filter((other) => !isJudged(other))]);
@@ -67,13 +74,17 @@ async function contentsOf(
   object: KubeObject,
   request: DeletionRequest,
 ): Promise<KubeObject[] | Keep> {
-  try {
-    if (groupKind(object) === 'Namespace') return await namespaceContents(cascade, object.metadata.name ?? '', request);
-    return groupKind(object) === CRD ? await crdInstances(cascade, object, request) : [];
-  } catch (error) {
-    if (!hasStatus(error, 403)) throw error;
-    return request.policy === 'Protect' ? keep('the role may not look at what would go with it') : [];
-  }
+  if (groupKind(object) === 'Namespace') return namespaceContents(cascade, object.metadata.name ?? '', request);
+  return groupKind(object) === CRD ? crdInstances(cascade, object, request) : [];
+}
+
+function ifForbidden({ policy }: DeletionRequest): (error: unknown) => KubeObject[] | Keep {
+  return onStatus([403], policy === 'Protect' ? keep('the role may not look at what would go with it') : []);
+}
+
+/** Whether the data came into being with its object. */
+async function isNew(client: KubeClient, object: KubeObject, { isOutside, mayBeOlder }: Data): Promise<boolean> {
+  return !(isOutside ? mayBeOlder : await destroysOlderStorage(client, object));
 }
 
 async function namespaceContents(
@@ -94,10 +105,15 @@ async function namespaceContents(
   // One resident settles it, so under Protect a long list is not read to its end.
   const limit = policy === 'Protect' ? 4 * MOST_LISTED : Infinity;
   const contents = await cascade.contentsOf(name, (object) => matters(object) || isWorthListing(object), limit);
+  const isCutShort = [...Map.groupBy(contents, groupKind).values()].some(({ length }) => length >= limit);
   const residents = contents.filter(whose);
   const resident = residents.find(isDataKind) ?? residents[0];
-  if (resident) return keep(`it holds ${dataIn(resident)?.what ?? whose(resident)}, ${labelOf(refOf(resident))}`);
-  const isCutShort = [...Map.groupBy(contents, groupKind).values()].some(({ length }) => length >= limit);
+  if (resident) {
+    const why = `it holds ${dataIn(resident)?.what ?? whose(resident)}, ${labelOf(refOf(resident))}`;
+    return keep(why, isCutShort ? undefined : contents.filter(matters));
+  }
+  const [silent] = policy === 'Protect' ? cascade.silentGroups : [];
+  if (silent) return keep(`the API ${silent} does not answer, and may have objects in it`);
   return isCutShort ? keep('it holds too many objects to look at') : contents;
 }
 
@@ -105,8 +121,11 @@ async function crdInstances(cascade: Cascade, crd: KubeObject, request: Deletion
   if (request.policy === 'Delete') return cascade.instancesOf(crd);
   if (!request.isJustMade && !mapsAt(crd, 'spec.versions').some(({ served }) => served))
     return keep('it serves no version, so its instances cannot be counted');
-  const [instance] = await cascade.instancesOf(crd, 1);
-  return instance ? keep(`it still has instances, such as ${labelOf(refOf(instance))}`) : [];
+  const instances = await cascade.instancesOf(crd, MOST_LISTED);
+  const [instance] = instances;
+  if (!instance) return [];
+  const why = `it still has instances, such as ${labelOf(refOf(instance))}`;
+  return keep(why, instances.length < MOST_LISTED ? instances : undefined);
 }
 
 /** A StatefulSet's claims never keep the set: they can be detached from it, and that is how Kubernetes leaves them. */
@@ -122,7 +141,7 @@ async function statefulVolumes(
     const isCascaded = deletesItsVolumeClaims(set) || owned.some(({ metadata }) => metadata.uid === claim.metadata.uid);
     const goes =
       request.isJustMade && wasMadeFor(set, claim)
-        ? !isMarkedRetain(claim)
+        ? !isMarkedRetain(claim) && !(await destroysOlderStorage(cascade.client, claim))
         : isCascaded && !(await whyItMustSurvive(cascade.client, claim, request));
     (goes ? going : survivors).push(claim);
   }
@@ -165,6 +184,6 @@ function distinct(objects: KubeObject[]): KubeObject[] {
   return [...new Map(objects.map((object) => [keyOf(refOf(object)), object])).values()];
 }
 
-function keep(why: string): Keep {
-  return { action: 'keep', why };
+function keep(why: string, heldBy?: KubeObject[]): Keep {
+  return { action: 'keep', why, heldBy };
 }

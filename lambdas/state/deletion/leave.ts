@@ -1,6 +1,7 @@
 // Lets go of an object that stays in the cluster: takes our marks off it, and puts back the content that it is owed.
 import type { KubeClient } from '../../kube/client/client.ts';
 import { type KubeObject, refOf } from '../../kube/object.ts';
+import { replaceStuckPods } from '../../kube/wait/stuck-pods.ts';
 import { backupsOf, dropBackups, restoreBackup } from '../backups.ts';
 import { type Claimant, claimOf, type Ownership, ownershipOf, type Stays } from '../claims.ts';
 import { releaseOf } from '../helm-marks.ts';
@@ -37,6 +38,7 @@ export async function leaveObject(
   }
   if (backup) await dropBackups(client, [backup]);
   if (decision.action === 'keep') await reportKept(client, live, decision.why);
+  if (backup) await replaceStuckPods(client, [refOf(live)]);
 }
 
 /** The backup to bring back, if any, and the ownership that the object has afterwards. */

@@ -5,20 +5,24 @@ import type { KubeClient } from '../../kube/client/client.ts';
 import { readMany } from '../../kube/client/read-many.ts';
 import { type KubeObject, keyOf, labelOf, type ObjectRef, refOf } from '../../kube/object.ts';
 import { ownershipOf, type Stays, sameResource } from '../claims.ts';
+import { releaseOf } from '../helm-marks.ts';
 import { withOwnership } from '../marks.ts';
 import { Cascade } from './cascade.ts';
-import type { Deletion } from './decide.ts';
+import type { Deletion, Keep } from './decide.ts';
 import { decideRemoval, type Remover, STATEFUL_DATA } from './remove.ts';
+import { isBookkeeping } from './residents.ts';
 
 const MOST_DEPENDENTS = 25;
 
+/** `goesToo` picks out what the caller deletes besides. */
 export async function planRemoval<E extends ObjectRef>(
   client: KubeClient,
   entries: E[],
   remover: Remover<E>,
+  goesToo?: (object: KubeObject) => boolean,
 ): Promise<ObjectChange[]> {
   const live = await readMany(client, entries, { metadataOnly: true });
-  const cascade = new Cascade(client);
+  const cascade = new Cascade(client, goesToo);
   const changes: ObjectChange[] = [];
   for (const entry of inStages(entries).reverse().flat()) {
     const object = live.get(keyOf(entry));
@@ -30,7 +34,7 @@ export async function planRemoval<E extends ObjectRef>(
       changes.push(...decision.survivors.map((claim) => kept(refOf(claim), STATEFUL_DATA)));
     } else {
       const sharedWith = decision.action === 'share' ? await soleKeepers(cascade, entry, object, remover) : undefined;
-      changes.push({ ...kept(entry, noteOn(decision)), sharedWith });
+      changes.push({ ...kept(entry, noteOn(decision)), sharedWith, heldBy: managedHolders(decision) });
     }
   }
   return changes;
@@ -46,6 +50,13 @@ export function noteOn(decision: Stays): string | undefined {
   if (decision.action === 'share') return `${decision.ownership.claims[0]?.resource ?? 'the release'} still claims it`;
   if (decision.action === 'disown') return 'it was adopted';
   return decision.action === 'keep' ? decision.why : undefined;
+}
+
+/** What keeps a Namespace or a CRD, if other resources could take all of that away. */
+function managedHolders(decision: Stays | Keep): string[] | undefined {
+  const holders = 'heldBy' in decision ? decision.heldBy?.filter((object) => !isBookkeeping(object)) : undefined;
+  const isManaged = (object: KubeObject): boolean => !!(ownershipOf(object)?.claims.length || releaseOf(object));
+  return holders?.length && holders.every(isManaged) ? holders.map(refOf).map(labelOf) : undefined;
 }
 
 function kept(ref: ObjectRef, note: string | undefined): ObjectChange {

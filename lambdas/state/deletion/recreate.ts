@@ -31,7 +31,7 @@ export async function decideRecreation(cascade: Cascade, recreation: Recreation)
   if (decision.action === 'delete') return decision;
   throw new Failure(
     `${problem}, and Recreate will not delete it because ${decision.why}. ` +
-      'Give it a new name, or set OnDelete: Delete in place of Protect',
+      `Give it a new name${policy === 'Protect' ? ', or set OnDelete: Delete in place of Protect' : ''}`,
   );
 }
 

@@ -1,7 +1,7 @@
 // Whether an object in a namespace is somebody's, or only something that Kubernetes or a controller made by itself. Pure.
 import { groupKind, isBuiltIn, type KubeObject } from '../../kube/object.ts';
 import { ownershipOf } from '../claims.ts';
-import { STACK_LABEL } from '../names.ts';
+import { LEDGER_PREFIX, STACK_LABEL } from '../names.ts';
 
 /** Kubernetes, or a service mesh, puts these into every namespace. */
 const IN_EVERY_NAMESPACE = [
@@ -38,6 +38,13 @@ export function describeResident(object: KubeObject, isNamespaced: (kind: string
   if (isInEveryNamespace(object) || TRACES.includes(kind)) return undefined;
   if (CONTROLLERS_MARKS.some((key) => key in labels || key in annotations)) return undefined;
   return isMadeByKubernetes(object) ? undefined : "someone else's object";
+}
+
+/** An inventory, a ledger or a record of Helm's. It goes with what it describes. */
+export function isBookkeeping(object: KubeObject): boolean {
+  const { name = '', labels = {} } = object.metadata;
+  if (groupKind(object) === 'ConfigMap') return STACK_LABEL in labels;
+  return groupKind(object) === 'Secret' && (labels.owner === 'helm' || name.startsWith(LEDGER_PREFIX));
 }
 
 export function isInEveryNamespace(object: KubeObject): boolean {

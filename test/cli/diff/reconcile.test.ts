@@ -23,6 +23,13 @@ test('a shared object is deleted only when every holder lets go', () => {
   expect(actionsOf(a, b)).toEqual(['delete']);
 });
 
+test('a Namespace is deleted when other resources delete all that holds it', () => {
+  const space = plan('Base', change('keep', { object: 'Namespace/shop', heldBy: [object] }));
+  expect(actionsOf(space, plan('App', change('delete')))).toEqual(['delete', 'delete']);
+  expect(actionsOf(space, plan('App', change('keep')))).toEqual(['keep', 'keep']);
+  expect(actionsOf(space, plan('App', change('delete')), plan('New', { holds: [object] }))).toEqual(['keep']);
+});
+
 test('a field that held a hidden parameter is masked when it goes, and its neighbours are not', () => {
   const values = new NoEchoValues();
   values.add(unknownValue('Password'));

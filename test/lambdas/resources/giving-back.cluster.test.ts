@@ -1,8 +1,8 @@
 // A rollback gives back what was there, and finishes.
 import { expect, test } from '@jest/globals';
-import { fails, holdOnce, newStackId, succeeds, unique } from '../../support/index.ts';
+import { eventually, fails, holdOnce, newStackId, succeeds, unique } from '../../support/index.ts';
 import { SERVICE, startHelmHarness } from './helm-release/support.ts';
-import { configMap, deployment, job, namespace } from './kube-manifest/objects.ts';
+import { configMap, deployment, job, namespace, volumeClaim } from './kube-manifest/objects.ts';
 
 const h = await startHelmHarness();
 const HELM = 'Custom::HelmRelease';
@@ -222,6 +222,77 @@ test.concurrent("a manifest that replaces a release drops the chart's labels and
   expect(labels).toMatchObject({ team: 'a' });
   expect(labels).not.toHaveProperty('chart');
   expect(annotations).not.toHaveProperty('checksum');
+});
+
+test.concurrent.each(EACH_TYPE)(
+  'the rollback of a %s leaves a volume that has grown',
+  async (_name, { type, holding }) => {
+    const [stack, storageClassName] = [await newStack(), unique('growing')];
+    const growing = {
+      metadata: { name: storageClassName },
+      provisioner: 'example.com/disk',
+      allowVolumeExpansion: true,
+    };
+    await h.kube.call('POST', '/apis/storage.k8s.io/v1/storageclasses', growing);
+    const sized = (storage, v) => {
+      const claim = volumeClaim('data');
+      const spec = { ...claim.spec, storageClassName, resources: { requests: { storage } } };
+      return { ...holding(stack, [{ ...claim, spec }, configMap('x', { v })]), Wait: true };
+    };
+    const resource = stack.add(type);
+    await succeeds(resource.create(sized('1Gi', 'old')));
+    await succeeds(resource.update(sized('2Gi', 'new')));
+    stack.rollBack();
+    await succeeds(resource.rollback());
+    expect((await h.get(stack.at('persistentvolumeclaims', 'data'))).spec.resources.requests.storage).toBe('2Gi');
+    expect((await stack.read('x')).data).toEqual({ v: 'old' });
+  },
+);
+
+test.concurrent.each(EACH_TYPE)(
+  'a %s that is reverted by hand and refused still rolls back',
+  async (_name, { type, holding }) => {
+    const stack = await newStack();
+    const resource = stack.add(type);
+    await succeeds(resource.create(holding(stack, [OURS])));
+    await succeeds(resource.update(holding(stack, [OURS, configMap('y')])));
+    await stack.remake(THEIRS);
+    await fails(resource.rollback(), /x already exists.*Adopt/);
+    stack.rollBack();
+    await succeeds(resource.rollback());
+    expect([(await stack.read('x')).data, (await stack.read('y')).data]).toEqual([THEIRS.data, { key: 'value' }]);
+  },
+);
+
+test.concurrent.each(EACH_TYPE)(
+  'a StatefulSet that the Create of a %s adopted and broke gets a working pod back',
+  async (name, { type, holding }) => {
+    const stack = await newStack();
+    const set = (image) => ({ ...deployment('db', { image }), kind: 'StatefulSet' });
+    if (name === 'release') await stack.helm('install', 'app', h.chart([set('db:1')]));
+    else await stack.byHand(set('db:1'));
+    const runs = async (image) => (await h.get(stack.at('pods', 'db-0')))?.spec.containers[0].image === image;
+    const isReady = async () =>
+      (await h.get(stack.at('statefulsets', 'db', '/apis/apps/v1'))).status.readyReplicas === 1;
+    await eventually(isReady);
+    const resource = stack.add(type);
+    await succeeds(resource.create({ ...holding(stack, [set('db:sandbox-missing')]), Adopt: true, Wait: false }));
+    await eventually(() => runs('db:sandbox-missing'));
+    stack.rollBack();
+    await succeeds(resource.delete());
+    expect(await eventually(async () => (await runs('db:1')) && isReady(), 20_000)).toBe(true);
+  },
+);
+
+test.concurrent('a manifest replaces the content of a release that had adopted the object', async () => {
+  const stack = await newStack();
+  await stack.byHand(THEIRS);
+  await succeeds(
+    stack.resource.create({ ...stack.place, Chart: h.chart([configMap('x', { chart: 'yes' })]), Adopt: true }),
+  );
+  await succeeds(stack.add().create({ Namespace: stack.Namespace, Manifest: OURS, Adopt: true }));
+  await succeeds(stack.resource.delete());
+  expect((await stack.read('x')).data).not.toHaveProperty('chart');
 });
 
 test.concurrent('what others set on an adopted object meanwhile survives the rollback', async () => {

@@ -3,7 +3,7 @@ import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { toolchainBin } from '../../../../scripts/toolchain.mjs';
-import { fails, newStackId, succeeds, unique } from '../../../support/index.ts';
+import { fails, newStackId, nextSecond, succeeds, unique } from '../../../support/index.ts';
 import { claim, deployment, hook, SERVICE, startHelmHarness } from './support.ts';
 
 const h = await startHelmHarness();
@@ -59,6 +59,27 @@ test.concurrent("a hook never replaces the object of another release's hook", as
     resource.create({ ...place, Chart, Adopt: true, OnDelete: 'Delete' }),
     /Secret\/.*\/db belongs to the Helm release .*\/theirs/,
   );
+});
+
+test.concurrent('nor one that a release in another namespace made, or has made again', async () => {
+  const [{ resource, place, namespace }, other] = [await h.release(), await h.release()];
+  const shared = hookSecret('pre-install,pre-upgrade');
+  const Chart = h.chart([{ ...shared, metadata: { ...shared.metadata, namespace } }]);
+  await succeeds(resource.create({ ...place, Chart }));
+  await nextSecond();
+  await other.helm('install', 'theirs', Chart);
+  const refusal = new RegExp(`db belongs to the Helm release ${other.namespace}/theirs`);
+  await fails(resource.update({ ...place, Chart, Values: { a: 1 } }), refusal);
+});
+
+test.concurrent('Recreate deletes nothing of a release that it is only now adopting', async () => {
+  const { resource, place, helm, at } = await h.release();
+  const frozen = (value) => ({ ...secret('frozen'), immutable: true, stringData: { value } });
+  await helm('install', 'app', h.chart([frozen('a')]));
+  const { uid } = await versionOf(at('secrets', 'frozen'));
+  const properties = { ...place, Chart: h.chart([frozen('b')]), Adopt: true, Recreate: true };
+  await fails(resource.create(properties), /a rollback could not give it back/);
+  expect((await versionOf(at('secrets', 'frozen'))).uid).toBe(uid);
 });
 
 test.concurrent.each(['4', '3'])(

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { CreateSecretCommand, PutSecretValueCommand, SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
 import { UNKNOWN_VALUE } from '../../../../lambdas/contract/plan.ts';
 import { stringified, succeeds, unique } from '../../../support/index.ts';
-import { claim, crd, deployment, SERVICE, startHelmHarness } from './support.ts';
+import { claim, crd, deployment, hook, SERVICE, startHelmHarness } from './support.ts';
 
 const h = await startHelmHarness();
 const RANDOM =
@@ -49,6 +49,19 @@ test.concurrent('a Create is planned, with the CRDs and a kind that is not serve
   ]);
   expect(result).toMatchObject({ physicalId: 'app', attributes: { Service0: 'app-web', Revision: '1' } });
 });
+
+test.concurrent.each([false, true])(
+  "a release's own namespace goes in the plan too; the chart declares it: %s",
+  async (declares) => {
+    const { resource, place, plan } = await planned();
+    const Namespace = unique('own');
+    const declared = declares ? [{ apiVersion: 'v1', kind: 'Namespace', metadata: { name: Namespace } }] : [];
+    await succeeds(resource.create({ ...place, Namespace, Chart: h.chart([hook('post-install'), ...declared]) }));
+    expect(actions(await plan('Delete'))).toEqual(['delete ConfigMap/app-values', `delete Namespace/${Namespace}`]);
+    await h.kubectl(['create', 'secret', 'generic', 'theirs', '--namespace', Namespace]);
+    expect(actions(await plan('Delete'))).toEqual(['delete ConfigMap/app-values', `keep Namespace/${Namespace}`]);
+  },
+);
 
 test.concurrent('an upgrade, a replacement and a Delete are planned as they then happen', async () => {
   const { resource, place, plan, contents } = await planned();

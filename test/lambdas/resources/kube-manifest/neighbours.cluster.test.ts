@@ -138,6 +138,64 @@ test.concurrent('an owner goes if its dependents hold nothing, or have another o
   expect([await isAlive(widgetPath(ns, 'owner')), await isAlive(claimAt(ns, 'data'))]).toEqual([false, true]);
 });
 
+test.concurrent('a claim survives when both of its owners leave at once', async () => {
+  const [ns, resource] = [await h.namespace(), h.resource()];
+  await succeeds(resource.create({ Namespace: ns, Manifest: [configMap('a'), configMap('b')] }));
+  const owners = await Promise.all(['a', 'b'].map((name) => h.get(corePath(ns, 'configmaps', name))));
+  await byHand(ns, volumeClaim('data', { ownerReferences: owners.flatMap((one) => ownedBy(one).ownerReferences) }));
+  expect((await planOfDelete(resource)).map(({ action }) => action)).toEqual(['keep', 'keep']);
+  await succeeds(resource.delete());
+  expect(await Promise.all(['a', 'b'].map((name) => isAlive(corePath(ns, 'configmaps', name))))).toEqual([true, true]);
+});
+
+test.concurrent('an owner is kept for the data of a Crossplane claim that it owns', async () => {
+  const [ns, resource, other] = [await h.namespace(), h.resource(), widgets()];
+  const open = { resourceRef: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
+  const claims = widgets(open);
+  const composites = { ...other.crd, spec: { ...other.crd.spec, scope: 'Cluster' } };
+  await succeeds(h.resource().create({ Manifest: [claims.crd, composites] }));
+  await succeeds(resource.create({ Namespace: ns, Manifest: configMap('owner') }));
+  const { apiVersion, kind } = other.widget('');
+  const composite = await h.kube.call('POST', `/apis/${apiVersion}/widgets`, other.widget('composite'));
+  await byHand(ns, volumeClaim('data', ownedBy(composite)));
+  const metadata = {
+    ...ownedBy(await h.get(resource.physicalId)),
+    finalizers: ['finalizer.apiextensions.crossplane.io'],
+  };
+  const resourceRef = { apiVersion, kind, name: 'composite' };
+  await h.kube.call('POST', claims.widgetPath(ns, ''), claims.widget('claim', metadata, { resourceRef }));
+  await succeeds(resource.delete());
+  expect(await whyKept(ns, 'owner')).toContain(`PersistentVolumeClaim/${ns}/data`);
+});
+
+test.concurrent.each([
+  ['Delete', true],
+  ['Retain', false],
+])("a failed Create's claim on an existing volume whose reclaim policy is %s is kept: %s", async (policy, isKept) => {
+  const [ns, resource, volumeName] = [await h.namespace(), h.resource(), unique('disk')];
+  const spec = { accessModes: ['ReadWriteOnce'], capacity: { storage: '1Gi' }, hostPath: { path: '/data' } };
+  const volume = { metadata: { name: volumeName }, spec: { ...spec, persistentVolumeReclaimPolicy: policy } };
+  await h.kube.call('POST', '/api/v1/persistentvolumes', volume);
+  const claim = volumeClaim('data');
+  const Manifest = [
+    { ...claim, spec: { ...claim.spec, storageClassName: '', volumeName } },
+    job('j', 'task:sandbox-fail'),
+  ];
+  await fails(resource.create({ Namespace: ns, Manifest }), /Job/);
+  await succeeds(resource.delete());
+  expect(await isAlive(claimAt(ns, 'data'))).toBe(isKept);
+});
+
+test.concurrent('the plan for a Namespace and a CRD says which objects of other resources hold them', async () => {
+  const [ns, base, own] = [unique('team'), h.resource(), widgets()];
+  await succeeds(base.create({ Manifest: [namespace(ns), own.crd] }));
+  await succeeds(h.resource().create({ Namespace: ns, StateNamespace: ns, Manifest: own.widget('w') }));
+  const holders = async () => (await planOfDelete(base)).map(({ heldBy }) => heldBy);
+  expect(await holders()).toEqual([[`Widget/${ns}/w`], [`Widget/${ns}/w`]]);
+  await h.kube.call('POST', own.widgetPath(ns, ''), own.widget('theirs'));
+  expect(await holders()).toEqual([undefined, undefined]);
+});
+
 test.concurrent('an object that stands for a bucket is kept, unless it tells its controller to leave the bucket', async () => {
   const [ns, resource, group] = [await h.namespace(), h.resource(), `s3.${unique('g')}.services.k8s.aws`];
   const names = { plural: 'buckets', kind: 'Bucket' };

@@ -1,0 +1,13 @@
+// A volume can grow, and never shrinks. So a rollback leaves a claim's size as it is, or it would be refused.
+import { groupKind, type KubeObject, labelOf, refOf } from '../object.ts';
+import { fieldAt, keysOfPointer } from './ignore-fields.ts';
+
+export const VOLUME_SIZE = '/spec/resources/requests/storage';
+
+/** The warning for a volume claim that has another size than the one written. Undefined for any other object. */
+export function resizeWarning(written: KubeObject, live: KubeObject): string | undefined {
+  if (groupKind(live) !== 'PersistentVolumeClaim') return undefined;
+  const [wanted, size] = [written, live].map((claim) => fieldAt(claim, keysOfPointer(VOLUME_SIZE)));
+  if (wanted === size) return undefined;
+  return `${labelOf(refOf(live))} keeps its size of ${size}, since a volume cannot shrink. Write that size in the template`;
+}
