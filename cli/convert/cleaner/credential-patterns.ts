@@ -1,4 +1,5 @@
 // What looks like a credential. Pure rules on names and text.
+import { passwordsInArgument, passwordsInScript } from './password-flags.ts';
 
 /** From `start` up to `end`. `name` is what the text calls it, if anything. */
 export interface Span {
@@ -8,12 +9,15 @@ export interface Span {
 }
 
 const CREDENTIAL_WORD =
-  /(passw(or)?d|passphrase|secret|token|credential)s?\b|\b(pass|pwd?|requirepass|salt|authorization|htpasswd)\b|\bauth$|(api|access|private|license|encryption|signing|master|app|client|auth|shared|account|service|routing|integration|tls|ssh) ?keys?\b|\b(jks|p 12|pfx|keystore|keytab)$/;
+  /(passw(or)?d|passphrase|secret|token|credential)s?\b|(?<!by|com|sur|tres|over|under|multi|single|low|high|band)pass\b|pwd\b|\b(pw|salt|authorization)\b|(erlang|release|node|cluster) ?cookie|\bauth$|(api|access|private|license|encryption|signing|master|app|client|auth|shared|account|service|routing|integration|tls|ssh) ?keys?\b|\b(jks|p 12|pfx|keystore|keytab)$/;
 /** A name that ends in one of these is about a credential, and holds none. */
 const DESCRIBING_WORD =
-  /(name|namespace|ref|file|path|dir|url|uri|endpoint|host|port|arn|type|mode|method|format|header|field|prefix|length|size|ttl|timeout|expiry|expiration|lifetime|duration|interval|seconds|minutes|hours|days|enabled?|required|policy|provider|class|store|issuer|audience|version|algorithm|encryption|region|role|user|template|selector|annotation|label|hash|checksum|limit|count|mount|volume|engine|backend|source|env|var)s?$/;
+  /(name|file|path|dir|url|uri)s?$|\b(namespace|ref|endpoint|host|port|arn|type|mode|method|format|header|field|prefix|length|size|ttl|timeout|expiry|expiration|lifetime|duration|interval|seconds|minutes|hours|days|enabled?|required|policy|provider|class|store|issuer|audience|version|algorithm|encryption|region|role|user|template|selector|annotation|label|hash|checksum|limit|count|mount|volume|engine|backend|source|env|var)s?$/;
 const NAMES_SOMETHING_ELSE =
   /\b(existing|checksum|pull secrets?|max|min|num)\b|(password|token) key$|\b(proxy|fastcgi|uwsgi|grpc) pass$|(?<!key) id$/;
+/** These end like a description, but say whose password it is, or are the password of a Vault AppRole. */
+const CREDENTIAL_ALL_THE_SAME = /passw(or)?d\b.* (user|(key|trust) store)$|\b(vault|approle|role)\b.* secret id$/;
+const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i;
 
 const TEXT_FILE = /\.(ya?ml|json|conf|cfg|ini|properties|toml|xml|html?|sh|py|js|lua|sql|tm?pl)$/;
 
@@ -25,6 +29,8 @@ const NO_CREDENTIAL =
 const SHAPES = [
   /-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,6}-----[\s\S]*?(?:-----END [A-Z ]{0,40}-----|$)/dg,
   /:\/\/[^\s:/@"']{0,128}:([^\s/"']{1,256})@/dg,
+  // With a slash in the password. In `host:80/a@b` a port comes first.
+  /:\/\/[^\s:/@"'[]{0,128}:(?!\d+[/,;?#]|\$|\{\{)([^\s/@"']{0,128}\/[^\s@"']{0,128}(?:@[^\s/@"']{0,128}){0,4})@/dg,
   /\b\w{1,64}:([^\s:"']{1,256})@(?:tcp|unix)\(/dg,
   /:\/\/([0-9a-f]{32,64})@/dg,
   /\b(?:AKIA|ASIA)[A-Z\d]{16}\b/dg,
@@ -53,6 +59,7 @@ function wordsOf(name: string): string {
 
 function isCredentialName(name: string): boolean {
   const words = wordsOf(name);
+  if (CREDENTIAL_ALL_THE_SAME.test(words)) return true;
   return CREDENTIAL_WORD.test(words) && !DESCRIBING_WORD.test(words) && !NAMES_SOMETHING_ELSE.test(words);
 }
 
@@ -67,13 +74,21 @@ export function isCredential(name: string, value: string): boolean {
   if (namesSecret || (prefix && NAMES_SOMETHING_ELSE.test(prefix)) || TEXT_FILE.test(name)) return false;
   if (isCredentialName(own)) return true;
   if (/\bkey$/.test(wordsOf(name)) && /^(?=.*\d)(?=.*[a-z])[\w+/=]{16,}$/i.test(value)) return true;
+  // Secrets Manager's ids are names or ARNs.
+  if (/\bsecret id$/.test(wordsOf(name)) && UUID.test(value)) return true;
   return isRandom(value);
 }
 
-/** The credentials inside a longer text, such as a URL, a script or a configuration file. They may overlap. */
-export function credentialsIn(text: string): Span[] {
+/**
+ * The credentials inside a longer text, such as a URL, a script or a configuration file. They may overlap.
+ * For an item of a list of arguments, `earlier` are the words before it.
+ */
+export function credentialsIn(text: string, earlier: string[] = []): Span[] {
+  const flagged = [...passwordsInScript(text), ...(earlier.length > 0 ? passwordsInArgument(text, earlier) : [])]
+    .filter(([start, end]) => !NO_CREDENTIAL.test(text.slice(start, end)))
+    .map(([start, end]) => ({ start, end, name: 'password' }));
   const shaped = SHAPES.flatMap((shape) => [...text.matchAll(shape)].flatMap((match) => spanOf(match) ?? []));
-  return [...ASSIGNMENTS.flatMap((assignment) => assignedIn(text, assignment)), ...shaped];
+  return [...ASSIGNMENTS.flatMap((assignment) => assignedIn(text, assignment)), ...shaped, ...flagged];
 }
 
 function assignedIn(text: string, assignment: RegExp): Span[] {

@@ -22,6 +22,8 @@ const HOLDS_CREDENTIALS = /^(stringData|passwords|tokens|secrets|credentials|sec
 /** A shorter value in a Secret, such as a port or a user's name, turns up elsewhere by chance. */
 const SHORTEST_COPY = 8;
 const SHORTEST_EMBEDDED_COPY = 12;
+/** A longer list is data, and no command line. */
+const MOST_ARGUMENTS = 200;
 
 /** One value that is not in the output. */
 export interface Withheld {
@@ -38,6 +40,8 @@ interface Position {
   /** The nearest key, or the `name` beside a `value`. */
   name: string;
   isFreeText: boolean;
+  /** The words before it, if it is part of a command line. */
+  earlier?: string[];
   inCredentials?: boolean;
   isKnownSecret?: (value: string) => boolean;
 }
@@ -90,7 +94,8 @@ export class Credentials {
         const flag = /^--?([\w.-]+)$/.exec(String(value[index - 1]))?.[1];
         const name = flag && !String(item).startsWith('-') ? flag : at.name;
         const label = isJsonObject(item) && typeof item.name === 'string' ? item.name : index;
-        return this.#hide(item, { ...at, name, path: `${at.path}[${label}]` });
+        const earlier = at.earlier && [...at.earlier, ...wordsIn(value.slice(0, index))];
+        return this.#hide(item, { ...at, name, earlier, path: `${at.path}[${label}]` });
       });
     }
     if (isJsonObject(value)) {
@@ -116,7 +121,7 @@ export class Credentials {
       .filter((secret) => secret.length >= SHORTEST_EMBEDDED_COPY)
       .flatMap((secret) => occurrences(text, secret));
     let [result, done] = ['', 0];
-    for (const { start, end, name } of merged([...credentialsIn(text), ...copies])) {
+    for (const { start, end, name } of merged([...credentialsIn(text, at.earlier), ...copies])) {
       const line = text.includes('\n') ? ` in line ${text.slice(0, start).split('\n').length}` : '';
       const part = `, only ${name ? `the value of ${name}` : 'the credential'}${line}`;
       result += text.slice(done, start) + this.#reference(at, name ?? at.name, part);
@@ -148,8 +153,20 @@ function inside(at: Position, map: JsonObject, key: string): Position {
     path: `${at.path}.${key}`,
     name: key === 'value' ? nameOfValue : key,
     isFreeText: (at.isFreeText || FREE_TEXT.includes(key)) && !isName && !isPointer,
+    earlier: earlierWords(map, key),
     inCredentials: HOLDS_CREDENTIALS.test(at.name) && key !== 'key',
   };
+}
+
+/** A container's `args` go on from its `command`. */
+function earlierWords(map: JsonObject, key: string): string[] | undefined {
+  const list = map[key];
+  if (!Array.isArray(list) || list.length > MOST_ARGUMENTS) return undefined;
+  return key === 'args' ? wordsIn([map.command ?? []].flat()) : [];
+}
+
+function wordsIn(items: Json[]): string[] {
+  return items.filter((item) => typeof item !== 'object').map(String);
 }
 
 function contentOfSecret(object: KubeObject): string[] {

@@ -14,6 +14,15 @@ describe('a whole value', () => {
     ['PGPASSWORD', 'x y'],
     ['adminPassword', 123456],
     ['REDIS_PASS', 'abc'],
+    ['DBPASS', 'abc'],
+    ['REDISPASS', 'abc'],
+    ['DB_PASSWORD_SUPERUSER', 'abc'],
+    ['SSL_PASSWORD_KEYSTORE', 'abc'],
+    ['passwordKeyStore', 'abc'],
+    ['PASSWORD_ADMIN_USER', 'abc'],
+    ['VAULT_SECRET_ID', 'abc'],
+    ['secretId', '11111111-2222-3333-4444-555555555555'],
+    ['RABBITMQ_ERLANG_COOKIE', 'abc'],
     ['clientSecret', 'abc'],
     ['SECRET_KEY_BASE', 'abc'],
     ['AWS_ACCESS_KEY_ID', 'abc'],
@@ -54,6 +63,11 @@ describe('a whole value', () => {
     ['policy', 'ELBSecurityPolicy-TLS13-1-2-2021-06'],
     ['tlsSecret', 'web-tls'],
     ['compass', 'north'],
+    ['CACHE_BYPASS', 'admin'],
+    ['SECRET_ID', 'prod/db'],
+    ['SESSION_COOKIE', 'sid'],
+    ['TOKEN_FILENAME', 'token.txt'],
+    ['CREDENTIALS_USER', 'admin'],
     ['nginx.ingress.kubernetes.io/auth-secret', 'shop/users'],
     ['secret.reloader.stakater.com/reload', 'db'],
     ['password-reset.html', '<p>Choose a new one</p>'],
@@ -74,11 +88,42 @@ test.each([
   ['port 6379\nrequirepass b1\n', 'port 6379\nrequirepass ###\n'],
   ['<password>b1</password>', '<password>###</password>'],
   ['https://hooks.slack.com/services/T0/B0/b1', 'https://hooks.slack.com/services/###'],
+  ['postgres://app:pa/ss@db/app', 'postgres://app:###@db/app'],
+  ['mysql -uroot -pb1 shop', 'mysql -uroot -p### shop'],
+  [
+    '/usr/bin/mysql -e "use a; select 1" \\\n  -p\'b 1;\' shop',
+    '/usr/bin/mysql -e "use a; select 1" \\\n  -p\'###\' shop',
+  ],
+  ['sh -c "mysqladmin ping -pb1" && echo "up"', 'sh -c "mysqladmin ping -p###" && echo "up"'],
+  ['redis-cli -h cache -a b1 ping', 'redis-cli -h cache -a ### ping'],
+  ['curl -u admin:b1 http://web', 'curl -u admin:### http://web'],
+  ['curl "http://web?a&b" --user "admin:b&1"', 'curl "http://web?a&b" --user "admin:###"'],
+  ['mongosh -u root -p b1', 'mongosh -u root -p ###'],
+  ['mysql -p shop; mysql -P3306 -p"$PASSWORD"; mysql -p$(cat /run/pw); mysql -p${PASSWORD}', undefined],
+  ['mysql shop && mkdir -pv /data; mkdir /var/lib/mysql -pv; nc -h mongo -p 27017', undefined],
+  ['curl -u "$USER:$PASSWORD" http://web:80; curl -u admin http://web:80', undefined],
+  ['http://host:80/a@b http://[::1]:80/a@b http://host:${PORT}/a@b oci://host:5000/web@sha256:ab', undefined],
   ['postgres://shop:$(PASSWORD)@db', undefined],
   ['password: ${PASSWORD}\nsecret:\n  name: db\ntoken_file: /var/run/token\n', undefined],
   ['proxy_pass http://web:8080;', undefined],
 ])('in the text %j only the credential goes', (text, expected = text) => {
   expect(inValues({ text })).toEqual({ text: expected });
+});
+
+test.each([
+  [{ command: ['mysqladmin', 'ping', '-pb 1'] }, { command: ['mysqladmin', 'ping', '-p###'] }],
+  [{ command: ['redis-cli', '-a', 'b1', 'ping'] }, { command: ['redis-cli', '-a', '###', 'ping'] }],
+  [{ command: ['sh', '-c', 'redis-cli -a b1 ping'] }, { command: ['sh', '-c', 'redis-cli -a ### ping'] }],
+  [
+    { command: ['curl'], args: ['-u', 'admin:b1', 'http://web'] },
+    { command: ['curl'], args: ['-u', 'admin:###', 'http://web'] },
+  ],
+  [{ command: ['redis-cli', '-a', '$(PASSWORD)', 'ping'] }, undefined],
+  [{ command: ['mysql', '-p', 'shop'] }, undefined],
+  [{ command: ['mkdir', '-pv', '/data'] }, undefined],
+])('in the arguments %j only the password goes', (container, expected = container) => {
+  const pod = (one) => named('Pod', 'a', { spec: { containers: [one] } });
+  expect(masked(new Credentials('app', []).hideInObject(pod(container)))).toEqual(pod(expected));
 });
 
 test("a copy of a Secret's value is withheld under any name, but a name that a Secret holds is not", () => {
