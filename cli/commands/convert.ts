@@ -1,13 +1,15 @@
 import { basename, resolve } from 'node:path';
 import { type Command, Option } from 'commander';
 import { Failure } from '../../lambdas/runtime/errors.ts';
+import { listOption } from '../arguments.ts';
 import { addOutputOptions, namespaceOption, show } from '../convert/command.ts';
 import { type Conversion, identifierFrom } from '../convert/conversion.ts';
 import { readInputs } from '../convert/inputs.ts';
 import { convertManifests, type ManifestOptions } from '../convert/manifests.ts';
+import type { TokenOverrides } from '../convert/quickstart/service-tokens.ts';
 import { convertTemplate, isTemplate, type MigrationStep } from '../convert/templates.ts';
 
-type Options = Omit<ManifestOptions, 'name'> & { name?: string; step?: MigrationStep };
+type Options = Omit<ManifestOptions, 'name'> & TokenOverrides & { name?: string; step?: MigrationStep };
 
 const EXAMPLES = `
 Examples:
@@ -29,6 +31,10 @@ export function define(command: Command): void {
         'adopt',
       ]),
     )
+    .addOption(
+      listOption('--old-token <name>', "a ServiceToken of the template that is one of the Quick Start's Lambdas"),
+    )
+    .addOption(listOption('--our-token <name>', "a ServiceToken of the template that is cfn-kube's already"))
     .addHelpText('after', EXAMPLES)
     .action(async (paths: string[], options: Options) => show(await convert(paths, options)));
 }
@@ -36,9 +42,10 @@ export function define(command: Command): void {
 async function convert(paths: string[], options: Options): Promise<Conversion> {
   const inputs = await readInputs(paths);
   const template = inputs.find(({ text }) => isTemplate(text));
-  const { to, name, namespace, text, url, bundle, step } = options;
+  const { to, name, namespace, text, url, bundle, step, oldToken, ourToken } = options;
   if (!template) {
-    if (step) throw new Failure('--step is for a CloudFormation template of the EKS Quick Start');
+    const flag = (step && '--step') ?? (oldToken && '--old-token') ?? (ourToken && '--our-token');
+    if (flag) throw new Failure(`${flag} is for a CloudFormation template of the EKS Quick Start`);
     if (bundle && inputs.some((input) => resolve(input.name) === resolve(bundle))) {
       throw new Failure(`${bundle} is one of the inputs. Give --bundle a file outside them`);
     }
@@ -46,9 +53,11 @@ async function convert(paths: string[], options: Options): Promise<Conversion> {
   }
   if (inputs.length > 1) throw new Failure(`${template.name} is a CloudFormation template. Convert it on its own`);
   if (to === 'cdk' || name || namespace || text || url || bundle) {
-    throw new Failure(`${template.name} is a CloudFormation template, and only --step applies to one`);
+    throw new Failure(
+      `${template.name} is a CloudFormation template, and only --step, --old-token and --our-token apply to one`,
+    );
   }
-  return convertTemplate(template, step);
+  return convertTemplate(template, step, { oldToken, ourToken });
 }
 
 function nameFrom(path: string): string {

@@ -7,8 +7,9 @@ import type { Input } from './inputs.ts';
 import { TemplateEditor } from './quickstart/editor.ts';
 import { hasHttpProxy, rewriteHttpProxy } from './quickstart/http-proxy.ts';
 import { isPlainMap, mapNode, mapUnder, refNode, renameKey } from './quickstart/nodes.ts';
-import { onOldLambda } from './quickstart/old-lambdas.ts';
+import { OLD_LAMBDAS } from './quickstart/old-lambdas.ts';
 import { rewriteReferences, type Successor } from './quickstart/references.ts';
+import { describeToken, judgeTokens, type TokenOverrides } from './quickstart/service-tokens.ts';
 import { COUNTERPARTS, type Counterpart } from './quickstart/types.ts';
 import { SERVICE_TOKEN } from './to-template.ts';
 import { adviceOnSize } from './write-workload.ts';
@@ -32,7 +33,7 @@ const STEP_NOTES: Record<MigrationStep | 'none', string[]> = {
   retain: ['Step 1 of 2: deploy this and wait for UPDATE_COMPLETE. Then convert it with --step adopt.'],
   adopt: [
     'Step 2 of 2: deploy this only once the stack has DeletionPolicy: Retain on the old resources (--step retain). ' +
-      'Otherwise their removal deletes the objects. What is adopted outlives the stack, unless you set OnDelete: Delete.',
+      'Otherwise their removal deletes the objects. What is adopted outlives the stack, unless you set OwnAdopted: true.',
   ],
 };
 
@@ -46,7 +47,11 @@ export function isTemplate(text: string): boolean {
   }
 }
 
-export function convertTemplate({ name, text }: Input, step?: MigrationStep): Conversion {
+export function convertTemplate(
+  { name, text }: Input,
+  step?: MigrationStep,
+  overrides: TokenOverrides = {},
+): Conversion {
   const source = text.replace(/\r\n?/g, '\n');
   const { warnings } = parseText(source, name);
   // With this schema every scalar stays as it was written.
@@ -55,12 +60,16 @@ export function convertTemplate({ name, text }: Input, step?: MigrationStep): Co
   const editor = new TemplateEditor(root);
   const registered = oldResourcesIn(editor, (body) => COUNTERPARTS.get(String(body.get('Type'))));
   const bodies = editor.entries().map(([, body]) => body);
-  const onLambdas = oldResourcesIn(editor, (body) => onOldLambda(body, bodies));
+  const tokens = judgeTokens(editor.entries(), overrides);
+  const judgements = tokens.map(describeToken);
+  const onLambdas = oldResourcesIn(editor, (body) => OLD_LAMBDAS.get(String(body.get('Type')))).filter(
+    ({ logicalId }) => tokens.some(({ isOurs, logicalIds }) => !isOurs && logicalIds.includes(logicalId)),
+  );
   if (registered.length + onLambdas.length === 0 && !bodies.some(hasHttpProxy)) {
-    throw new Failure(
+    const problem =
       `${name} is a template with no AWSQS::Kubernetes::Resource, Get or Helm, and no resource on the Quick Start's ` +
-        'Lambdas, so it needs no converting',
-    );
+      'Lambdas, so it needs no converting';
+    throw new Failure([problem, ...judgements].join('. '));
   }
   if (step === 'retain') [...registered, ...onLambdas].forEach(retain);
   else {
@@ -75,7 +84,7 @@ export function convertTemplate({ name, text }: Input, step?: MigrationStep): Co
   return {
     output,
     warnings: [...new Set([...warnings, ...editor.warnings]), ...adviceOnSize(output)],
-    notes: STEP_NOTES[step ?? 'none'],
+    notes: [...judgements.map((text) => `${text}.`), ...STEP_NOTES[step ?? 'none']],
   };
 }
 

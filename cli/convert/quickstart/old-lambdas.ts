@@ -1,50 +1,37 @@
 // The Quick Start's first Lambdas served three of the types that we serve, so only the ServiceToken has to change.
-import { isMap, type YAMLMap } from 'yaml';
 import type { Migration } from './migration.ts';
 import { type Counterpart, rewriteGet, warnOfGeneratedName, warnOfGeneratedRelease } from './types.ts';
 
-const COUNTERPARTS = new Map(
-  Object.entries<Omit<Counterpart, 'type'>>({
-    'Custom::KubeManifest': { owns: true, rewrite: warnOfGeneratedName },
-    'Custom::KubeGet': { owns: false, rewrite: rewriteGet },
-    'Custom::Helm': { owns: true, rewrite: checkRelease },
-  }),
-);
+interface OldLambda extends Counterpart {
+  /** What its templates set. Any other property of our contract shows that a resource is on our provider. */
+  properties: string[];
+}
 
-/** The old Lambdas knew none of these. */
-const OUR_TYPES = ['Custom::HelmRelease', 'Custom::KubePatch'];
-const OUR_PROPERTIES = [
-  'Adopt',
-  'OnDelete',
-  'StateNamespace',
-  'Wait',
-  'WaitFor',
-  'Attributes',
-  'IgnoreFields',
-  'Recreate',
+const SHARED = ['KubeConfigPath', 'KubeConfigKmsContext', 'ClusterName', 'Namespace'];
+const CHART = ['Chart', 'RepoUrl', 'Version', 'ChartBucket', 'ChartKey'];
+
+const LAMBDAS: OldLambda[] = [
+  {
+    type: 'Custom::KubeManifest',
+    properties: [...SHARED, 'Manifest', 'Url', 'Users'],
+    owns: true,
+    rewrite: warnOfGeneratedName,
+  },
+  {
+    type: 'Custom::KubeGet',
+    properties: [...SHARED, 'Name', 'JsonPath', 'Timeout', 'ResponseKey'],
+    owns: false,
+    rewrite: rewriteGet,
+  },
+  {
+    type: 'Custom::Helm',
+    properties: [...SHARED, ...CHART, 'Name', 'Values', 'ValueYaml', 'CustomValueYaml', 'TimeoutMinutes'],
+    owns: true,
+    rewrite: checkRelease,
+  },
 ];
-const OUR_TOKEN = /ServiceToken|cfn-?kube/i;
 
-/** A template does not say which function a token is. It is ours if its name, or any resource that has it, shows so. */
-export function onOldLambda(body: YAMLMap, all: YAMLMap[]): Counterpart | undefined {
-  const type = String(body.get('Type'));
-  const counterpart = COUNTERPARTS.get(type);
-  if (!counterpart) return undefined;
-  const token = tokenOf(body);
-  const isOurs = OUR_TOKEN.test(token) || all.some((other) => tokenOf(other) === token && needsOurProvider(other));
-  return isOurs ? undefined : { ...counterpart, type };
-}
-
-function needsOurProvider(body: YAMLMap): boolean {
-  return (
-    OUR_TYPES.includes(String(body.get('Type'))) || OUR_PROPERTIES.some((name) => body.hasIn(['Properties', name]))
-  );
-}
-
-function tokenOf(body: YAMLMap): string {
-  const properties = body.get('Properties');
-  return String(isMap(properties) ? properties.get('ServiceToken', true) : '');
-}
+export const OLD_LAMBDAS = new Map(LAMBDAS.map((lambda) => [lambda.type, lambda]));
 
 function checkRelease(migration: Migration): void {
   warnOfGeneratedRelease(migration);

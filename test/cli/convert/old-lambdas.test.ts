@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { describe, expect, test } from '@jest/globals';
 import { convertTemplate } from '../../../cli/convert/templates.ts';
 import { parseTemplate } from '../../../cli/template/read.ts';
-import { fixture } from './run-convert.ts';
+import { convert, fixture } from './run-convert.ts';
 
 const OLD = readFileSync(fixture('old-lambdas.yaml'), 'utf8');
 const migrated = (text, step?) => convertTemplate({ name: 'stack.yaml', text }, step);
@@ -51,12 +51,67 @@ describe("resources on the Quick Start's Lambdas", () => {
       },
       ReadKube: { Properties: { Name: { 'Fn::Sub': 'configmap/${ConfigKube.name}' } } },
     });
+    expect(adopted.notes.at(-1)).toContain('unless you set OwnAdopted: true');
     expect(adopted.output).not.toContain('Retain');
     expect(adopted.warnings.join('\n')).toMatch(/Chart: it has no Name.*Helm 2.*Config: .*generated name/s);
   });
 
   test('are not moved a second time', () => {
-    expect(() => migrated(adopted.output, 'retain')).toThrow('needs no converting');
+    expect(() => migrated(adopted.output, 'retain')).toThrow(
+      /needs no converting.*ServiceToken .* taken for cfn-kube's/,
+    );
+  });
+});
+
+describe('a token', () => {
+  const stack = (token, more = '') => `Parameters:
+  ServiceToken: {Type: String}
+  HelmServiceToken: {Type: String}
+  KubeManifestLambdaArn: {Type: String}
+Resources:
+  Chart: {Type: Custom::Helm, Properties: {ServiceToken: !Ref HelmServiceToken, Chart: a, Name: a}}
+  Config: {Type: Custom::KubeManifest, Properties: {ServiceToken: ${token}, Url: s3://a/b${more}}}
+  Other: {Type: Custom::KubeManifest, Properties: {ServiceToken: {Ref: KubeManifestLambdaArn}, Url: s3://a/c}}
+  Registered: {Type: AWSQS::Kubernetes::Resource, Properties: {ClusterName: prod, Url: s3://a/d}}
+`;
+  const retainedIn = (output) =>
+    Object.entries(each({ output }, (one) => one.DeletionPolicy)).flatMap(([id, policy]) => (policy ? id : []));
+
+  test.each([
+    ['!Ref KubeManifestLambdaArn', '', ['Config', 'Other'], /\(Config, Other\) is taken for an old Lambda/],
+    [
+      '!Ref KubeManifestLambdaArn',
+      ', Sha256: ab',
+      [],
+      /\(Config, Other\) is taken for cfn-kube's, since Config has Sha256/,
+    ],
+    [
+      '!ImportValue kube-ServiceToken',
+      '',
+      ['Other'],
+      /kube-ServiceToken \(Config\) is taken for cfn-kube's, by its name/,
+    ],
+  ])('%s%s is judged, and the judgement is printed', (token, more, old, note) => {
+    const { output, notes } = migrated(stack(token, more), 'retain');
+    expect(retainedIn(output)).toEqual(['Chart', ...old, 'Registered']);
+    expect(notes).toContainEqual(expect.stringMatching(note));
+    expect(notes[0]).toMatch(/HelmServiceToken \(Chart\) is taken for an old Lambda.*--our-token HelmServiceToken/);
+  });
+
+  test('is whose the flags say', () => {
+    const run = (...flags) => convert(['-', '--step', 'retain', ...flags], stack('!Ref ServiceToken'));
+    const { stdout, stderr } = run(
+      '--old-token',
+      'ServiceToken',
+      '--our-token',
+      'HelmServiceToken',
+      '--our-token',
+      'Other',
+    );
+    expect(retainedIn(stdout)).toEqual(['Config', 'Registered']);
+    expect(stderr.match(/as you said/g)).toHaveLength(3);
+    expect(run('--old-token', 'Typo').stderr).toMatch(/Typo is not the ServiceToken.*has HelmServiceToken, /);
+    expect(run('--old-token', 'Chart', '--our-token', 'HelmServiceToken').stderr).toContain('is both');
   });
 });
 
