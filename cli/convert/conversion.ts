@@ -24,6 +24,8 @@ export interface Manifest {
   suffix: string;
   source: InlineSource | UrlSource;
   ignoreFields?: string[];
+  /** Given where one of its objects is not ready now. */
+  wait?: false;
 }
 
 export interface InlineSource {
@@ -47,6 +49,8 @@ export interface Release {
   chart: string;
   version: string;
   values: JsonObject;
+  /** Given where one of its objects is not ready now. */
+  wait?: false;
 }
 
 export function describeChartUrl({ chart, version }: Release): string {

@@ -47,27 +47,27 @@ ${statements.join('')}${later.map((field) => `    ${field}.node.addDependency(${
 `;
 }
 
-function manifestChild({ suffix, source, ignoreFields }: Manifest, namespace: string | undefined): Child {
+function manifestChild({ suffix, source, ignoreFields, wait }: Manifest, namespace: string | undefined): Child {
   const isInline = 'objects' in source;
   const needsUrl = !isInline && !source.url;
   return {
     type: 'KubeManifest',
     id: `Manifest${suffix}`,
     wiring: needsUrl ? ['url: props.url'] : [],
-    props: { namespace, ignoreFields, ...(isInline ? { manifest: source.text ?? source.objects } : source) },
+    props: { namespace, ignoreFields, wait, ...(isInline ? { manifest: source.text ?? source.objects } : source) },
     asks: needsUrl ? { name: 'url', description: 'The s3:// or https:// URL of the manifest.' } : undefined,
   };
 }
 
 function releaseChild(release: Release): Child {
-  const { id, name, namespace, chart, version, values } = release;
+  const { id, name, namespace, chart, version, values, wait } = release;
   const prop = `${camelCase(id)}ChartUrl`;
   const url = `props.${prop}`;
   return {
     type: 'HelmRelease',
     id: `${id}Release`,
     wiring: [`...(${url}.includes('.tgz') ? { chart: ${url} } : { chart: ${quoted(chart)}, repoUrl: ${url} })`],
-    props: { releaseName: name, namespace, version, values: Object.keys(values).length > 0 ? values : undefined },
+    props: { releaseName: name, namespace, version, wait, values: Object.keys(values).length > 0 ? values : undefined },
     asks: { name: prop, description: describeChartUrl(release) },
   };
 }

@@ -46,7 +46,12 @@ export function toTemplate({ name, namespace, adopt, manifests, releases }: Work
   };
 
   for (const manifest of manifests) {
-    const properties = { Namespace: namespace, IgnoreFields: manifest.ignoreFields, ...sourceProperties(manifest) };
+    const properties = {
+      Namespace: namespace,
+      IgnoreFields: manifest.ignoreFields,
+      Wait: manifest.wait,
+      ...sourceProperties(manifest),
+    };
     resources[name + manifest.suffix] = resource('Custom::KubeManifest', properties, Object.keys(resources)[0]);
   }
   for (const release of releases) {
@@ -55,6 +60,7 @@ export function toTemplate({ name, namespace, adopt, manifests, releases }: Work
       Namespace: release.namespace,
       ...chartProperties(release),
       Version: release.version,
+      Wait: release.wait,
       // As text, values keep their types.
       ValueYaml: Object.keys(release.values).length > 0 ? exactYaml(release.values) : undefined,
     });

@@ -42,8 +42,12 @@ export async function writeWorkload(content: Content, options: OutputOptions): P
   const name = isTaken ? `${options.name}Objects` : options.name;
   const [warnings, notes]: [string[], string[]] = [[], []];
   const those = (test: (cleaned: Cleaned) => unknown): KubeObject[] => objects.filter(test).map(({ object }) => object);
+  const unready = new Set(those(({ isUnready }) => isUnready));
+  const waitOf = (part: KubeObject[]): false | undefined => (part.some((one) => unready.has(one)) ? false : undefined);
   const inline = (suffix: string, part: KubeObject[], ignoreFields?: string[]): Manifest[] =>
-    part.length > 0 ? [{ suffix, source: inlineSource(part, texts, options, notes), ignoreFields }] : [];
+    part.length > 0
+      ? [{ suffix, source: inlineSource(part, texts, options, notes), ignoreFields, wait: waitOf(part) }]
+      : [];
   const write = (manifests: Manifest[]): string => {
     // IgnoreFields holds for every object of a resource, so these need one of their own.
     const autoscaled = inline(
@@ -78,7 +82,9 @@ export async function writeWorkload(content: Content, options: OutputOptions): P
     those(({ isAutoscaled, hasReferences }) => !isAutoscaled && hasReferences),
   );
   if (remote.length === 0) return finish(write(local));
-  return finish(write([{ suffix: '', source: await urlSource(remote, texts, options) }, ...local]));
+  return finish(
+    write([{ suffix: '', source: await urlSource(remote, texts, options), wait: waitOf(remote) }, ...local]),
+  );
 }
 
 export function adviceOnSize(template: string): string[] {

@@ -8,7 +8,7 @@ import { Cleaner } from '../convert/cleaner/cleaner.ts';
 import { type Conversion, identifierFrom, type Release } from '../convert/conversion.ts';
 import { type OutputOptions, writeWorkload } from '../convert/write-workload.ts';
 import { NamespaceReader, withoutRepeats } from './read-objects.ts';
-import { type FoundRelease, readReleases } from './releases.ts';
+import { type FoundRelease, liveObjectsOf, readReleases } from './releases.ts';
 
 export interface ImportOptions extends OutputOptions {
   namespace: string;
@@ -35,7 +35,9 @@ export async function importNamespace(
   const installed = await readReleases(reader);
   const isNamed = names.length > 0;
   const selection = isNamed ? await byNames(reader, installed, names) : await bySelector(reader, installed, selector);
-  const context = await reader.contextOf(selection.objects, !isNamed && !selector);
+  const live = new Map<string, KubeObject[]>();
+  for (const release of selection.releases) live.set(release.name, await liveObjectsOf(client, release));
+  const context = await reader.contextOf([selection.objects, ...live.values()].flat(), !isNamed && !selector);
   const known = [...selection.objects, ...context];
   const cleaner = new Cleaner({ name: options.name, known, hasBundle: Boolean(options.bundle) });
 
@@ -47,6 +49,7 @@ export async function importNamespace(
     return cleaner.omit(labelOf(refOf(object)), { reason, isRoutine: isCovered }) ?? [];
   });
   const releases = adoptable(selection.releases, cleaner, namespace, isNamed);
+  for (const release of releases) if (cleaner.noteUnready(live.get(release.name) ?? [])) release.wait = false;
   if (objects.length + releases.length === 0) {
     const found = selection.objects.length + selection.releases.length;
     const nothing = `Nothing ${selector ? `matches ${selector}` : 'is'} in the namespace ${namespace}`;

@@ -3,7 +3,7 @@ import pMap from 'p-map';
 import type { ReleaseRecord } from '../../lambdas/helm/release/records.ts';
 import { Release as InstalledRelease } from '../../lambdas/helm/release/release.ts';
 import { type KubeClient, PARALLEL_CALLS } from '../../lambdas/kube/client/client.ts';
-import { type KubeObject, keyOf, refOf } from '../../lambdas/kube/object.ts';
+import { type KubeObject, keyOf, type ObjectRef, refOf } from '../../lambdas/kube/object.ts';
 import { orElse } from '../../lambdas/runtime/errors.ts';
 import { managedByTool, type Omission, ownedByStack } from '../convert/cleaner/omissions.ts';
 import type { NamespaceReader } from './read-objects.ts';
@@ -16,8 +16,17 @@ export interface FoundRelease {
   /** Its objects and hooks, as the chart rendered them. */
   rendered: KubeObject[];
   keys: Set<string>;
+  /** Its objects, without the hooks. */
+  refs: ObjectRef[];
   /** Why a stack should not take it, if it should not. */
   omission?: Omission;
+}
+
+/** Its objects as they are in the cluster, without the hooks. */
+export async function liveObjectsOf(client: KubeClient, { refs }: FoundRelease): Promise<KubeObject[]> {
+  // One that cannot be read must not stop the import.
+  const read = async (ref: ObjectRef): Promise<KubeObject | undefined> => client.get(ref).catch(orElse(undefined));
+  return (await pMap(refs, read, { concurrency: PARALLEL_CALLS })).filter((object) => object !== undefined);
 }
 
 export async function readReleases(reader: NamespaceReader): Promise<FoundRelease[]> {
@@ -35,7 +44,16 @@ async function readRelease(client: KubeClient, namespace: string, name: string):
   const rendered = latest?.status === 'uninstalled' ? [] : await release.objectsIn(manifests.join('\n---\n'));
   const omission =
     ownedByStack(release.ownership) ?? notDeployed(latest?.status, record) ?? rendered.map(managedByTool).find(Boolean);
-  return { name, label: release.label, record, rendered, keys: new Set(rendered.map(refOf).map(keyOf)), omission };
+  const refs = rendered.filter(({ metadata }) => !metadata.annotations?.['helm.sh/hook']).map(refOf);
+  return {
+    name,
+    label: release.label,
+    record,
+    rendered,
+    refs,
+    keys: new Set(rendered.map(refOf).map(keyOf)),
+    omission,
+  };
 }
 
 /** Only after a revision that worked do the record's values describe what runs. */

@@ -3,6 +3,8 @@ import { type Json, type JsonObject, stringsIn } from '../../../lambdas/contract
 import { ANY_REFERENCE, hasSecretReference } from '../../../lambdas/contract/secret-reference.ts';
 import { textAt, valueAt } from '../../../lambdas/kube/fields.ts';
 import { CRD, groupKind, type KubeObject, labelOf, refOf } from '../../../lambdas/kube/object.ts';
+import { expectedByCrd } from '../../../lambdas/kube/readiness/expected-status.ts';
+import { readinessOf } from '../../../lambdas/kube/readiness/rules.ts';
 import { Failure } from '../../../lambdas/runtime/errors.ts';
 import { Credentials } from './credentials.ts';
 import { writtenPart } from './fields.ts';
@@ -25,6 +27,8 @@ export interface Cleaned {
   isAutoscaled?: boolean;
   /** It refers to Secrets Manager, which works only inside a template. */
   hasReferences?: boolean;
+  /** Adoption does not mend it, so a wait for it would time out. */
+  isUnready?: boolean;
 }
 
 export function isExported({ metadata }: KubeObject): boolean {
@@ -38,6 +42,7 @@ export class Cleaner {
   readonly #crds: Map<string, KubeObject>;
   readonly #autoscaled: Set<string>;
   readonly #omitted = new Map<string, { isRoutine?: boolean; labels: string[] }>();
+  readonly #unready: string[] = [];
 
   constructor({ name, known, hasBundle = false }: CleanerOptions) {
     const ofKind = (...kinds: string[]): KubeObject[] => known.filter((object) => kinds.includes(groupKind(object)));
@@ -66,7 +71,7 @@ export class Cleaner {
     const object = this.#credentials.hideInObject(written);
     const hasReferences = withheld.length > before;
     if (!looksLikeReference(written) || (this.#hasBundle && !isAutoscaled && !hasReferences)) {
-      return { object, isAutoscaled, hasReferences };
+      return { object, isAutoscaled, hasReferences, isUnready: this.noteUnready([live]) };
     }
     withheld.length = before;
     const remedy = isAutoscaled || hasReferences ? '' : '. With --bundle FILE it is taken as it is';
@@ -83,6 +88,16 @@ export class Cleaner {
         'its values hold text like {{resolve:...}}, which a deployment would replace. Add it by hand, with the ' +
         'values in a file that CustomValueYaml names',
     });
+  }
+
+  /** Whether any of these is not ready now. The report names those. */
+  noteUnready(live: KubeObject[]): boolean {
+    const unready = live.filter((object) => {
+      const crd = this.#crds.get(groupKind(object));
+      return readinessOf(object, { expected: crd && expectedByCrd(crd, object.apiVersion) }).state !== 'ready';
+    });
+    this.#unready.push(...unready.map(refOf).map(labelOf));
+    return unready.length > 0;
   }
 
   omit(label: string, { reason, isRoutine }: Omission): undefined {
@@ -107,6 +122,12 @@ export class Cleaner {
         `Before you deploy, create the Secrets Manager secret ${secretId} and let the provider read it. It is a JSON ` +
           'object with each of these keys, and the value that the cluster has now: ' +
           `aws secretsmanager create-secret --name ${secretId} --secret-string file://credentials.json`,
+      );
+    }
+    if (this.#unready.length > 0) {
+      warnings.push(
+        `Not ready now: ${listed(this.#unready)}. Waiting is turned off for the resources that adopt these, or the ` +
+          'deployment would time out. Turn it on once they are ready',
       );
     }
     const notes = groups.flatMap(([reason, { isRoutine, labels }]) =>

@@ -190,6 +190,28 @@ describe('a namespace in use', () => {
   });
 });
 
+test('what is not ready now is adopted without a wait, in both outputs', async () => {
+  const namespace = await h.namespace();
+  const chart = join(FIXTURES, 'chart');
+  const values = (tag) => ['--set', `auth.password=,seed=,tag=${tag}`];
+  await h.helm(['install', 'broken', chart, '-n', namespace, ...values('sandbox-crash')]);
+  await h.kubectl(['create', 'deploy', 'web', '--image=web:sandbox-crash', '-n', namespace]);
+  await h.kubectl(['create', 'configmap', 'fine', '-n', namespace]);
+
+  const { stdout, stderr } = await imported(['-n', namespace, '--name', 'App']);
+  expect(Object.values(resourcesOf(stdout)).map(({ Properties }) => Properties.Wait)).toEqual([false, false]);
+  expect(stderr).toMatch(/Not ready now: Deployment\/\S+\/web, Deployment\/\S+\/broken\. Waiting is turned off/);
+  const inCdk = async (...names) =>
+    (await imported(['-n', namespace, '--to', 'cdk', ...names])).stdout.match(/wait: false/g);
+  expect(await inCdk('deploy/web', 'release/broken')).toHaveLength(2);
+  expect(await inCdk('cm/fine')).toBeNull();
+
+  const BrokenChartUrl = (await publish(chart)).repository;
+  const parameters = { ServiceToken: h.lambda.arnOf('gateway'), ClusterName: 'sandbox', BrokenChartUrl };
+  const created = await account.stack(unique('unready')).create(parseTemplate(stdout, 'imported.yaml'), parameters);
+  expect(created).toMatchObject({ succeeded: true, reason: undefined });
+});
+
 corpusTest('Online Boutique beside a chart is adopted with no change', async () => {
   const namespace = await h.namespace('boutique');
   await h.kubectl(['apply', '-n', namespace, '-f', BOUTIQUE]);
