@@ -10,7 +10,7 @@ Metadata:
 Parameters:
   KubeManifestLambdaArn:
     Type: String
-    Description: The provider stack's output of this name.
+    Description: The ServiceToken output of cfn-kube's provider stack.
   ClusterName:
     Type: String
 

@@ -8,10 +8,10 @@ Metadata:
 Parameters:
   HelmLambdaArn:
     Type: String
-    Description: The provider stack's output of this name.
+    Description: The ServiceToken output of cfn-kube's provider stack.
   KubeManifestLambdaArn:
     Type: String
-    Description: The provider stack's output of this name.
+    Description: The ServiceToken output of cfn-kube's provider stack.
   KubeConfigPath:
     Type: String
     Description: s3://bucket/key of the encrypted kubeconfig.
