@@ -9,6 +9,7 @@ import { type Parameter, valuesOf } from '../template/parameters.ts';
 import { referencesIn } from '../template/references.ts';
 import { policyOf } from '../template/resource-settings.ts';
 import type { ResourceDefinition, Template } from '../template/template.ts';
+import { placeholderFor } from './providers/placeholders.ts';
 import { skippedProvider, skippedValue } from './providers/skipped.ts';
 import type { DesiredResource, StackContext } from './types.ts';
 
@@ -74,6 +75,11 @@ export class Deployment {
   lookUp(logicalId: string, attribute?: string): Json {
     const { account, resources } = this.#stack;
     const resource = resources.get(logicalId);
+    if (!resource && !this.template.resources.has(logicalId)) {
+      // A transform would have added it.
+      const name = attribute === undefined ? logicalId : `${logicalId}.${attribute}`;
+      return account.options.values?.get(name) ?? placeholderFor(name);
+    }
     if (!resource) throw new Failure(`${logicalId} does not exist yet`);
     if (account.providerOf(resource) === skippedProvider)
       return skippedValue(resource, account.options.values, attribute);

@@ -1,6 +1,6 @@
 // The mistakes that show without parameter values: unknown names, malformed calls and cycles.
 import { isJsonObject, type Json, type JsonObject } from '../../lambdas/contract/json.ts';
-import { hasLanguageExtensions, isLoop, NEEDS_TRANSFORM } from './language-extensions.ts';
+import { hasLanguageExtensions, isLoop, mayAddResources, NEEDS_TRANSFORM } from './language-extensions.ts';
 import { callsIn, findCycle, type Reference, referencesIn } from './references.ts';
 import { callOf, FUNCTIONS } from './source.ts';
 import { didYouMean } from './suggest.ts';
@@ -60,13 +60,14 @@ export function checkTemplate(template: Template, onMistake: OnMistake = stop): 
   const used = new Map<string, string[]>();
   each(conditions, ([name, value]) => used.set(name, conditionsIn(template, value)));
 
+  const knowsAllNames = !mayAddResources(body);
   const needs = new Map<string, string[]>();
   each(resources.values(), ({ logicalId, properties, condition, dependsOn, body: resource }) => {
     const references = referencesIn(properties);
     needs.set(logicalId, [...dependsOn, ...references.map(({ name }) => name)]);
-    each(references, (reference) => checkReference(template, reference));
+    if (knowsAllNames) each(references, (reference) => checkReference(template, reference));
     each(dependsOn, (name) => {
-      if (resources.has(name)) return;
+      if (resources.has(name) || !knowsAllNames) return;
       const problem = `${logicalId} depends on ${name}, which is not a resource`;
       throw source.failure(problem + didYouMean(name, resources.keys()), resource, 'DependsOn');
     });
@@ -75,7 +76,7 @@ export function checkTemplate(template: Template, onMistake: OnMistake = stop): 
   each(Object.entries({ Conditions: used, Resources: needs }), ([name, edges]) => refuseCycle(template, edges, name));
 
   each(outputs.values(), (output) => {
-    each(referencesIn(output), (reference) => checkReference(template, reference));
+    if (knowsAllNames) each(referencesIn(output), (reference) => checkReference(template, reference));
     if (output.Condition !== undefined) checkCondition(template, output.Condition, output);
   });
 }

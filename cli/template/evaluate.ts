@@ -91,7 +91,7 @@ export class Evaluator {
     const graph = new Map(active.map(({ logicalId }): [string, string[]] => [logicalId, []]));
     const needsOf = (value: Json, dependsOn: string[], owner: JsonObject): string[] => {
       const referred = referencesIn(value, (condition) => this.holds(condition)).map(({ name }) => name);
-      const needs = [...new Set([...dependsOn, ...referred.filter((name) => resources.has(name))])];
+      const needs = [...new Set([...dependsOn, ...referred])].filter((name) => resources.has(name));
       const absent = needs.find((name) => !graph.has(name));
       if (absent) throw source.failure(`${absent} is needed here, but its condition is false`, owner);
       return needs;

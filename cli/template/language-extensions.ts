@@ -31,6 +31,11 @@ export function hasLanguageExtensions(body: Json): boolean {
   return isJsonObject(body) && [body.Transform].flat().includes(LANGUAGE_EXTENSIONS);
 }
 
+/** Any other transform may add resources, as SAM adds a function's role, so a name that is not written may be right. */
+export function mayAddResources(body: JsonObject): boolean {
+  return [body.Transform ?? []].flat().some((transform) => transform !== LANGUAGE_EXTENSIONS);
+}
+
 /** What is wrong with a loop that is still there after `expand`. */
 export function loopProblem(body: Json): string {
   return hasLanguageExtensions(body) ? `works only in ${SECTIONS.join(', ')}` : NEEDS_TRANSFORM;

@@ -2,8 +2,11 @@
 import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { stringifyJson } from '../../lambdas/contract/json.ts';
-import { CRD, groupKind, type KubeObject } from '../../lambdas/kube/object.ts';
+import { CRD, groupKind, isBuiltIn, type KubeObject } from '../../lambdas/kube/object.ts';
 import { objectsOfText } from '../../lambdas/kube/parsing/documents.ts';
+import { isExported } from '../convert/cleaner/cleaner.ts';
+import { writtenPart } from '../convert/cleaner/fields.ts';
+import { RECORD_KINDS } from '../convert/cleaner/omissions.ts';
 import type { Sandbox } from '../sandbox/types.ts';
 import { readText } from '../template/files.ts';
 import { runTool } from './tools.ts';
@@ -11,7 +14,7 @@ import { runTool } from './tools.ts';
 export function readExisting(path: string): KubeObject[] {
   const objects = manifestFiles(path).flatMap((file) => objectsOfText(readText(file), file));
   if (objects.length === 0) throw new Error(`--existing ${path} holds no Kubernetes object`);
-  return objects;
+  return objects.flatMap(asNew);
 }
 
 function manifestFiles(path: string): string[] {
@@ -25,7 +28,7 @@ function manifestFiles(path: string): string[] {
 export async function applyExisting(sandbox: Sandbox, objects: KubeObject[]): Promise<void> {
   const kubectl = async (args: string[], items: KubeObject[]): Promise<void> => {
     if (items.length === 0) return;
-    const input = stringifyJson({ apiVersion: 'v1', kind: 'List', items: items.map(asNew) });
+    const input = stringifyJson({ apiVersion: 'v1', kind: 'List', items });
     await runTool(sandbox, 'kubectl', [...args, '--filename=-'], { input, subject: '--existing' });
   };
   const namespaces = objects.filter((object) => groupKind(object) === 'Namespace');
@@ -43,8 +46,10 @@ export async function applyExisting(sandbox: Sandbox, objects: KubeObject[]): Pr
   );
 }
 
-/** What `kubectl get -o yaml` prints holds another cluster's bookkeeping. */
-function asNew(object: KubeObject): KubeObject {
-  const { uid: _uid, resourceVersion: _version, managedFields: _fields, ...metadata } = object.metadata;
-  return { ...object, metadata };
+/** What `kubectl get -o yaml` prints holds what another cluster assigned, and what this one's controllers make again. */
+function asNew(object: KubeObject): KubeObject[] {
+  if (!isExported(object)) return [object];
+  if (RECORD_KINDS.includes(groupKind(object)) || object.metadata.ownerReferences?.some(isBuiltIn)) return [];
+  // No operator runs here to give a custom object its status again.
+  return [isBuiltIn(object) ? writtenPart(object) : { ...writtenPart(object), status: object.status }];
 }

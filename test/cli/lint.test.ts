@@ -112,6 +112,15 @@ test.each([
   expect(await lint(text)).toEqual([]);
 });
 
+test('a name that SAM may add is unknown only without its transform', async () => {
+  const rest = `    DependsOn: FRole\n  F: {Type: AWS::Serverless::Function}\n${output('!Sub "${ServerlessRestApi}"')}`;
+  const text = release('RoleArn: !GetAtt FRole.Arn\nValues: {a: !Ref F.Alias}', rest);
+  expect(await lint(`Transform: AWS::Serverless-2016-10-31\nGlobals: {Function: {Timeout: 5}}\n${text}`)).toEqual([]);
+  expect(await lint(`Transform: AWS::LanguageExtensions\n${text}`)).toContainEqual(
+    expect.stringContaining('FRole is not a resource'),
+  );
+});
+
 test("the project's own templates are clean", async () => {
   const linter = new Linter();
   const names = readdirSync('templates', { recursive: true }).filter((name) =>

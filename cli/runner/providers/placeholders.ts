@@ -111,8 +111,10 @@ export function shapedLike(word: string, origin: string, name: string = placehol
 /** For a parameter or an import. A parameter's type, such as `List<AWS::EC2::Subnet::Id>`, tells more than its name. */
 export function placeholderFor(name: string, type = ''): string {
   const typed = /AWS::(?:EC2|Route53)::([\w:]+)/.exec(type)?.[1];
-  const one = (origin: string): string => shapedLike(typed ?? name, origin) ?? placeholder(origin);
-  if (!type.includes('List')) return one(name);
-  if (typed?.startsWith('AvailabilityZone')) return [...'abcdef'].map((zone) => REGION + zone).join();
-  return typed ? [1, 2, 3].map((index) => one(`${name}-${index}`)).join() : placeholder(name);
+  const isList = type.includes('List');
+  const word = typed ?? (isList ? name.replace(/s?(List)?$/i, '') : name);
+  const one = (origin: string): string => shapedLike(word, origin) ?? placeholder(origin);
+  if (!isList) return one(name);
+  if (/(AvailabilityZone(::Name)?|AZ)$/.test(word)) return [...'abcdef'].map((zone) => REGION + zone).join();
+  return [1, 2, 3].map((index) => (type === 'List<Number>' ? index : one(`${name}-${index}`))).join();
 }

@@ -69,6 +69,11 @@ test.each([
   ['network-private-subnet-1-id', '', id('subnet')],
   ['Base.NodeRoleArn', '', /^arn:aws:iam::\d{12}:role\//],
   ['Zones', 'List<AWS::EC2::AvailabilityZone::Name>', /^us-east-1a,us-east-1b,/],
+  ['SubnetIds', 'CommaDelimitedList', /^(subnet-\w{17},?){3}$/],
+  ['AdminRoleArns', 'CommaDelimitedList', /^(arn:aws:iam::\d{12}:role\/[\w-]+,?){3}$/],
+  ['AvailabilityZones', 'CommaDelimitedList', /^us-east-1a,us-east-1b,/],
+  ['Teams', 'CommaDelimitedList', /^(placeholder-teams-\d,?){3}$/],
+  ['Sizes', 'List<Number>', /^1,2,3$/],
   ['gateway', '', /^placeholder-gateway$/],
 ])('the parameter or import %s %s has its real shape', (name, type, shape) => {
   expect(placeholderFor(name, type)).toMatch(shape);

@@ -125,6 +125,98 @@ test('a broken manifest, kubeconfig or KMS context gives one clear message, and 
   expect({ code, leftovers }).toEqual({ code: 1, leftovers: [] });
 });
 
+test("another cluster's export is adopted by a SAM template, and a guessed type shows in try and in its diff", async () => {
+  const exported = (name, more = {}) => ({ name, namespace: 'shop', uid: name, resourceVersion: '7', ...more });
+  const labels = {
+    'batch.kubernetes.io/controller-uid': 'migrate',
+    'controller-uid': 'migrate',
+    'job-name': 'migrate',
+  };
+  const pod = { restartPolicy: 'Never', containers: [{ name: 'a', image: 'a' }] };
+  const ownerReferences = [{ apiVersion: 'batch/v1', kind: 'Job', name: 'migrate', uid: 'migrate' }];
+  const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
+  const ports = [{ port: 80 }];
+  const items = [
+    {
+      apiVersion: 'v1',
+      kind: 'Service',
+      metadata: exported('web'),
+      spec: { clusterIP: '172.20.1.2', clusterIPs: ['172.20.1.2'], ports },
+    },
+    {
+      apiVersion: 'batch/v1',
+      kind: 'Job',
+      metadata: exported('migrate', { labels }),
+      spec: {
+        selector: { matchLabels: { 'batch.kubernetes.io/controller-uid': 'migrate' } },
+        template: { metadata: { labels }, spec: pod },
+      },
+    },
+    { apiVersion: 'v1', kind: 'Pod', metadata: exported('migrate-abcde', { ownerReferences }), spec: pod },
+    {
+      apiVersion: 'apiextensions.k8s.io/v1',
+      kind: 'CustomResourceDefinition',
+      metadata: { name: 'widgets.example.com' },
+      spec: {
+        group: 'example.com',
+        scope: 'Namespaced',
+        names: { kind: 'Widget', plural: 'widgets' },
+        versions: [{ name: 'v1', served: true, storage: true, schema }],
+      },
+    },
+  ];
+  const Adopted = [
+    { apiVersion: 'v1', kind: 'Service', metadata: { name: 'web' }, spec: { ports } },
+    { apiVersion: 'batch/v1', kind: 'Job', metadata: { name: 'migrate' }, spec: { template: { spec: pod } } },
+  ];
+  const version = (name, spec) =>
+    file(`${name}.json`, {
+      Transform: 'AWS::Serverless-2016-10-31',
+      Parameters: { SubnetIds: { Type: 'CommaDelimitedList' } },
+      Resources: {
+        F: { Type: 'AWS::Serverless::Function' },
+        Theirs: manifest({ Namespace: 'shop', Adopt: 'Required', Manifest: Adopted }, { DependsOn: 'FRole' }),
+        Widget: manifest({ Manifest: { apiVersion: 'example.com/v1', kind: 'Widget', metadata: { name: 'a' }, spec } }),
+      },
+      Outputs: {
+        Role: { Value: { 'Fn::GetAtt': 'FRole.Arn' } },
+        Subnet: { Value: { 'Fn::Select': [1, { Ref: 'SubnetIds' }] } },
+      },
+    });
+  const existing = file('export.json', { apiVersion: 'v1', kind: 'List', items });
+  const versions = [version('sam', { size: 1 }), version('sam-next', { count: 2 })];
+  const { code, stdout, stderr } = await runCli(['try', ...versions, '--existing', existing, '--diff', '--json']);
+  expect({ code, stderr }).toMatchObject({ code: 0 });
+  const { outputs, operations, warnings } = JSON.parse(stdout);
+  expect(outputs).toEqual({
+    Role: expect.stringMatching(/^arn:aws:iam::\d+:role\//),
+    Subnet: expect.stringMatching(/^subnet-/),
+  });
+  const guess = (path) => expect.stringContaining(`no schema gives the type of ${path} (number)`);
+  expect(warnings).toContainEqual(guess('spec.size'));
+  expect(operations[1].diff).toMatchObject([{ resource: 'Widget', warnings: [guess('spec.count')] }]);
+  expect(stderr).toMatch(
+    /Widget \(Custom::KubeManifest\): update\n +warning: .*no schema gives the type of spec\.count/,
+  );
+});
+
+test('an add-on that fails for its age says which API version is gone', async () => {
+  const addOn = (name, apiVersion, kind) =>
+    file(`${name}.json`, { Resources: { AddOn: manifest({ Manifest: { apiVersion, kind, metadata: { name } } }) } });
+  const { code, stdout } = await runCli([
+    'try',
+    file('no-add-on.json', { Resources: { Good: manifest({ Manifest: configMap('good') }) } }),
+    addOn('calico', 'extensions/v1beta1', 'DaemonSet'),
+    addOn('restricted', 'policy/v1beta1', 'PodSecurityPolicy'),
+    '--json',
+  ]);
+  expect(code).toBe(1);
+  expect(JSON.parse(stdout).operations.flatMap(({ reason }) => reason ?? [])).toEqual([
+    expect.stringContaining('does not serve DaemonSet in extensions/v1beta1, but in apps/v1. Use that apiVersion'),
+    expect.stringContaining('does not serve PodSecurityPolicy in policy/v1beta1, nor in any other version'),
+  ]);
+});
+
 test.each([
   [
     'Resources:\n  A:\n    Type: Custom::KubeManifest\n    Properties:\n      ServiceToken: x\n      Manifests: x',
