@@ -48,7 +48,7 @@ export async function prepareDiff(
       `The app puts ${stack} in the account ${options.account}, but this is ${account}. Check --profile`,
     );
   const findings = new Findings((resource) => onProgress?.(`Planning ${resource}`));
-  for (const value of cloud.rehearsal?.noEchoValues ?? []) findings.noEcho.add(value);
+  for (const value of cloud.emulator?.noEchoValues ?? []) findings.noEcho.add(value);
   const forecast = await Forecast.of(deployed, template, new Map(Object.entries(parameters)), findings, otherStacks);
   return {
     forecast,

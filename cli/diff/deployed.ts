@@ -59,7 +59,7 @@ export class Deployed {
 
   async properties(logicalId: string): Promise<JsonObject> {
     const definition = this.side.definition(logicalId);
-    const recorded = this.cloud.rehearsal?.deployedProperties(this.stack.id, logicalId);
+    const recorded = this.cloud.emulator?.deployedProperties(this.stack.id, logicalId);
     return recorded ?? this.side.properties(definition, !isInterpreted(definition.type));
   }
 
@@ -138,7 +138,7 @@ export class Deployed {
 
   async #find(logicalId: string, attribute?: string): Promise<Json | undefined> {
     const { id, physicalIds } = this.stack;
-    const known = this.cloud.rehearsal?.deployedValue(id, logicalId, attribute);
+    const known = this.cloud.emulator?.deployedValue(id, logicalId, attribute);
     if (known !== undefined) return known;
     if (attribute === undefined) return physicalIds.get(logicalId);
     const { type } = this.side.definition(logicalId);

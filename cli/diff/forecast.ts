@@ -49,7 +49,7 @@ export class Forecast {
     otherStacks: OtherStacks = deployed.cloud,
   ): Promise<Forecast> {
     const { cloud, stack } = deployed;
-    const keeps = findings.depth === 0 && !cloud.rehearsal;
+    const keeps = findings.depth === 0 && !cloud.emulator;
     const previous = [...stack.template.parameters.keys()].map((name): [string, string] => [
       name,
       stack.parameters.get(name)?.given ?? deployed.hiddenValue(name),
@@ -57,7 +57,7 @@ export class Forecast {
     const parameters = await resolveParameters(template, {
       given: new Map([...(keeps ? previous : []), ...given]),
       fallback: (name) =>
-        cloud.rehearsal?.parameterFallback?.(template, name) ??
+        cloud.emulator?.parameterFallback?.(template, name) ??
         (name === CDK_BOOTSTRAP ? unknownValue(name) : undefined),
       readSsm: (name) => cloud.readSsm(name),
     });
@@ -129,7 +129,7 @@ export class Forecast {
     const isSame = next === old || asGetTemplateGivesIt(next) === old;
     if (type === NESTED_STACK) return this.#compareNested(change, isSame);
     // Where equal text does not prove equal values, the cluster decides.
-    const isInDoubt = isKubernetesType(type) && !deployed.cloud.rehearsal && (next !== old || followsSsm(definition));
+    const isInDoubt = isKubernetesType(type) && !deployed.cloud.emulator && (next !== old || followsSsm(definition));
     if ((isSame && !isInDoubt) || type === 'AWS::CDK::Metadata')
       return (attribute) => deployed.value(logicalId, attribute);
     if (isKubernetesType(type)) return this.#compareObjects(change, isSame);
@@ -137,7 +137,7 @@ export class Forecast {
     this.#findings.note(definition, exists ? 'update' : 'create', NOT_OURS);
     if (!exists) this.#unborn.add(logicalId);
     return (attribute) => {
-      const skipped = deployed.cloud.rehearsal?.skippedValue(definition, properties, attribute);
+      const skipped = deployed.cloud.emulator?.skippedValue(definition, properties, attribute);
       if (skipped !== undefined) return skipped;
       // A gateway whose code changes is still the one to ask.
       if (exists && type === 'AWS::Lambda::Function') return deployed.value(logicalId, attribute);

@@ -53,7 +53,7 @@ export class Side {
   async properties(definition: ResourceDefinition, asWritten = false): Promise<JsonObject> {
     await this.#learn(definition.properties);
     const evaluated = this.evaluator.properties(definition);
-    const adapted = (await this.#cloud.rehearsal?.adapt?.(definition, evaluated)) ?? evaluated;
+    const adapted = (await this.#cloud.emulator?.adapt?.(definition, evaluated)) ?? evaluated;
     return asWritten
       ? adapted
       : resolveSsmReferences(adapted, async (name) => (await this.#cloud.readSsm(name)) ?? unknownValue(name));
@@ -79,10 +79,12 @@ export class Side {
   async #learn(value: Json | undefined): Promise<void> {
     const holds = (condition: string): boolean => this.evaluator.holds(condition);
     for (const { name, attribute } of referencesIn(value, holds)) {
-      if (!this.graph.has(name) || attribute === '') continue;
       const key = nameOf(name, attribute);
-      if (!this.#values.has(key))
-        this.#values.set(key, this.#cloud.values.get(key) ?? (await this.#sources.resource(name, attribute)));
+      if (attribute === '' || this.#values.has(key)) continue;
+      // What a transform adds is not in the graph, and is known only if the user gives it.
+      const given = this.#cloud.values.get(key);
+      if (given !== undefined) this.#values.set(key, given);
+      else if (this.graph.has(name)) this.#values.set(key, await this.#sources.resource(name, attribute));
     }
     // Innermost first, since one import may give the name of another.
     for (const call of callsIn(value, holds).reverse()) {
@@ -108,7 +110,7 @@ export class Side {
   }
 
   #given(name: string): string | undefined {
-    return this.#cloud.values.get(name) ?? this.#cloud.rehearsal?.importValue(name);
+    return this.#cloud.values.get(name) ?? this.#cloud.emulator?.importValue(name);
   }
 }
 

@@ -35,11 +35,11 @@ export interface Cloud extends OtherStacks {
   status(serviceToken: string, call: StatusCall): Promise<{ report: ResourceReport; logGroups: string[] }>;
   /** `Resource`, `Resource.Attribute` or an export's name, as the user gave them. */
   values: ReadonlyMap<string, string>;
-  rehearsal?: Rehearsal;
+  emulator?: Emulator;
 }
 
 /** Under `try` we are CloudFormation, and so know what it would not tell. */
-export interface Rehearsal {
+export interface Emulator {
   parameterFallback?(template: Template, name: string): string | undefined;
   adapt?(definition: ResourceDefinition, properties: JsonObject): Promise<JsonObject>;
   noEchoValues: Iterable<string>;

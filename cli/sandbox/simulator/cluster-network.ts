@@ -50,8 +50,8 @@ function answer({ method, url = '' }: http.IncomingMessage, body: Buffer): HttpR
   if (method === 'POST') {
     const { apiVersion, kind, request } = JSON.parse(body.toString());
     const converted = request.objects?.map((object: object) => ({ ...object, apiVersion: request.desiredAPIVersion }));
-    const verdict = converted ? { result: { status: 'Success' }, convertedObjects: converted } : { allowed: true };
-    return jsonReply(200, { apiVersion, kind, response: { uid: request.uid, ...verdict } });
+    const decision = converted ? { result: { status: 'Success' }, convertedObjects: converted } : { allowed: true };
+    return jsonReply(200, { apiVersion, kind, response: { uid: request.uid, ...decision } });
   }
   if (url.startsWith('/containerLogs/')) return { status: 200, body: 'No container runs in the sandbox.\n' };
   const groupVersion = /^\/apis\/([^/?]+\/[^/?]+)(\?|$)/.exec(url)?.[1];

@@ -14,7 +14,7 @@ export function sandboxCloud(aws: Aws, account: Account): Cloud {
       return { ...(await cloud.stack(name)), parameters: new Map(account.stackOf(name).deployment?.parameters) };
     },
     plan: (_serviceToken, call) => cloud.plan(aws.lambda.arnOf('gateway'), call),
-    rehearsal: {
+    emulator: {
       parameterFallback,
       adapt,
       noEchoValues: account.hidden,
