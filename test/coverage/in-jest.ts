@@ -1,0 +1,4 @@
+import { afterAll } from '@jest/globals';
+import { saveCounts } from './counts.ts';
+
+afterAll(saveCounts);
