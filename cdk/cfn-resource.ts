@@ -16,8 +16,12 @@ function internalsOf(resource: CfnResource): Internals {
 
 /** With what `addPropertyOverride` set. Those of a generated class, such as `CfnNodegroup`, are in camel case. */
 export function propertiesOf(resource: CfnResource): Properties {
-  const { cfnProperties, rawOverrides } = internalsOf(resource);
-  return { ...cfnProperties, ...rawOverrides.Properties };
+  return { ...internalsOf(resource).cfnProperties, ...overridesOf(resource) };
+}
+
+/** What `addPropertyOverride` set. */
+export function overridesOf(resource: CfnResource): Properties {
+  return internalsOf(resource).rawOverrides.Properties ?? {};
 }
 
 /** Makes it another resource in the template. It stays the same construct, so what refers to it or depends on it follows. */

@@ -40,32 +40,34 @@ interface ResourceDescription {
   properties: Properties;
 }
 
-/** Adds the provider's properties to a type's own, and checks them against the contract. */
+/** Adds the provider's properties to a type's own, then `overrides`, and checks them against the contract. */
 export function describeResource(
   scope: Construct,
   contract: Contract,
   { provider, namespace, timeout }: KubeResourceProps,
   own: Properties,
+  overrides: Properties = {},
 ): ResourceDescription {
   if (!provider?.serviceToken) throw mistake(scope, 'Set provider to a KubeProvider');
   if (timeout !== undefined && typeof timeout.toMinutes !== 'function') {
     throw mistake(scope, 'timeout must be a Duration, such as Duration.minutes(5)');
   }
   const [resourceType] = contract.types;
-  const minutes = timeout?.toMinutes({ integral: false });
   const properties = {
     ...own,
     Namespace: namespace,
-    TimeoutMinutes: minutes,
+    TimeoutMinutes: timeout?.toMinutes({ integral: false }),
     KubeConfigPath: provider.kubeConfigPath,
     KubeConfigKmsContext: provider.kubeConfigKmsContext,
     KubeContext: provider.kubeContext,
     ClusterName: provider.clusterName,
     RoleArn: provider.clusterRoleArn,
+    ...overrides,
   };
   check(scope, contract, properties);
 
-  const expected = timeout?.isUnresolved() ? LONGEST_MINUTES : (minutes ?? ROUTES[resourceType].defaultTimeoutMinutes);
+  const minutes = properties.TimeoutMinutes || ROUTES[resourceType].defaultTimeoutMinutes;
+  const expected = hasTokens(minutes) ? LONGEST_MINUTES : Number(minutes);
   if (expected > LONGEST_MINUTES)
     throw mistake(scope, 'timeout must be at most an hour, which is when CloudFormation gives up');
   return {
@@ -86,6 +88,7 @@ export function ownerProperties(props: OwnerProps): Properties {
     WaitFor: props.waitFor?.map((condition) => ({ Object: condition.object, For: condition.for })),
     Attributes: props.attributes && Object.fromEntries(attributes),
     Adopt: props.adopt,
+    OwnAdopted: props.ownAdopted,
     OnDelete: props.onDelete,
     StateNamespace: props.stateNamespace ?? props.provider?.stateNamespace,
   };

@@ -12,7 +12,10 @@ import { allowPublicEcrLogin, PUBLIC_ECR } from './registries.ts';
 
 /** How to log in to a chart repository or a registry. */
 export interface RepoCredentials {
-  /** @default - anonymous */
+  /**
+   * The user to log in as.
+   * @default - anonymous
+   */
   readonly username?: string;
   /**
    * A reference that the worker resolves. Grant the provider read access to the secret.
@@ -30,13 +33,25 @@ export interface RepoCredentials {
 export interface PatchTarget {
   /** Such as `Deployment`. */
   readonly kind: string;
-  /** @default - every object of the kind */
+  /**
+   * The object's name.
+   * @default - every object of the kind
+   */
   readonly name?: string;
-  /** @default - any */
+  /**
+   * The object's namespace.
+   * @default - any
+   */
   readonly namespace?: string;
-  /** @default - any */
+  /**
+   * The API group, such as `apps`.
+   * @default - any
+   */
   readonly group?: string;
-  /** @default - any */
+  /**
+   * Such as `apps/v1`.
+   * @default - any
+   */
   readonly apiVersion?: string;
 }
 
@@ -53,7 +68,7 @@ export interface ChartPatch {
 }
 
 export interface HelmReleaseProps extends OwnerProps {
-  /** A name in `repoUrl`; a URL (`https://`, `http://`, `s3://`, `oci://`); or a local folder or archive. */
+  /** A name in `repoUrl`; a URL (`https://`, `http://`, `s3://`, `oci://`); `stable/name`; or a local folder or archive. */
   readonly chart: string;
   /**
    * An HTTP(S), `s3://` or `oci://` repository.
@@ -138,10 +153,15 @@ const TARGET_PROPS: PropNames<PatchTarget> = { kind: true, name: true, namespace
 
 /** A Helm release that the stack owns. */
 export class HelmRelease extends Construct {
+  /** The name in `helm list`. */
   readonly releaseName: string;
+  /** The release's namespace. */
   readonly namespace: string;
+  /** The revision number. */
   readonly revision: string;
+  /** The version of the chart that is installed. */
   readonly chartVersion: string;
+  /** The chart's `appVersion`. */
   readonly appVersion: string;
   /** One of `attributes`, or an object's name by kind and position, such as `Service0`. */
   readonly attribute: (name: string) => string;

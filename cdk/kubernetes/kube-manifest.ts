@@ -10,9 +10,15 @@ import { OWNER_PROPS, type OwnerProps } from './props.ts';
 export interface UserMapping {
   /** IAM roles and users. */
   readonly arns: string[];
-  /** @default - none */
+  /**
+   * Their Kubernetes groups.
+   * @default - none
+   */
   readonly groups?: string[];
-  /** @default - the ARN */
+  /**
+   * Their Kubernetes user name.
+   * @default - the ARN
+   */
   readonly username?: string;
 }
 
@@ -65,7 +71,9 @@ export class KubeManifest extends Construct {
   readonly ref: string;
   /** The first object's name, which is generated when the manifest gives none. */
   readonly objectName: string;
+  /** The first object's namespace; empty for a cluster-wide object. */
   readonly objectNamespace: string;
+  /** The first object's UID. */
   readonly uid: string;
   /** One of `attributes`, or an object's name by kind and position, such as `ConfigMap0`. */
   readonly attribute: (name: string) => string;

@@ -1,4 +1,4 @@
-import { CfnJson, Fn, Token } from 'aws-cdk-lib';
+import { AspectPriority, CfnJson, Fn, MissingRemovalPolicies, Token } from 'aws-cdk-lib';
 import { CfnAddon, CfnPodIdentityAssociation } from 'aws-cdk-lib/aws-eks';
 import * as iam from 'aws-cdk-lib/aws-iam';
 import { Construct, type IConstruct } from 'constructs';
@@ -47,6 +47,11 @@ export interface KubeServiceAccountProps extends KubeResourceProps {
    * @default false
    */
   readonly adopt?: boolean | 'Required';
+  /**
+   * Delete an adopted service account with the stack.
+   * @default false
+   */
+  readonly ownAdopted?: boolean;
 }
 
 const PROPS: PropNames<KubeServiceAccountProps> = {
@@ -57,17 +62,24 @@ const PROPS: PropNames<KubeServiceAccountProps> = {
   labels: true,
   annotations: true,
   adopt: true,
+  ownAdopted: true,
 };
 
 /** A service account with an IAM role for its pods. Grant to it like any principal: `bucket.grantRead(account)`. */
 export class KubeServiceAccount extends Construct implements iam.IPrincipal {
   /** The name, as a token: what uses it waits until pods can get the role's credentials. */
   readonly serviceAccountName: string;
+  /** The service account's namespace. */
   readonly serviceAccountNamespace: string;
+  /** The role that its pods assume. */
   readonly role: iam.IRole;
+  /** What a grant to the account goes to: `role`. */
   readonly grantPrincipal: iam.IPrincipal;
+  /** That of `role`, for another role's trust policy. */
   readonly assumeRoleAction: string;
+  /** How a policy names `role`. */
   readonly policyFragment: iam.PrincipalPolicyFragment;
+  /** The AWS account of `role`. */
   readonly principalAccount?: string;
 
   constructor(scope: Construct, id: string, props: KubeServiceAccountProps) {
@@ -87,6 +99,7 @@ export class KubeServiceAccount extends Construct implements iam.IPrincipal {
     const account = new KubeManifest(this, 'Manifest', {
       provider,
       adopt,
+      ownAdopted: props.ownAdopted,
       timeout,
       removalPolicy: props.removalPolicy,
       manifest: { apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name, namespace, labels, annotations } },
@@ -94,8 +107,12 @@ export class KubeServiceAccount extends Construct implements iam.IPrincipal {
     const association = isIrsa ? undefined : this.#associate(provider, role, name, namespace);
     // A pod that starts before the association exists never gets credentials.
     if (association) account.node.addDependency(association);
-    // A retained account is of no use without them.
-    if (props.removalPolicy) for (const kept of [role, association]) kept?.applyRemovalPolicy(props.removalPolicy);
+    if (props.removalPolicy) {
+      // A retained account is of no use without them.
+      for (const kept of [role, association]) kept?.applyRemovalPolicy(props.removalPolicy);
+      // The role's policies are made later, by grants. This runs before an aspect that gives the whole app a default.
+      MissingRemovalPolicies.of(role).apply(props.removalPolicy, { priority: AspectPriority.MUTATING - 1 });
+    }
 
     this.serviceAccountName = account.objectName;
     this.serviceAccountNamespace = namespace;

@@ -68,7 +68,13 @@ export interface OwnerProps extends KubeResourceProps {
    */
   readonly adopt?: boolean | 'Required';
   /**
-   * `Protect` keeps what holds data or would cascade; `Delete` and `Retain` apply to everything.
+   * Delete and prune what was adopted as if this resource had made it. See [adopting](ownership.md#adopting-what-exists).
+   * @default false
+   */
+  readonly ownAdopted?: boolean;
+  /**
+   * `Protect` keeps what holds data or would cascade; `Delete` keeps only what an annotation protects;
+   * `Retain` keeps everything.
    * @default 'Protect'
    */
   readonly onDelete?: 'Protect' | 'Delete' | 'Retain';
@@ -92,6 +98,7 @@ export const OWNER_PROPS: PropNames<OwnerProps> = {
   waitFor: true,
   attributes: true,
   adopt: true,
+  ownAdopted: true,
   onDelete: true,
   stateNamespace: true,
 };

@@ -19,36 +19,61 @@ export interface KubeConfigAttributes {
   readonly path: string;
   /** The key that encrypted it. Import it by its key ARN: IAM does not match an alias. */
   readonly key: kms.IKey;
-  /** @default 'EKSQuickStart' */
+  /**
+   * The encryption context is `{"QSContext": <this value>}`.
+   * @default 'EKSQuickStart'
+   */
   readonly kmsContext?: string;
-  /** @default - the kubeconfig's current context */
+  /**
+   * The context to use in the kubeconfig.
+   * @default - the kubeconfig's current context
+   */
   readonly kubeContext?: string;
 }
 
 export interface KubeConfigProps {
   /** An EKS cluster in the stack's account and region. */
   readonly clusterName: string;
-  /** @default - a new key, deleted with the stack */
+  /**
+   * The key that encrypts the kubeconfig.
+   * @default - a new key, deleted with the stack
+   */
   readonly key?: kms.IKey;
-  /** @default - a new bucket, deleted with the stack */
+  /**
+   * The bucket to write it to.
+   * @default - a new bucket, deleted with the stack
+   */
   readonly bucket?: s3.IBucket;
-  /** @default '<clusterName>/kubeconfig.enc' */
+  /**
+   * Its key in the bucket.
+   * @default '<clusterName>/kubeconfig.enc'
+   */
   readonly objectKey?: string;
-  /** @default 'EKSQuickStart' */
+  /**
+   * The encryption context is `{"QSContext": <this value>}`.
+   * @default 'EKSQuickStart'
+   */
   readonly kmsContext?: string;
 }
 
 /** Writes an EKS cluster's kubeconfig to S3, encrypted. It holds no credential: tokens are signed when needed. */
 export class KubeConfig extends Construct implements IKubeConfig {
+  /** An encrypted kubeconfig that is in S3 already. */
   static fromKubeConfigAttributes(scope: Construct, id: string, attributes: KubeConfigAttributes): IKubeConfig {
     return new ImportedKubeConfig(scope, id, attributes);
   }
 
+  /** `s3://bucket/key` of the encrypted kubeconfig. */
   readonly path: string;
+  /** The key that encrypts the kubeconfig. */
   readonly key: kms.IKey;
+  /** The bucket that holds it. */
   readonly bucket: s3.IBucket;
+  /** The encryption context is `{"QSContext": <this value>}`. */
   readonly kmsContext: string;
+  /** The EKS cluster's name. */
   readonly clusterName: string;
+  /** The id of the security group that EKS made for the cluster. */
   readonly clusterSecurityGroupId: string;
   readonly #objectArn: string;
 
@@ -86,6 +111,7 @@ export class KubeConfig extends Construct implements IKubeConfig {
     this.clusterSecurityGroupId = resource.getAttString('ClusterSecurityGroupId');
   }
 
+  /** Allows reading this one object, and decrypting with this key under this context alone. */
   grantRead(grantee: iam.IGrantable): void {
     grantRead(this, this.#objectArn, grantee);
   }

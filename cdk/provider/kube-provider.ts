@@ -55,24 +55,35 @@ export class KubeProvider extends Construct implements IKubeProvider, ec2.IConne
 
   /** The gateway's ARN. Whoever may invoke it holds the provider's rights in the cluster. */
   readonly serviceToken: string;
+  /** The `cluster` that it was given. */
   readonly cluster?: KubeCluster;
+  /** The EKS cluster's name, if it is known. */
   readonly clusterName?: string;
+  /** The kubeconfig that it was given, or made. */
   readonly kubeConfig: IKubeConfig;
   /** `s3://bucket/key` of the encrypted kubeconfig. */
   readonly kubeConfigPath: string;
+  /** The encryption context is `{"QSContext": <this value>}`. */
   readonly kubeConfigKmsContext: string;
+  /** The context to use in the kubeconfig. */
   readonly kubeContext?: string;
   /** The role that the workers assume for the cluster, if they assume one. */
   readonly clusterRoleArn?: string;
+  /** Where resources keep their inventories. */
   readonly stateNamespace?: string;
   /** The workers' role: the provider's identity in the cluster. */
   readonly role: iam.IRole;
+  /** What a grant to the provider goes to: the workers' role. */
   readonly grantPrincipal: iam.IPrincipal;
   /** The workers' security group. */
   readonly securityGroup: ec2.ISecurityGroup;
+  /** The workers' network rules. */
   readonly connections: ec2.Connections;
+  /** Receives the events of CloudFormation, and answers them. */
   readonly gatewayFunction: lambda.Function;
+  /** The worker for manifests, patches and reads. */
   readonly manifestFunction: lambda.Function;
+  /** The worker for Helm releases. */
   readonly helmFunction: lambda.Function;
   /** The function behind the helper types. */
   readonly helpers: IHelpers;

@@ -8,8 +8,11 @@ import type { IConstruct } from 'constructs';
 
 /** What we read of a cluster. An `ICluster` of `aws-eks` or of `aws-eks-v2` fits. */
 export interface KubeCluster extends IConstruct {
+  /** The EKS cluster's name. */
   readonly clusterName: string;
+  /** The cluster's VPC. */
   readonly vpc: ec2.IVpc;
+  /** The id of the security group that EKS made for the cluster. */
   readonly clusterSecurityGroupId: string;
 }
 
@@ -17,12 +20,15 @@ export interface KubeCluster extends IConstruct {
 export interface IKubeConfig extends IConstruct {
   /** `s3://bucket/key`. */
   readonly path: string;
+  /** The key that encrypts the kubeconfig. */
   readonly key: kms.IKey;
   /** The encryption context is `{"QSContext": <this value>}`. */
   readonly kmsContext: string;
+  /** The context to use in the kubeconfig. */
   readonly kubeContext?: string;
   /** Known when the kubeconfig was written from a cluster's name. */
   readonly clusterName?: string;
+  /** The id of that cluster's security group. */
   readonly clusterSecurityGroupId?: string;
   /** Allows reading this one object, and decrypting with this key under this context alone. */
   grantRead(grantee: iam.IGrantable): void;
@@ -32,6 +38,7 @@ export type VpcEndpointName = 's3' | 'kms' | 'eks' | 'sts' | 'secretsmanager' | 
 
 /** Where `cfn-kube publish` put the zips. */
 export interface CodeLocation {
+  /** The bucket that holds the zips. */
   readonly bucket: s3.IBucket;
   /** Empty, or ending in a slash. */
   readonly prefix: string;
@@ -129,11 +136,17 @@ export interface KubeProviderProps {
 export interface IKubeProvider extends IConstruct, iam.IGrantable {
   /** The gateway's ARN. Whoever may invoke it holds the provider's rights in the cluster. */
   readonly serviceToken: string;
+  /** The EKS cluster's name, if it is known. */
   readonly clusterName?: string;
+  /** `s3://bucket/key` of the encrypted kubeconfig. */
   readonly kubeConfigPath?: string;
+  /** The encryption context is `{"QSContext": <this value>}`. */
   readonly kubeConfigKmsContext?: string;
+  /** The context to use in the kubeconfig. */
   readonly kubeContext?: string;
+  /** The role that the workers assume for the cluster, if they assume one. */
   readonly clusterRoleArn?: string;
+  /** Where resources keep their inventories. */
   readonly stateNamespace?: string;
 }
 
@@ -151,16 +164,25 @@ export interface KubeProviderAttributes {
    * @default - connect through EKS DescribeCluster
    */
   readonly kubeConfigPath?: string;
-  /** @default 'EKSQuickStart' */
+  /**
+   * The encryption context is `{"QSContext": <this value>}`.
+   * @default 'EKSQuickStart'
+   */
   readonly kubeConfigKmsContext?: string;
-  /** @default - the kubeconfig's current context */
+  /**
+   * The context to use in the kubeconfig.
+   * @default - the kubeconfig's current context
+   */
   readonly kubeContext?: string;
   /**
    * A role that the workers assume for the cluster.
    * @default - the workers use their own role
    */
   readonly clusterRoleArn?: string;
-  /** @default 'kube-system' */
+  /**
+   * Where resources keep their inventories.
+   * @default 'kube-system'
+   */
   readonly stateNamespace?: string;
   /**
    * The workers' role, which grants and assets need.
@@ -171,6 +193,8 @@ export interface KubeProviderAttributes {
 
 /** The function behind the helper types. It starts with no rights to your buckets or load balancers. */
 export interface IHelpers extends IConstruct, iam.IGrantable {
+  /** The function's ARN. */
   readonly serviceToken: string;
+  /** The function's role. */
   readonly role: iam.IRole;
 }

@@ -7,7 +7,7 @@ import { mistake, warn, warnOfUnknownProps } from '../mistake.ts';
 import { isSameCluster, type NamedCluster } from '../provider/cluster-identity.ts';
 import { dependOnProvider } from '../provider/order.ts';
 import type { IKubeProvider } from '../provider/props.ts';
-import { isKubectlResource, translate } from './translate.ts';
+import { isKubectlResource, overridesFor, translate } from './translate.ts';
 
 /** A resource cannot change its ServiceToken, so ours needs a logical id of its own. This never changes. */
 const ID_SUFFIX = 'Kube';
@@ -74,6 +74,7 @@ export class KubectlTakeover implements IAspect {
       contract,
       { provider, ...common },
       own,
+      overridesFor(resource, contract),
     );
     resource.node.addValidation({ validate: () => cycleThrough(resource, provider) });
     if (step === 'retain') {

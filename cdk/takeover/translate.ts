@@ -8,7 +8,7 @@ import { helmRelease } from '../../lambdas/contract/helm-release.ts';
 import { kubeGet } from '../../lambdas/contract/kube-get.ts';
 import { kubeManifest } from '../../lambdas/contract/kube-manifest.ts';
 import { kubePatch } from '../../lambdas/contract/kube-patch.ts';
-import { type Properties, propertiesOf } from '../cfn-resource.ts';
+import { overridesOf, type Properties, propertiesOf } from '../cfn-resource.ts';
 import { chartSource } from '../kubernetes/chart-source.ts';
 import { allowPull } from '../kubernetes/registries.ts';
 import { mistake, warn } from '../mistake.ts';
@@ -41,6 +41,9 @@ const TRANSLATIONS = {
 };
 type KubectlType = keyof typeof TRANSLATIONS;
 
+/** The kubectl handler has these names too. An override of one is written for that handler, so it is translated. */
+const SHARED_NAMES = ['Chart', 'Values', 'Manifest', 'JsonPath', 'ClusterName', 'RoleArn'];
+
 export function isKubectlResource(resource: CfnResource): boolean {
   return resource.cfnResourceType in TRANSLATIONS;
 }
@@ -48,6 +51,14 @@ export function isKubectlResource(resource: CfnResource): boolean {
 export function translate(resource: CfnResource, construct: Construct, provider: IKubeProvider): Translation {
   const old = propertiesOf(resource) as Original['old'];
   return TRANSLATIONS[resource.cfnResourceType as KubectlType]({ resource, construct, old, provider });
+}
+
+/** The overrides that name a property of ours. They are the only way to set one that the CDK's construct lacks. */
+export function overridesFor(resource: CfnResource, contract: Contract): Properties {
+  const ours = Object.entries(overridesOf(resource)).filter(
+    ([name, value]) => value !== undefined && Object.hasOwn(contract.properties, name) && !SHARED_NAMES.includes(name),
+  );
+  return Object.fromEntries(ours);
 }
 
 function owning({ stateNamespace }: IKubeProvider): Properties {
@@ -90,6 +101,8 @@ function release(original: Original): Translation {
       ValueYaml: old.Values,
       // Helm's --atomic waits too. CloudFormation's rollback does the rest.
       Wait: old.Wait || old.Atomic || false,
+      // As under the kubectl handler, so that the app also installs in a new cluster: server-side apply refuses more.
+      ServerSideApply: false,
       Crds: old.SkipCrds ? 'Skip' : undefined,
       ...owning(provider),
     },

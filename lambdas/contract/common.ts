@@ -9,6 +9,7 @@ import {
   optional,
   type PropertiesOf,
   positiveNumber,
+  required,
   s3Url,
   text,
   withDefault,
@@ -44,9 +45,7 @@ export function namesACluster({ KubeConfigPath, ClusterName }: AccessProperties)
   return KubeConfigPath || ClusterName ? undefined : 'Set KubeConfigPath or ClusterName to say which cluster to use';
 }
 
-export const stateProperties = {
-  StateNamespace: withDefault(namespaceName, 'kube-system', 'Where the inventory is kept.'),
-};
+export const stateNamespace = z._default(namespaceName, 'kube-system');
 
 export const DELETION_POLICIES = ['Protect', 'Delete', 'Retain'] as const;
 export type DeletionPolicy = (typeof DELETION_POLICIES)[number];
@@ -60,15 +59,16 @@ export const ownershipProperties = {
   OwnAdopted: withDefault(
     flag,
     false,
-    'Delete and prune what was adopted as if this resource had made it. A rollback still gives it back.',
+    'Delete and prune what was adopted as if this resource had made it. A rollback still gives it back. ' +
+      'On a manifest, the Create also keeps edits made since `kubectl apply`, and dropping an ARN from `Users` revokes its access.',
   ),
   OnDelete: withDefault(
     oneOf(DELETION_POLICIES),
     'Protect',
-    '`Protect` keeps what holds data or would cascade; `Delete` and `Retain` apply to everything. ' +
-      'The annotation `cfn-kube.io/on-delete` sets it for one object.',
+    '`Protect` keeps what holds data or would cascade; `Delete` keeps only what an annotation protects; ' +
+      '`Retain` keeps everything. The annotation `cfn-kube.io/on-delete` sets it for one object.',
   ),
-  ...stateProperties,
+  StateNamespace: required(stateNamespace, 'Where the inventory is kept.'),
 };
 
 export const updateProperties = {

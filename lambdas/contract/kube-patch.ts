@@ -4,7 +4,7 @@ import {
   accessProperties,
   namesACluster,
   objectName,
-  stateProperties,
+  stateNamespace,
   timeoutProperties,
 } from './common.ts';
 import {
@@ -40,7 +40,7 @@ export const kubePatch = defineContract({
         'With it, a `json` patch that is in effect already is not sent again.',
     ),
     ...accessProperties,
-    ...stateProperties,
+    StateNamespace: required(stateNamespace, 'Where the overwritten values are kept.'),
     ...timeoutProperties,
   },
   rules: [namesACluster],

@@ -49,7 +49,9 @@ test('it synthesizes with the oldest aws-cdk-lib that it supports', async () => 
   expect(read(installed, 'package.json').peerDependencies['aws-cdk-lib']).toBe(`^${version}`);
 
   await run(process.execPath, [join(old, 'user-app.cjs')], { CDK_OUTDIR: join(old, 'out') });
-  const { idsOf } = inspect(readFileSync(join(old, 'out/Shop.template.json'), 'utf8'));
+  const { idsOf, body } = inspect(readFileSync(join(old, 'out/Shop.template.json'), 'utf8'));
+  const grants = idsOf('AWS::IAM::Policy').find((id) => id.startsWith('WebRole'));
+  expect(body.Resources[grants].DeletionPolicy).toBe('Retain');
   expect(idsOf('Custom::HelmRelease')).toHaveLength(1);
 });
 

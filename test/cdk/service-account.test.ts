@@ -1,5 +1,7 @@
 import { expect, test } from '@jest/globals';
+import { MissingRemovalPolicies, RemovalPolicy } from 'aws-cdk-lib';
 import * as eks from 'aws-cdk-lib/aws-eks';
+import * as iam from 'aws-cdk-lib/aws-iam';
 import * as sqs from 'aws-cdk-lib/aws-sqs';
 import { HelmRelease, KubeProvider, KubeServiceAccount } from '../../cdk/index.ts';
 import { withCluster } from './clusters.ts';
@@ -56,6 +58,28 @@ test("a cluster of the app gives its OIDC provider and one agent, shared with th
   const { sole } = synthesize(stack, { [oidc]: OIDC_ARN });
   expect(sole('AWS::EKS::Addon').AddonName).toBe('eks-pod-identity-agent');
   expect(JSON.parse(sole('Custom::AWSCDKCfnJson').Value)[`${ISSUER}:sub`]).toBe('system:serviceaccount:shop:web');
+});
+
+test('a retained account keeps all that its pods need, with the policies that grants make later', () => {
+  const { stack, provider } = withImportedProvider();
+  const account = new KubeServiceAccount(stack, 'Web', { provider, ...web, removalPolicy: RemovalPolicy.RETAIN });
+  // Enough to overflow into a managed policy.
+  for (let n = 0; n < 100; n++) {
+    const resources = [`arn:aws:s3:::${'b'.repeat(60)}/${n}`];
+    account.addToPrincipalPolicy(new iam.PolicyStatement({ actions: [`s3:Get${n}`], resources }));
+  }
+  MissingRemovalPolicies.of(stack).destroy();
+  const resources = Object.values(synthesize(stack).body.Resources);
+  expect(resources.map(({ Type }) => Type)).toEqual(
+    expect.arrayContaining(['AWS::IAM::Policy', 'AWS::IAM::ManagedPolicy']),
+  );
+  expect(resources.filter(({ DeletionPolicy }) => DeletionPolicy !== 'Retain')).toEqual([]);
+});
+
+test('adopt and ownAdopted reach its manifest', () => {
+  const { stack, provider } = withImportedProvider();
+  new KubeServiceAccount(stack, 'Web', { provider, ...web, adopt: 'Required', ownAdopted: true });
+  expect(synthesize(stack).sole('Custom::KubeManifest')).toMatchObject({ Adopt: 'Required', OwnAdopted: true });
 });
 
 test.each([

@@ -93,6 +93,7 @@ describe('an app with every kind of resource', () => {
       Chart: 'web',
       RepoUrl: 'https://a',
       ValueYaml: '{"replicas":2}',
+      ServerSideApply: false,
     });
     expect(sent(/^Dns/)).toMatchObject({ Name: 'deployment/coredns', RestorePatch: '{"spec":{"replicas":2}}' });
     expect(sent(/Address/)).toMatchObject({
@@ -151,6 +152,49 @@ test('aws-eks-v2, another stack and an escape hatch are taken over; the exports 
   expect(theirs.sole('Custom::KubeManifest').Manifest).toContain('overridden');
   expect(theirs.sole('Custom::HelmRelease').ServiceToken).toMatch(/^<Shop:.*Gateway/);
   expect(Object.keys(own.body.Outputs).join()).toContain('KubectlProvider');
+});
+
+describe('an override', () => {
+  const chart = (cluster) => cluster.addHelmChart('Web', { chart: 'x', repository: 'oci://a/web', atomic: true });
+  const manifest = (cluster) => cluster.addManifest('Config', configMap());
+  const patch = (cluster) =>
+    new eks.KubernetesPatch(cluster, 'Dns', { cluster, resourceName: 'svc/a', applyPatch: {}, restorePatch: {} });
+  const value = (cluster) =>
+    new eks.KubernetesObjectValue(cluster, 'Ip', { cluster, objectType: 'svc', objectName: 'a', jsonPath: '.a' });
+
+  function sent(add, overrides) {
+    const { stack, provider } = withImportedProvider();
+    const resource = add(importCluster(stack, 'Cluster', 'prod')).node.findChild('Resource').node.defaultChild;
+    for (const [name, given] of Object.entries(overrides)) resource.addPropertyOverride(name, given);
+    takeOver(stack, provider);
+    return synthesize(stack).propertiesOf(stack.resolve(resource.logicalId));
+  }
+
+  test.each([
+    [chart, { ServerSideApply: true, Wait: false, SkipSchemaValidation: true, OnDelete: 'Retain' }],
+    [chart, { Patches: [{ Target: 'Service/web', Patch: '{}' }], Recreate: true }],
+    [manifest, { Wait: true, IgnoreFields: ['/data'], Namespace: 'shop', OwnAdopted: false }],
+    [patch, { StateNamespace: 'shop' }],
+    [value, { TimeoutMinutes: 2 }],
+  ])('of one of our properties is sent (%#)', (add, overrides) => {
+    expect(sent(add, overrides)).toMatchObject(overrides);
+  });
+
+  test('of TimeoutMinutes moves ServiceTimeout too', () => {
+    expect(sent(manifest, { TimeoutMinutes: '30' }).ServiceTimeout).toBe('2100');
+    expect(sent(manifest, { TimeoutMinutes: Fn.importValue('a') }).ServiceTimeout).toBe('3600');
+  });
+
+  test('that was written for the old handler is translated', () => {
+    const found = sent(chart, { Values: '{"a":1}', Chart: 'y', RoleArn: 'old', CreateNamespace: true });
+    expect(found).toMatchObject({ ValueYaml: '{"a":1}', Chart: 'oci://a/web' });
+    expect([found.Values, found.RoleArn, found.CreateNamespace]).toEqual([undefined, undefined, undefined]);
+    expect(sent(value, { JsonPath: '.b' }).JsonPath).toBe('{.b}');
+  });
+
+  test('is checked', () => {
+    expect(() => sent(chart, { OnDelete: 'Keep' })).toThrow('OnDelete must be one of');
+  });
 });
 
 describe('several clusters', () => {

@@ -8,6 +8,10 @@ test('the reference in docs/cdk.md is what `npm run generate` writes', () => {
   expect(page).toBe(withConstructReference(page));
 });
 
+test('every row says what it means', () => {
+  expect(page.match(/^.*\| +\|$/gm)).toBeNull();
+});
+
 test('it has a section for every export, and a row for every property of one', () => {
   const read = (path) => readFileSync(new URL(`../../cdk/${path}`, import.meta.url), 'utf8');
   const exports = [...read('index.ts').matchAll(/\{([^}]*)\} from '(.+)'/g)];
