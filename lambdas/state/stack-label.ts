@@ -1,11 +1,13 @@
 // The label by which people find a stack's objects with kubectl. It follows the newest claim.
 import { isJsonObject, type JsonObject } from '../contract/json.ts';
 import { valueAt } from '../kube/fields.ts';
-import { groupKind, JOB, type KubeObject } from '../kube/object.ts';
+import { groupKind, isBuiltIn, JOB, type KubeObject } from '../kube/object.ts';
 import type { Ownership } from './claims.ts';
 import { STACK_NAME_LABEL, stackNameLabel } from './names.ts';
 
-export function withStackLabel(object: KubeObject, ownership: Ownership): KubeObject {
+/** A custom object that exists does not gain it: its operator may copy its labels to its pods, and so restart them. */
+export function withStackLabel(object: KubeObject, live: KubeObject | undefined, ownership: Ownership): KubeObject {
+  if (live && !isBuiltIn(object) && live.metadata.labels?.[STACK_NAME_LABEL] === undefined) return object;
   const written = object.metadata.labels ?? {};
   const own = Object.keys(written).length > 0 ? written : defaultLabels(object);
   const labels = { ...own, [STACK_NAME_LABEL]: labelFor(ownership) } as Record<string, string>;

@@ -148,7 +148,7 @@ export class ObjectWriter {
   }
 
   #apply(desired: Desired, live: KubeObject | undefined, ownership: Ownership, dryRun = false): Promise<KubeObject> {
-    const labelled = withStackLabel(desired.body, ownership);
+    const labelled = withStackLabel(desired.body, live, ownership);
     if (!live) return applyObject(this.#client, withOwnership(labelled, ownership), undefined, { dryRun });
     const isAdopting = !ownershipOf(live);
     const others = ownership.claims.filter((claim) => !this.#claims.isOwn(claim));

@@ -40,10 +40,13 @@ async function reportOnRelease(step: ReleaseStep, release: Release): Promise<Res
   const record = latest && (await release.record(latest.number));
   if (!record) return { objects: [{ object, health: 'missing', reason: 'it is not installed' }], waitingFor: [] };
 
-  const { ready, selfDeleting = [] } = readinessInput(await release.objectsIn(record.manifest));
+  const objects = await release.objectsIn(record.manifest);
+  const { selfDeleting = [] } = readinessInput(objects);
   const vanishing = new Set(selfDeleting.map(({ ref }) => keyOf(ref)));
   const hooks = isUnderWay(latest) ? await runningHooks(release, record) : [];
-  const own = ready.map((ref) => ({ ...ref, isAwaited: step.properties.Wait, mayVanish: vanishing.has(keyOf(ref)) }));
+  const own = objects
+    .map(refOf)
+    .map((ref) => ({ ...ref, isAwaited: step.properties.Wait, mayVanish: vanishing.has(keyOf(ref)) }));
   const report = await reportOn(release.client, [...hooks, ...own], step.properties);
 
   const version = record.chart?.metadata?.version;

@@ -1,6 +1,8 @@
 import { expect, test } from '@jest/globals';
 import { stackNameLabel } from '../../../lambdas/state/names.ts';
+import { defineWidgets } from '../../lambdas/kube/support/crds.ts';
 import { eventually, unique } from '../../support/index.ts';
+import { serveChart } from '../../support/small-chart.ts';
 import { configMap, file, volumeClaim } from '../command.ts';
 import { Chart, harness, newStack } from './support.ts';
 
@@ -109,4 +111,32 @@ test.concurrent("the label finds a stack's objects, reaches no pod, and leaves w
   expect((await read('job/once')).metadata.labels).toMatchObject({ app: 'api', 'job-name': 'once' });
   await stack.delete();
   expect((await read('deploy/api')).metadata.labels).toBeUndefined();
+});
+
+test.concurrent('a custom object has the label only if the stack created it', async () => {
+  const { Namespace, stack, manifest, deploy } = await newStack();
+  const widgets = await defineWidgets(harness);
+  await harness.kube.call('POST', widgets.path(Namespace, ''), widgets.object('adopted'));
+  const labels = async (name) => (await harness.get(widgets.path(Namespace, name))).metadata.labels;
+  for (const size of [1, 2]) {
+    const objects = ['adopted', 'created'].map((name) => widgets.object(name, { size }));
+    await deploy({ App: manifest(objects, { Adopt: true }) });
+    expect(await labels('adopted')).toBeUndefined();
+    expect(await labels('created')).toEqual({ 'cfn-kube.io/stack-name': stack.name });
+  }
+});
+
+test.concurrent("a chart's object that is not waited for shows its health, and does not count", async () => {
+  const { Namespace, resource, deploy, status } = await newStack();
+  const metadata = { name: 'api', annotations: { 'cfn-kube.io/wait': 'false' } };
+  const charts = await serveChart(harness, JSON.stringify({ ...deployment('api:sandbox-missing'), metadata }));
+  try {
+    await deploy({ Web: resource('HelmRelease', { Name: 'web', Chart: 'small', RepoUrl: charts.url }) });
+    expect(await status()).toMatchObject({
+      code: 0,
+      unwell: [{ object: `Deployment/${Namespace}/api`, exempt: true }],
+    });
+  } finally {
+    await charts.close();
+  }
 });
