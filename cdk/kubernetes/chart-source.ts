@@ -4,8 +4,8 @@ import { gunzipSync } from 'node:zlib';
 import { IgnoreStrategy, Token } from 'aws-cdk-lib';
 import type { Construct } from 'constructs';
 import { unzipSync } from 'fflate';
+import { namesAChart } from '../../lambdas/contract/chart-source.ts';
 import { LIMITS, MIB } from '../../lambdas/contract/limits.ts';
-import { ANY_REFERENCE } from '../../lambdas/contract/secret-reference.ts';
 import { mistake } from '../mistake.ts';
 import type { IKubeProvider } from '../provider/props.ts';
 import { addAsset } from './asset.ts';
@@ -14,10 +14,12 @@ import { tarOf } from './tar.ts';
 /** The `Chart` property: as given, or the URL of an asset for a local folder or archive. */
 export function chartSource(scope: Construct, provider: IKubeProvider, chart: string, repoUrl?: string): string {
   if (!chart) throw mistake(scope, 'Set chart');
-  if (repoUrl || Token.isUnresolved(chart) || /^(https?|s3|oci):\/\//.test(chart) || ANY_REFERENCE.test(chart))
-    return chart;
+  if (repoUrl || Token.isUnresolved(chart)) return chart;
   const path = resolve(chart);
+  // A folder wins over the archived chart of the same name, such as stable/grafana.
   if (!existsSync(path)) {
+    const problem = namesAChart({ Chart: chart });
+    if (!problem) return chart;
     throw mistake(scope, `chart "${chart}" is no URL, and ${path} does not exist. A chart's name needs repoUrl`);
   }
   const archive = statSync(path).isDirectory() ? packFolder(scope, path) : unpackArchive(scope, path);

@@ -1,4 +1,5 @@
 import * as z from 'zod/mini';
+import { namesAChart } from './chart-source.ts';
 import {
   ACCESS_OTHER_NAMES,
   accessProperties,
@@ -101,7 +102,7 @@ export const helmRelease = defineContract({
   },
   rules: [
     namesACluster,
-    ({ Chart, ChartBucket }) => (Chart || ChartBucket ? undefined : 'Set Chart, or ChartBucket and ChartKey'),
+    namesAChart,
     ({ ChartBucket, ChartKey }) => (!ChartBucket === !ChartKey ? undefined : 'ChartBucket and ChartKey go together'),
   ],
   otherNames: {

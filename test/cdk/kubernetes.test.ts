@@ -263,6 +263,22 @@ describe('props', () => {
     });
   });
 
+  test('a chart is named as the resource names it', () => {
+    expect(sent(HelmRelease, { chart: 'stable/grafana' }).Chart).toBe('stable/grafana');
+    expect(sent(HelmRelease, { chart: `${Fn.importValue('a')}/web.tgz` }).Chart).toBe('<a>/web.tgz');
+    expect(sent(HelmRelease, { chart: 'web', repoUrl: Fn.importValue('a') }).Chart).toBe('web');
+    expect(() => sent(HelmRelease, { chart: './web', repoUrl: 'https://a' })).toThrow('Chart must be');
+  });
+
+  test.each([
+    [KubeManifest, { manifest: configMap() }],
+    [HelmRelease, { chart: 's3://b/k', releaseName: 'web' }],
+  ])("adopt: 'Required' and ownAdopted are sent, and ownAdopted only when given (%#)", (type, props) => {
+    const adopting = { ...props, adopt: 'Required', ownAdopted: true };
+    expect(sent(type, adopting)).toMatchObject({ Adopt: 'Required', OwnAdopted: true });
+    expect(sent(type, props)).not.toHaveProperty('OwnAdopted');
+  });
+
   test('each prop becomes its property', () => {
     const owner = {
       namespace: 'shop',

@@ -57,6 +57,8 @@ test.each([
   [template('KubeGet', 'Name: svc/web\nJsonPath: "{.spec.ports[0}"'), '8 error A: '],
   [template('KubeGet', 'Name: svc/web'), '3 error A: JsonPath is required'],
   [template('KubePatch', 'Name: ds/a\nPatch: "[{op: remove, path: /a}]"'), '8 error A: With PatchType strategic'],
+  [template('HelmRelease', 'Chart: grafana'), "3 error A: Chart must be a chart's name together with RepoUrl"],
+  [template('HelmRelease', 'Chart: ./web\nRepoUrl: https://a'), '3 error A: Chart must be'],
   [release('ValueYaml: |\n  - a'), '9 error A: ValueYaml, line 1: values must be a map'],
   [release('Values:\n  a..b: 1'), '9 error A: Values has the key "a..b"'],
   [release('ChartVersion: 1.0.0'), '8 error A: Unknown property ChartVersion: did you mean Version?'],
@@ -108,6 +110,15 @@ test.each([
   withObject('Namespace: !FindInMap [M, !Ref AWS::Region, n]', 'Mappings: {M: {eu-west-1: {n: shop}}}'),
   release('Values: {a: !Sub "{{cfn-kube:ssm-secure:/${Token}/db}}"}', output('!GetAtt A.Service0')),
   template('KubeGet', `Name: svc/a\nResponseKey: Ip\nJsonPath: '{.a[?(@.b==\\"c\\")].d}'`, output('!GetAtt A.Ip')),
+  ...[
+    'Chart: stable/grafana',
+    'Chart: !Ref Token',
+    'Chart: !Sub ${Token}/web.tgz',
+    'Chart: "{{resolve:ssm:/chart}}"',
+    'Chart: "{{cfn-kube:ssm-secure:/chart}}"',
+    'Chart: grafana\nRepoUrl: !Ref Token',
+    'Chart: grafana\nChartBucket: a\nChartKey: b',
+  ].map((properties) => template('HelmRelease', properties)),
 ])('what may well be right gives no problem (%#)', async (text) => {
   expect(await lint(text)).toEqual([]);
 });
