@@ -1,6 +1,5 @@
 // Helm overwrites whatever has a hook's name, and deletes it before or after the hook, whoever made it and whatever it holds.
-import { onStatus } from '../../kube/client/api-failure.ts';
-import { CRD, groupKind, type KubeObject, keyOf, labelOf, type ObjectRef, refOf } from '../../kube/object.ts';
+import { CRD, groupKind, type KubeObject, labelOf, type ObjectRef, refOf } from '../../kube/object.ts';
 import { Failure } from '../../runtime/errors.ts';
 import { ownershipOf, type Stays, unclaimedOwnership } from '../../state/claims.ts';
 import { Cascade } from '../../state/deletion/cascade.ts';
@@ -11,11 +10,10 @@ import { removeObjects } from '../../state/deletion/remove.ts';
 import { isKeptByHelm, releaseOf } from '../../state/helm-marks.ts';
 import { ON_DELETE_ANNOTATION } from '../../state/names.ts';
 import type { Hook } from '../release/records.ts';
-import { type Operation, Release } from '../release/release.ts';
+import type { Operation } from '../release/release.ts';
+import { HookMakers } from './hook-makers.ts';
 import { type Pair, withLive } from './live.ts';
 import { isReleases, releasesClaim } from './ownership.ts';
-
-export const HOOK_ANNOTATION = 'helm.sh/hook';
 
 type Leftover = ObjectRef & { uid?: string };
 
@@ -105,77 +103,4 @@ async function loss(
   return isDataKind(live)
     ? `${subject} holds data, and ${problem}`
     : `${subject} must stay, because ${decision.why}, but ${problem}`;
-}
-
-/** Helm marks no hook with its release, so only the records tell whose an object is. */
-class HookMakers {
-  readonly #release: Release;
-  #hooks: Promise<Hook[]> | undefined;
-
-  constructor(release: Release) {
-    this.#release = release;
-  }
-
-  async allHookObjects(): Promise<KubeObject[]> {
-    const hooks = (await this.#ownHooks()).filter(
-      ({ events, last_run }) => last_run?.phase || !events?.includes('test'),
-    );
-    return this.#release.objectsIn([...new Set(hooks.map(({ manifest }) => manifest))].join('\n---\n'));
-  }
-
-  /** Undefined when no hook made it. One that an uninstalled release left behind counts as ours. */
-  async of(live: KubeObject): Promise<'ours' | Release | undefined> {
-    if (!live.metadata.annotations?.[HOOK_ANNOTATION]) return undefined;
-    const ownRuns = await runsThatMade(this.#release, await this.#ownHooks(), live);
-    if (ownRuns.some((hook) => !endedBefore(hook, live))) return 'ours';
-    for (const other of await this.#neighbours(live)) {
-      await other.refreshHistory();
-      const runs = await runsThatMade(other, await hooksIn(other), live);
-      if (runs.some((hook) => ownRuns.length === 0 || !endedBefore(hook, live))) return other;
-    }
-    if (ownRuns.length > 0) return 'ours';
-    return live.metadata.managedFields?.some(({ manager = '' }) => /helm/i.test(manager)) ? 'ours' : undefined;
-  }
-
-  #ownHooks(): Promise<Hook[]> {
-    this.#hooks ??= hooksIn(this.#release);
-    return this.#hooks;
-  }
-
-  /** A hook may write outside its release's namespace, so all are searched if the role may. */
-  async #neighbours({ metadata: { namespace } }: KubeObject): Promise<Release[]> {
-    const { client, label } = this.#release;
-    const options = { labelSelector: 'owner=helm,status in (deployed,failed)', metadataOnly: true, cached: true };
-    const recordsIn = (namespace?: string): Promise<KubeObject[] | undefined> =>
-      client.list({ apiVersion: 'v1', kind: 'Secret', namespace }, options).catch(onStatus([403], undefined));
-    const records = (await recordsIn()) ?? (await recordsIn(namespace)) ?? [];
-    const releases = records.map(
-      ({ metadata }) => new Release(client, { name: metadata.labels?.name ?? '', namespace: metadata.namespace ?? '' }),
-    );
-    return [...new Map(releases.map((other) => [other.label, other])).values()].filter(
-      (other) => other.label !== label,
-    );
-  }
-}
-
-async function hooksIn(release: Release): Promise<Hook[]> {
-  const hooks: Hook[] = [];
-  for (const { number } of release.history) hooks.push(...((await release.record(number))?.hooks ?? []));
-  return hooks;
-}
-
-/** The hooks that have run, and made an object of this name. */
-async function runsThatMade(release: Release, hooks: Hook[], live: KubeObject): Promise<Hook[]> {
-  const runs: Hook[] = [];
-  for (const hook of hooks.filter(({ last_run }) => last_run?.phase)) {
-    const objects = await release.objectsIn(hook.manifest);
-    if (objects.some((object) => keyOf(refOf(object)) === keyOf(refOf(live)))) runs.push(hook);
-  }
-  return runs;
-}
-
-/** If so, the object has been made again since. Helm writes the year 1 for a hook that has not ended. */
-function endedBefore({ last_run }: Hook, live: KubeObject): boolean {
-  const endedAt = Date.parse(last_run?.completed_at ?? '');
-  return endedAt > 0 && endedAt < Date.parse(live.metadata.creationTimestamp ?? '');
 }
