@@ -39,6 +39,15 @@ const lazyBuiltIns: Plugin = {
   },
 };
 
+/** The SDK loads this only in a browser. */
+const withoutBowser: Plugin = {
+  name: 'without-bowser',
+  setup(build) {
+    build.onResolve({ filter: /^bowser$/ }, ({ path }) => ({ path, namespace: 'unused' }));
+    build.onLoad({ filter: /./, namespace: 'unused' }, () => ({ contents: '' }));
+  },
+};
+
 export async function buildLambdas(plugins: Plugin[] = []): Promise<void> {
   await Promise.all(FUNCTIONS.map((name) => buildFunction(name, plugins)));
 }
@@ -91,7 +100,10 @@ async function buildFunction(name: string, plugins: Plugin[]): Promise<void> {
   const written = await bundle({ ...options, entryPoints, plugins: [lazyBuiltIns, clientsApart, ...plugins] });
   // Sorted, since imports are resolved in no fixed order, and the same source must give the same files.
   const sorted = Object.fromEntries(Object.entries(clients).sort());
-  await finish(outdir, [written, await bundle({ ...options, entryPoints: sorted, plugins: [lazyBuiltIns] })]);
+  await finish(outdir, [
+    written,
+    await bundle({ ...options, entryPoints: sorted, plugins: [lazyBuiltIns, withoutBowser] }),
+  ]);
 }
 
 async function finish(outdir: string, metafiles: Metafile[]): Promise<void> {

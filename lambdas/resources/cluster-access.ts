@@ -17,6 +17,11 @@ const WAY_OUT =
   'Nothing proves that the cluster is gone, so the Delete fails. Restore access and delete again, ' +
   'or retain the resource (DeletionPolicy: Retain) and leave its objects behind: aws cloudformation delete-stack --retain-resources';
 
+type Token = { text: Promise<string>; at: number };
+
+/** A warm function reuses its token, since the API server asks STS about each one that it has not seen. */
+const ownTokens = new Map<string, Token>();
+
 interface Access {
   connection: Connection;
   /** The EKS cluster behind it, when that is known. */
@@ -109,15 +114,18 @@ async function credentialsFor(scope: Scope, { roleArn }: EksLogin): Promise<Cred
 }
 
 function tokenSource({ redactor }: Scope, { name, region }: EksLogin, credentials?: Credentials): Connection['token'] {
-  let latest: { token: Promise<string>; at: number } | undefined;
-  const sign = async (): Promise<string> => {
-    const token = await eksToken({ name, region, credentials });
-    redactor.add(token);
-    return token;
-  };
-  return (renew) => {
-    if (!latest || renew || Date.now() - latest.at > TOKEN_REUSE_MS) latest = { token: sign(), at: Date.now() };
-    return latest.token;
+  // An assumed role's credentials are new in each request, and so are its tokens.
+  const tokens = credentials ? new Map<string, Token>() : ownTokens;
+  const key = `${region} ${name}`;
+  return async (renew) => {
+    let token = tokens.get(key);
+    if (!token || renew || Date.now() - token.at > TOKEN_REUSE_MS) {
+      token = { text: eksToken({ name, region, credentials }), at: Date.now() };
+      tokens.set(key, token);
+    }
+    const text = await token.text;
+    redactor.add(text);
+    return text;
   };
 }
 

@@ -8,7 +8,7 @@ import type { HelmCall } from '../command.ts';
 import type { TargetedPatch } from '../post-render/patches.ts';
 import { composeValues, type GivenValues, readValues } from '../values/compose.ts';
 import { hideSensitiveValues, valuesText } from '../values/handover.ts';
-import { settleIntegers } from '../values/integers.ts';
+import { integerFlags } from '../values/integers.ts';
 
 /** What is read from the properties and from their URLs. It needs no cluster. */
 export interface Sources {
@@ -43,7 +43,7 @@ export function contentOf({ redactor }: Scope, sources: Sources, floats?: Readon
   const flags = [
     '--skip-crds',
     ...(properties.SkipSchemaValidation ? ['--skip-schema-validation'] : []),
-    ...settleIntegers(values, settings, chart, redactor, floats),
+    ...integerFlags(values, settings, chart, redactor, floats),
   ];
   return { ...sources, values, call: { chart: archive, values: valuesText(values), flags } };
 }

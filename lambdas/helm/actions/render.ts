@@ -1,15 +1,15 @@
 // What a chart would put into the cluster. It writes nothing.
 
 import { stringifyJson } from '../../contract/json.ts';
-import { kubeconfigOf } from '../../kube/client/connection.ts';
 import { textAt } from '../../kube/fields.ts';
 import type { KubeObject } from '../../kube/object.ts';
-import { type HelmCall, type HelmResult, runHelm } from '../command.ts';
-import { HOOK_ANNOTATION } from '../objects/hook-objects.ts';
+import type { HelmCall, HelmResult } from '../command.ts';
+import { HOOK_ANNOTATION } from '../objects/hook-makers.ts';
 import type { Hook, ReleaseRecord } from '../release/records.ts';
 import type { Operation } from '../release/release.ts';
 import { hasWorked } from '../release/state.ts';
 import { withoutValues } from '../values/handover.ts';
+import { callHelm } from './call-helm.ts';
 import type { Content } from './content.ts';
 import { failureOf } from './failure.ts';
 
@@ -21,10 +21,8 @@ export interface Rendered {
 export async function render(operation: Operation, content: Content): Promise<Rendered> {
   const { call, values } = content;
   const { step, release } = operation;
-  const helm = async (verb: HelmCall['verb'], flags: string[]): Promise<HelmResult> => {
-    const kubeconfig = await kubeconfigOf(release.client.connection);
-    return runHelm(step, { ...call, verb, release, kubeconfig, flags: [...call.flags, ...flags] });
-  };
+  const helm = (verb: HelmCall['verb'], flags: string[]): Promise<HelmResult> =>
+    callHelm(operation, { ...call, verb, flags: [...call.flags, ...flags] });
   const isUpgrade = release.history.some(hasWorked) && release.history[0]?.status !== 'uninstalled';
   const dryRun = ['--dry-run=server', '--take-ownership', '--disable-openapi-validation', '--output=json'];
   let result = await (isUpgrade ? helm('upgrade', [...dryRun, '--reset-values']) : helm('install', dryRun));

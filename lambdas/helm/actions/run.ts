@@ -1,17 +1,17 @@
 // One run of Helm under a lease, and what its ending means.
 
 import type { JsonObject } from '../../contract/json.ts';
-import { kubeconfigOf } from '../../kube/client/connection.ts';
 import { labelOf, refOf } from '../../kube/object.ts';
 import { formatDuration } from '../../runtime/clock.ts';
 import { Failure } from '../../runtime/errors.ts';
 import type { Lease } from '../../state/ledger.ts';
-import { type HelmCall, type HelmResult, runHelm } from '../command.ts';
+import type { HelmCall, HelmResult } from '../command.ts';
 import { withLive } from '../objects/live.ts';
 import { handOverDefaultStrategies, STALE_STRATEGY } from '../objects/strategy.ts';
 import type { ReleaseRecord } from '../release/records.ts';
 import type { Operation } from '../release/release.ts';
 import { withoutValues } from '../values/handover.ts';
+import { callHelm } from './call-helm.ts';
 import type { Content } from './content.ts';
 import { failureOf } from './failure.ts';
 import { type UnfinishedHook, unfinishedHook } from './hooks.ts';
@@ -52,9 +52,8 @@ export async function run(
   const startedAt = Date.now();
   const timeoutS = Math.max(0, Math.ceil(step.clock.remainingMs / 1000)) + SPARE_TIMEOUT_S;
   const flags = [...call.flags, `--timeout=${timeoutS}s`, ...(call.waits ? ['--wait'] : [])];
-  const kubeconfig = await kubeconfigOf(release.client.connection);
   const monitor = mayHaveHooks ? new Monitor(operation, lease, call) : undefined;
-  const running = runHelm(step, { ...call, verb: lease.verb, release, flags, kubeconfig, signal: monitor?.signal });
+  const running = callHelm(operation, { ...call, verb: lease.verb, flags, signal: monitor?.signal });
   const result = await reportingWaits(operation, lease, running).finally(() => monitor?.end());
   if (result.ending === 'succeeded') return 'succeeded';
   if (/exists and cannot be imported/.test(result.error)) return 'obstructed';

@@ -6,7 +6,7 @@ import { isJsonObject, type JsonObject } from '../../contract/json.ts';
 import { MIB } from '../../contract/limits.ts';
 import { type KubeClient, PARALLEL_CALLS } from '../../kube/client/client.ts';
 import { textAt } from '../../kube/fields.ts';
-import type { KubeObject, ObjectRef } from '../../kube/object.ts';
+import type { Collection, KubeObject, ObjectRef, ReadOptions } from '../../kube/object.ts';
 import { readYaml } from '../../kube/parsing/yaml/read.ts';
 import { Failure, orElse } from '../../runtime/errors.ts';
 import type { Place } from '../../state/helm-marks.ts';
@@ -36,13 +36,19 @@ export function recordRef({ name, namespace }: Place, revision: number): ObjectR
   return { apiVersion: 'v1', kind: 'Secret', namespace, name: `sh.helm.release.v1.${name}.v${revision}` };
 }
 
+export function secretsBeside({ namespace }: Place): Collection {
+  return { apiVersion: 'v1', kind: 'Secret', namespace };
+}
+
 /** Newest first. */
 export async function readHistory(client: KubeClient, place: Place): Promise<Revision[]> {
-  const collection = { apiVersion: 'v1', kind: 'Secret', namespace: place.namespace };
+  const collection = secretsBeside(place);
   const cached = await client.isCrowded(collection);
   const labelSelector = `owner=helm,name=${place.name}`;
   const listed = await client.list(collection, { labelSelector, metadataOnly: true, cached });
-  return (cached ? await readAfresh(client, place, listed) : listed)
+  const known = listed.map(({ metadata }) => Number(metadata.labels?.version) || 1);
+  // A cached list may be a moment behind.
+  return (cached ? await readRecordSecrets(client, place, known, { metadataOnly: true }) : listed)
     .map(({ metadata: { labels = {}, uid = '' } }) => ({
       number: Number(labels.version),
       status: labels.status ?? 'unknown',
@@ -52,17 +58,18 @@ export async function readHistory(client: KubeClient, place: Place): Promise<Rev
     .sort((a, b) => b.number - a.number);
 }
 
-/** A cached list may be a moment behind, so each record is read again by its name, and so are any that follow it. */
-async function readAfresh(client: KubeClient, place: Place, listed: KubeObject[]): Promise<KubeObject[]> {
-  const read = (revision: number): Promise<KubeObject | undefined> =>
-    client.get(recordRef(place, revision), { metadataOnly: true });
-  const known = new Set([1, ...listed.map(({ metadata }) => Number(metadata.labels?.version) || 1)]);
-  const records = await pMap(known, read, { concurrency: PARALLEL_CALLS });
-  for (let revision = Math.max(...known) + 1; ; revision++) {
-    const next = await read(revision);
-    if (!next) return records.filter((record) => record !== undefined);
-    records.push(next);
-  }
+/** Reads by name the records of the first revision, of the `known` ones, and of any that follow those. */
+export async function readRecordSecrets(
+  client: KubeClient,
+  place: Place,
+  known: number[],
+  options?: ReadOptions,
+): Promise<KubeObject[]> {
+  const read = (revision: number): Promise<KubeObject | undefined> => client.get(recordRef(place, revision), options);
+  let next = Math.max(1, ...known) + 1;
+  const records = await pMap(new Set([1, ...known, next]), read, { concurrency: PARALLEL_CALLS });
+  while (records.at(-1)) records.push(await read(++next));
+  return records.filter((record) => record !== undefined);
 }
 
 export async function readRecord(

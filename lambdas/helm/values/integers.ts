@@ -21,7 +21,7 @@ const WANTS_FLOAT =
 const SECRET_KEY = /(password|passwd|passphrase|secret|token|key|pin)$/i;
 
 /** The flags that keep integers whole. A large one that may not be on a command line becomes its digits, in `values`. */
-export function settleIntegers(
+export function integerFlags(
   values: JsonObject,
   settings: GivenValues['settings'],
   chart: Chart,

@@ -50,7 +50,7 @@ interface Page {
 /** The verbs of the Kubernetes API. A refusal is an ApiFailure that starts with `Kind/namespace/name`. */
 export class KubeClient extends Transport implements ClusterReader {
   readonly discovery: Discovery = new Discovery(this);
-  readonly #crowded = new Map<string, Promise<boolean>>();
+  readonly #sizes = new Map<string, Promise<number>>();
 
   /** Undefined on 404. */
   getJson(path: string): Promise<Json | undefined> {
@@ -87,13 +87,18 @@ export class KubeClient extends Transport implements ClusterReader {
     return { items, size: items.length + (metadata.continue ? (metadata.remainingItemCount ?? Infinity) : 0) };
   }
 
-  /** To answer a selector, the server reads every body in the collection from etcd, unless the list is `cached`. */
-  isCrowded(collection: Collection): Promise<boolean> {
+  /** How many objects the collection had when this client first asked. */
+  sizeOf(collection: Collection): Promise<number> {
     const key = keyOf({ ...collection, name: '' });
-    const answer = this.#crowded.get(key) ?? this.sample(collection).then(({ size }) => size > CROWDED_ABOVE);
-    this.#crowded.set(key, answer);
-    answer.catch(() => this.#crowded.delete(key));
+    const answer = this.#sizes.get(key) ?? this.sample(collection).then(({ size }) => size);
+    this.#sizes.set(key, answer);
+    answer.catch(() => this.#sizes.delete(key));
     return answer;
+  }
+
+  /** To answer a selector, the server reads every body in the collection from etcd, unless the list is `cached`. */
+  async isCrowded(collection: Collection): Promise<boolean> {
+    return (await this.sizeOf(collection)) > CROWDED_ABOVE;
   }
 
   async crdOf(ref: TypeRef): Promise<KubeObject | undefined> {

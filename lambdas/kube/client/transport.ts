@@ -5,7 +5,7 @@ import { type Json, parseJson, stringifyJson } from '../../contract/json.ts';
 import { createAgent } from '../../runtime/agent.ts';
 import { digest } from '../../runtime/digest.ts';
 import { Failure, messageOf, TransientFailure } from '../../runtime/errors.ts';
-import { type HttpResponse, NeverConnected, send } from '../../runtime/http.ts';
+import { type HttpRequest, type HttpResponse, NeverConnected, send } from '../../runtime/http.ts';
 import type { Scope } from '../../runtime/resource.ts';
 import { ApiTrouble, failureOf, hasStatus, isAccessDenied } from './api-failure.ts';
 import type { Connection } from './connection.ts';
@@ -64,6 +64,19 @@ export class Transport {
     }
   }
 
+  /** Where a call for this path goes, and the headers that say who we are. */
+  async targetOf(path: string): Promise<Pick<HttpRequest, 'url' | 'path' | 'headers' | 'agent'>> {
+    const { server, impersonate } = this.connection;
+    const url = new URL(server);
+    const token = await this.connection.token();
+    this.#agent ??= agentFor(url, this.connection);
+    const headers = {
+      ...(token && { authorization: `Bearer ${token}` }),
+      ...(impersonate && { 'impersonate-user': impersonate.user, 'impersonate-group': impersonate.groups }),
+    };
+    return { url, path: url.pathname.replace(/\/$/, '') + path, headers, agent: await this.#agent };
+  }
+
   /** A client certificate is bound to its connections, so those end with the request. */
   async close(): Promise<void> {
     if (this.connection.tls.key) (await this.#agent?.catch(() => undefined))?.destroy();
@@ -81,28 +94,22 @@ export class Transport {
   }
 
   async #send(call: Call): Promise<HttpResponse> {
-    const { server, impersonate } = this.connection;
-    const url = new URL(server);
     const query = Object.entries(call.query ?? {}).flatMap(([key, value]) =>
       value === undefined ? [] : `${key}=${encodeURIComponent(value)}`,
     );
-    const token = await this.connection.token();
-    this.#agent ??= agentFor(url, this.connection);
+    const target = await this.targetOf(call.path + (query.length > 0 ? `?${query.join('&')}` : ''));
     return send({
-      url,
-      path: url.pathname.replace(/\/$/, '') + call.path + (query.length > 0 ? `?${query.join('&')}` : ''),
+      ...target,
       method: call.method,
       headers: {
         accept: call.accept ?? 'application/json',
         'user-agent': 'cfn-kube',
         ...(call.body !== undefined && { 'content-type': call.contentType ?? 'application/json' }),
-        ...(token && { authorization: `Bearer ${token}` }),
-        ...(impersonate && { 'impersonate-user': impersonate.user, 'impersonate-group': impersonate.groups }),
+        ...target.headers,
       },
       body: call.body === undefined ? undefined : stringifyBody(call.body),
-      agent: await this.#agent,
       timeoutMs: this.scope.clock.budget(call.optional ? 10_000 : CALL_TIMEOUT_MS),
-      peer: `the Kubernetes API at ${url.host}`,
+      peer: `the Kubernetes API at ${target.url.host}`,
       remedy:
         "Check the route from the function's subnets, and that the cluster's security group admits it on port 443",
     });

@@ -4,7 +4,7 @@ import * as fc from 'fast-check';
 import { readArchive } from '../../../lambdas/helm/chart/archive.ts';
 import { composeValues, readValues } from '../../../lambdas/helm/values/compose.ts';
 import { valuesText, withoutValues } from '../../../lambdas/helm/values/handover.ts';
-import { settleIntegers } from '../../../lambdas/helm/values/integers.ts';
+import { integerFlags } from '../../../lambdas/helm/values/integers.ts';
 import { formatPath, parsePath } from '../../../lambdas/helm/values/path.ts';
 import { typedValue } from '../../../lambdas/helm/values/types.ts';
 import { WorkFolder } from '../../../lambdas/helm/work-folder.ts';
@@ -16,7 +16,7 @@ import { packChart, scopeFor, serveRepository } from './support/charts.ts';
 const chartOf = (files, metadata) => readArchive(packChart(files, metadata), 'the chart').chart;
 const compose = async (properties, chart = chartOf()) => composeValues(await readValues(scopeFor(), properties), chart);
 
-function render(template, values, flags = settleIntegers(values, [], chartOf(), new Redactor())) {
+function render(template, values, flags = integerFlags(values, [], chartOf(), new Redactor())) {
   const folder = new WorkFolder();
   try {
     const chart = folder.write('chart.tgz', packChart({ 'templates/out.yaml': `out: {{ ${template} | b64enc }}` }));
@@ -194,7 +194,7 @@ describe('handing values to Helm', () => {
     const redactor = new Redactor();
     redactor.add('87654321');
     const values = { code: 87654321, password: 12345678, tokenTtl: 2592000, small: 3 };
-    expect(settleIntegers(values, [], chartOf(), redactor)).toEqual(['--set=tokenTtl=2592000']);
+    expect(integerFlags(values, [], chartOf(), redactor)).toEqual(['--set=tokenTtl=2592000']);
     expect(values).toMatchObject({ code: '87654321', password: '12345678', small: 3 });
   });
 
@@ -202,7 +202,7 @@ describe('handing values to Helm', () => {
     const chart = chartOf({ 'values.yaml': 'replicas: 1' });
     const given = await readValues(scopeFor(), { Values: { n: '3', replicas: '2' } });
     const values = composeValues(given, chart);
-    const flags = settleIntegers(values, given.settings, chart, new Redactor());
+    const flags = integerFlags(values, given.settings, chart, new Redactor());
     expect(render('printf "%d %T" .Values.n .Values.replicas', values, flags)).toBe('3 float64');
   });
 
