@@ -88,7 +88,7 @@ async function withoutForeign(operation: Operation, objects: KubeObject[], revis
   if (foreign.length === 0) return objects;
 
   const givenBack = entriesOf(adopted.map(({ written }) => written));
-  await removeObjects(release.client, givenBack, removerOf(operation, { hasFailed: false, isUndo: true }));
+  await removeObjects(release.client, givenBack, removerOf(operation, { hasFailed: false, isUndo: () => true }));
   const revisions = release.history.filter((one) => one.number === revision || release.liveRevisions().includes(one));
   await release.forgetObjects(revisions, foreign);
   return without(objects, foreign);

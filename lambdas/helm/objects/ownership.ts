@@ -24,8 +24,13 @@ export interface Leaving {
   hasFailed: boolean;
   /** The release stays. */
   pruned?: boolean;
-  /** The release goes back to an earlier revision, so what it only adopted or took back returns to how it was found. */
-  isUndo?: boolean;
+  /** Whether what the release only adopted or took back returns to how it was found. Called only where that matters. */
+  isUndo?(): boolean;
+}
+
+/** Whether this Update may be a rollback. A template that was reverted by hand is a deployment like any other. */
+export function mayBeRollback({ inventory }: Operation): boolean {
+  return inventory.undoesLastRequest && inventory.direction() !== 'forward';
 }
 
 export function entriesOf(objects: KubeObject[]): ReleaseEntry[] {
@@ -81,7 +86,7 @@ function byClaims(operation: Operation, written: KubeObject, live: KubeObject, l
     claimant,
     policy: policyOf(live, step.properties.OnDelete),
     ownsAdopted: step.properties.OwnAdopted,
-    hasFailed: leaving.hasFailed || (leaving.isUndo === true && ownershipOf(live) !== undefined),
+    hasFailed: leaving.hasFailed || (ownershipOf(live) !== undefined && leaving.isUndo?.() === true),
     direction: () => inventory.direction(),
     pruned: leaving.pruned,
   });

@@ -10,7 +10,7 @@ import { unguard } from './guard.ts';
 import { without } from './live.ts';
 import { entriesOf, removerOf } from './ownership.ts';
 
-export async function prune(operation: Operation, current: KubeObject[], isUndo: boolean): Promise<void> {
+export async function prune(operation: Operation, current: KubeObject[], isUndo: () => boolean): Promise<void> {
   const { release, inventory } = operation;
   const older = release.history.slice(1);
   // A revision that Helm completed may still have failed our wait, and so never have been pruned.

@@ -2,6 +2,7 @@
 
 import { readinessInput } from '../../helm/actions/monitor.ts';
 import { render } from '../../helm/actions/render.ts';
+import { mayBeRollback } from '../../helm/objects/ownership.ts';
 import { prune } from '../../helm/objects/prune.ts';
 import { planTakeovers } from '../../helm/objects/takeover.ts';
 import { endLeaseIfAbandoned } from '../../helm/release/lease.ts';
@@ -38,7 +39,7 @@ export async function applyRelease(step: ReleaseStep): Promise<Applied> {
 }
 
 function workOf(deploy: Deploy): Work {
-  const { id, release, inventory } = deploy;
+  const { id, release } = deploy;
   const { name, namespace } = release;
   let objects: KubeObject[] = [];
   let revision: number | undefined;
@@ -57,7 +58,7 @@ function workOf(deploy: Deploy): Work {
       objects = await release.objectsIn(record.manifest);
       return awaitRelease(deploy, generation, record, objects);
     },
-    prune: async () => (isOurs(deploy) ? prune(deploy, objects, inventory.undoesLastRequest) : undefined),
+    prune: async () => (isOurs(deploy) ? prune(deploy, objects, () => mayBeRollback(deploy)) : undefined),
     undo: (wanted) => undoIfUnwanted(deploy, wanted),
   };
 }

@@ -2,7 +2,7 @@
 import type { HelmReleaseProperties } from '../../contract/helm-release.ts';
 import type { ObjectChange } from '../../contract/plan.ts';
 import { leftoverHookObjects } from '../../helm/objects/hook-objects.ts';
-import { entriesOf, type ReleaseEntry, removerOf } from '../../helm/objects/ownership.ts';
+import { entriesOf, mayBeRollback, type ReleaseEntry, removerOf } from '../../helm/objects/ownership.ts';
 import { isOnlyForReleases, namespaceRef, readNamespace } from '../../helm/release/namespace.ts';
 import { recordRef } from '../../helm/release/records.ts';
 import type { Operation } from '../../helm/release/release.ts';
@@ -15,8 +15,9 @@ import { ledgerRef } from '../../state/names.ts';
 import type { Context } from '../lifecycle/inventoried.ts';
 import { decideForRelease, operationOn } from './remove.ts';
 
-export function objectRemovals(operation: Operation, objects: KubeObject[], isUndo = false): Promise<ObjectChange[]> {
-  return planRemoval(operation.release.client, entriesOf(objects), removerOf(operation, { hasFailed: false, isUndo }));
+export function objectRemovals(operation: Operation, objects: KubeObject[]): Promise<ObjectChange[]> {
+  const remover = removerOf(operation, { hasFailed: false, isUndo: () => mayBeRollback(operation) });
+  return planRemoval(operation.release.client, entriesOf(objects), remover);
 }
 
 export async function releaseRemoval(

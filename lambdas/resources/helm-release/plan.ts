@@ -104,7 +104,7 @@ async function planDiff(deploy: Deploy): Promise<Plan> {
       ...(latest && !release.ownership ? [{ ...aboutRelease(release, 'change', 'adopted'), adopted: true }] : []),
       ...(await changesOf(deploy, crds, { isOutsideRelease: true })),
       ...(await changesOf(deploy, objects, options)),
-      ...(await objectRemovals(deploy, without(before, objects), deploy.inventory.undoesLastRequest)),
+      ...(await objectRemovals(deploy, without(before, objects))),
     ],
     holds: objects.map(refOf).map(labelOf),
     attributes: Object.fromEntries(Object.entries(attributes).filter(([, value]) => !isUnknown(value))),

@@ -100,7 +100,7 @@ async function giveBack(operation: Operation, isOwed: () => boolean): Promise<bo
       : await withLease(operation, request, (lease) => rollBack(operation, lease, revision.number));
     if (result !== 'succeeded') return false;
     const objects = await release.objectsOf(release.history.slice(0, 1));
-    await prune(operation, objects, true);
+    await prune(operation, objects, () => true);
     await replaceStuckPods(release.client, objects.map(refOf));
   } catch (error) {
     if (!(error instanceof Failure) || error instanceof TransientFailure) throw error;

@@ -81,6 +81,19 @@ test.concurrent.each(EACH_TYPE)('a %s gives back what its Update adopted', async
 });
 
 test.concurrent.each(EACH_TYPE)(
+  'a %s that is reverted by hand only lets go of that',
+  async (_name, { type, holding }) => {
+    const stack = await newStack();
+    const resource = stack.add(type);
+    await succeeds(resource.create(holding(stack, [])));
+    await stack.byHand(THEIRS);
+    await succeeds(resource.update({ ...holding(stack, [OURS]), Adopt: true }));
+    await succeeds(resource.rollback());
+    expect((await stack.read('x')).data.by).toBe('stack');
+  },
+);
+
+test.concurrent.each(EACH_TYPE)(
   'a %s refuses an object that someone made again, and neither its rollback nor its Delete touches that',
   async (_name, { type, holding }) => {
     const stack = await newStack();
