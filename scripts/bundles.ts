@@ -1,6 +1,6 @@
 import { mkdir, readdir, rename, rm, writeFile } from 'node:fs/promises';
 import { isBuiltin } from 'node:module';
-import { basename, dirname, join, resolve } from 'node:path';
+import { basename, dirname, join, relative, resolve } from 'node:path';
 import { type BuildOptions, build, type Metafile, type Plugin } from 'esbuild';
 import { writeBundleNotices } from './notices.ts';
 
@@ -47,6 +47,31 @@ const withoutBowser: Plugin = {
     build.onLoad({ filter: /./, namespace: 'unused' }, () => ({ contents: '' }));
   },
 };
+
+/** The SDK's table of partitions. Its package's index would bring half of the SDK's core along. */
+const partitionAlone: Plugin = {
+  name: 'partition-alone',
+  setup(build) {
+    const path = join(ROOT, 'node_modules/@aws-sdk/core/dist-es/submodules/client/util-endpoints/lib/aws/partition.js');
+    build.onResolve({ filter: /^@aws-sdk\/util-endpoints$/ }, () => ({ path }));
+  },
+};
+
+/** A chunk is what one set of entry points shares. If each lazy module imports the handler, all that starts is in one. */
+function oneStartChunk(handler: string): Plugin {
+  return {
+    name: 'one-start-chunk',
+    setup(build) {
+      build.onResolve({ filter: /^\..*\.ts$/ }, ({ path, resolveDir, kind }) =>
+        kind === 'dynamic-import' ? { path: relative(ROOT, resolve(resolveDir, path)), namespace: 'lazy' } : null,
+      );
+      build.onLoad({ filter: /./, namespace: 'lazy' }, ({ path }) => ({
+        contents: `import './${handler}'; export * from './${path}';`,
+        resolveDir: ROOT,
+      }));
+    },
+  };
+}
 
 export async function buildLambdas(plugins: Plugin[] = []): Promise<void> {
   await Promise.all(FUNCTIONS.map((name) => buildFunction(name, plugins)));
@@ -97,7 +122,8 @@ async function buildFunction(name: string, plugins: Plugin[]): Promise<void> {
     },
   };
   const entryPoints = { index: `lambdas/handlers/${name}.ts` };
-  const written = await bundle({ ...options, entryPoints, plugins: [lazyBuiltIns, clientsApart, ...plugins] });
+  const forStart = [lazyBuiltIns, partitionAlone, clientsApart, oneStartChunk(entryPoints.index)];
+  const written = await bundle({ ...options, entryPoints, plugins: [...forStart, ...plugins] });
   // Sorted, since imports are resolved in no fixed order, and the same source must give the same files.
   const sorted = Object.fromEntries(Object.entries(clients).sort());
   await finish(outdir, [

@@ -61,7 +61,7 @@ export interface InventoryRecord extends ResourceId, Fence {
   leaves?: string;
   /** Its properties are the old properties of the request before it: it is a rollback, or a template that was reverted. */
   undoes?: boolean;
-  /** Its properties last succeeded, and another request has come between: it is a rollback for certain. */
+  /** It is a rollback for certain: CloudFormation said so, or its properties last succeeded and another request came between. */
   returns?: boolean;
   /** The token of the request before it. */
   previous?: string;

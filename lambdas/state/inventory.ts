@@ -27,6 +27,7 @@ export class Inventory {
   readonly #tombstones: TombstoneStore;
   #record: InventoryRecord | undefined;
   #tombstone: Tombstone | undefined;
+  #wasToldOfRollback = false;
 
   private constructor(step: Step, client: KubeClient, namespace: string) {
     const id = resourceIdOf(step.request);
@@ -79,6 +80,7 @@ export class Inventory {
     if (RequestType === 'Create') return 'forward';
     if (this.#returnsToLastSuccess) return 'rollback';
     const { direction } = this.#step.stack();
+    this.#wasToldOfRollback = direction === 'rollback';
     return direction === 'unknown' && RequestType === 'Update' && !this.undoesLastRequest ? 'forward' : direction;
   }
 
@@ -162,6 +164,8 @@ export class Inventory {
       const success = { objects, committed: true, committedBy: record.request };
       Object.assign(generation, success, { data: { ...generation.data, ...data, inputs } });
       record.settled = true;
+      // A second copy of this request may come when the stack has moved on.
+      if (this.#wasToldOfRollback) record.returns = true;
     });
     await Promise.all([writing, this.#readTombstone()]);
     if (this.isSuperseded) throw new Superseded();

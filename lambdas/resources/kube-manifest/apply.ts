@@ -17,7 +17,7 @@ import { checkManifest } from './checks.ts';
 import { type Desired, refOnly } from './desired.ts';
 import { foreignInRollback, giveBack, NOT_OURS } from './foreign.ts';
 import { MANIFEST_REMOVAL, prune, removeStrays } from './remove.ts';
-import { rollOut } from './rollout.ts';
+import { rollOut, startDryRuns } from './rollout.ts';
 import { SelfDeletingJobs } from './self-deleting-jobs.ts';
 import { readSource } from './source.ts';
 import { type ManifestStep, type Survey, survey } from './survey.ts';
@@ -72,6 +72,7 @@ class ManifestWork implements Work {
       const current = live.get(keyOf(object));
       if (!current?.metadata.deletionTimestamp) claims.ownershipAfter(object, current);
     }
+    if (!step.checkpoint.rollout) startDryRuns({ writer: this.#writer, live }, this.#ours);
   }
 
   async apply(generation: Generation): Promise<Applied> {

@@ -3,7 +3,7 @@
 import { MIB } from '../../contract/limits.ts';
 import { inApplyOrder } from '../../kube/apply/stages.ts';
 import { hasStatus } from '../../kube/client/api-failure.ts';
-import type { KubeClient } from '../../kube/client/client.ts';
+import { type KubeClient, PARALLEL_CALLS } from '../../kube/client/client.ts';
 import { CRD, groupKind, type KubeObject, keyOf, labelOf } from '../../kube/object.ts';
 import { awaitObjects } from '../../kube/wait/await-objects.ts';
 import type { Checkpoint } from '../../runtime/checkpoint.ts';
@@ -52,6 +52,13 @@ export async function rollOut(rollout: Rollout, desired: Desired[]): Promise<voi
     offset += stage.length;
     await awaitCrds(rollout, stage, desired);
   }
+}
+
+/** A dry run writes nothing, so the first few need not wait for the inventory to be written. */
+export function startDryRuns({ writer, live }: Pick<Rollout, 'writer' | 'live'>, desired: Desired[]): void {
+  const [stage = []] = inApplyOrder(desired);
+  const first = stage.slice(0, PARALLEL_CALLS);
+  for (const object of first.slice(0, concurrencyFor(first))) if (!live.has(keyOf(object))) writer.startDryRun(object);
 }
 
 /** The position lives in the checkpoint. A download that has changed since the last step starts over. */

@@ -50,6 +50,7 @@ export class ObjectWriter {
   readonly #inventory: Inventory;
   readonly #properties: KubeManifestProperties;
   readonly #claims: ManifestClaims;
+  readonly #started = new Map<Desired, Promise<DryRun>>();
 
   constructor({ step, client, inventory, claims }: Survey, Recreate = step.properties.Recreate) {
     this.#client = client;
@@ -58,8 +59,21 @@ export class ObjectWriter {
     this.#claims = claims;
   }
 
+  /** Starts the dry run for an object that is not there, which `dryRun` then only waits for. */
+  startDryRun(desired: Desired): void {
+    const running = this.#dryRun(desired, undefined);
+    running.catch(() => undefined);
+    this.#started.set(desired, running);
+  }
+
   /** A dry run. It fails where the real write would. */
-  async dryRun(desired: Desired, live: KubeObject | undefined): Promise<DryRun> {
+  dryRun(desired: Desired, live: KubeObject | undefined): Promise<DryRun> {
+    const started = live ? undefined : this.#started.get(desired);
+    this.#started.delete(desired);
+    return started ?? this.#dryRun(desired, live);
+  }
+
+  async #dryRun(desired: Desired, live: KubeObject | undefined): Promise<DryRun> {
     try {
       const result = await this.#apply(desired, live, this.#claims.ownershipAfter(desired, live), true);
       if (!live) return { action: 'created', result };

@@ -23,6 +23,7 @@ async function newStack() {
     stackId,
     add: (type) => h.resource(type, { stackId }),
     rollBack: () => h.aws.stacks.set(rootId, { status: 'UPDATE_ROLLBACK_IN_PROGRESS' }),
+    goOn: () => h.aws.stacks.set(rootId, { status: 'UPDATE_IN_PROGRESS' }),
     byHand: (object) => h.kubectl(['apply', '-n', Namespace, '-f', '-'], JSON.stringify(object)),
     container: async () => (await h.get(at('deployments', 'web', '/apis/apps/v1'))).spec.template.spec.containers[0],
     /** All that its owner would notice. */
@@ -78,6 +79,20 @@ test.concurrent.each(EACH_TYPE)('a %s gives back what its Update adopted', async
   expect([await stack.read('x'), await stack.read('y')]).toEqual(before);
   await succeeds(resource.delete());
   expect(await stack.contents()).toEqual(['configmap/x', 'configmap/y']);
+});
+
+test.concurrent('a late copy of a rollback does not adopt again what the rollback gave back', async () => {
+  const stack = await newStack();
+  const resource = stack.add();
+  const holding = (v) => ({ Namespace: stack.Namespace, Manifest: configMap('x', { v }), Adopt: true });
+  await succeeds(resource.create(holding('1')));
+  await stack.remake(THEIRS);
+  await succeeds(resource.update(holding('2')));
+  stack.rollBack();
+  await succeeds(resource.rollback());
+  stack.goOn();
+  await succeeds(h.send(resource.lastEvent));
+  expect((await stack.read('x')).data).toEqual(THEIRS.data);
 });
 
 test.concurrent.each(EACH_TYPE)(
