@@ -16,10 +16,11 @@ type AnyStep = Step<Record<string, unknown>>;
 export type Worker = (input: StepInput, context: InvocationContext) => Promise<StepResult | PlanResult | StatusResult>;
 
 /** Runs one step of a request. It returns in every case, and all text that it returns is redacted. */
-export function createWorker(resources: ResourceType[]): Worker {
+export function createWorker(resources: ResourceType[], loadOthers?: () => Promise<ResourceType[]>): Worker {
   return async (input, context) => {
     const type = input.request.ResourceType;
-    const resource = resources.find(({ contract }) => contract.types.some((name) => name === type));
+    const serves = ({ contract }: ResourceType): boolean => contract.types.some((name) => name === type);
+    const resource = resources.find(serves) ?? (await loadOthers?.())?.find(serves);
     if (!resource) return { status: 'failed', reason: `This function does not serve ${type}` };
     const { step, problems } = prepare(resource, input, context);
     try {

@@ -4,7 +4,7 @@ import { serveChart } from '../support/small-chart.ts';
 import { beside, checked, configMaps, type Figure, median } from './measure.ts';
 import { installPeer } from './peer.ts';
 
-const ROUNDS = 7;
+const ROUNDS = 15;
 
 type Side = (namespace: string) => Promise<number>;
 

@@ -40,15 +40,22 @@ export function secretsBeside({ namespace }: Place): Collection {
   return { apiVersion: 'v1', kind: 'Secret', namespace };
 }
 
-/** Newest first. */
-export async function readHistory(client: KubeClient, place: Place): Promise<Revision[]> {
+/** Newest first. `seen` is what an earlier call gave. */
+export async function readHistory(client: KubeClient, place: Place, seen?: Revision[]): Promise<Revision[]> {
   const collection = secretsBeside(place);
   const cached = await client.isCrowded(collection);
-  const labelSelector = `owner=helm,name=${place.name}`;
-  const listed = await client.list(collection, { labelSelector, metadataOnly: true, cached });
-  const known = listed.map(({ metadata }) => Number(metadata.labels?.version) || 1);
-  // A cached list may be a moment behind.
-  return (cached ? await readRecordSecrets(client, place, known, { metadataOnly: true }) : listed)
+  const search = async (): Promise<Revision[]> =>
+    revisionsOf(
+      await client.list(collection, { labelSelector: `owner=helm,name=${place.name}`, metadataOnly: true, cached }),
+    );
+  if (!cached) return search();
+  // A cached list may be a moment behind, so it only says where to look.
+  const known = (seen ?? (await search())).map(({ number }) => number || 1);
+  return revisionsOf(await readRecordSecrets(client, place, known, { metadataOnly: true }));
+}
+
+function revisionsOf(records: KubeObject[]): Revision[] {
+  return records
     .map(({ metadata: { labels = {}, uid = '' } }) => ({
       number: Number(labels.version),
       status: labels.status ?? 'unknown',

@@ -34,6 +34,7 @@ export class Release implements Place {
   history: Revision[] = [];
   readonly #store: RecordStore<LedgerRecord>;
   #record: LedgerRecord | undefined;
+  #wasRead = false;
   readonly #objects = new Map<string, Promise<KubeObject[]>>();
 
   constructor(client: KubeClient, { name, namespace }: Place, standsInFor?: Release['standsInFor']) {
@@ -80,7 +81,8 @@ export class Release implements Place {
   }
 
   async refreshHistory(): Promise<void> {
-    this.history = await readHistory(this.client, this);
+    this.history = await readHistory(this.client, this, this.#wasRead ? this.history : undefined);
+    this.#wasRead = true;
   }
 
   record(revision: number): Promise<ReleaseRecord | undefined> {

@@ -22,6 +22,15 @@ const API_VERSION = /^([a-z0-9]([-a-z0-9.]*[a-z0-9])?\/)?[a-z0-9]([-a-z0-9]*[a-z
 /** These are served by every cluster and never change their paths, so one look serves a warm function. */
 const STABLE = new Set(['v1', 'apps/v1', 'batch/v1', 'rbac.authorization.k8s.io/v1', 'apiextensions.k8s.io/v1']);
 const stableTypes = new Map<string, ApiType[]>();
+/** Every request begins by reading our own records, and need not ask where these kinds are. */
+const RECORD_TYPES: ApiType[] = ['ConfigMap', 'Secret', 'Event'].map((kind) => ({
+  apiVersion: 'v1',
+  kind,
+  plural: `${kind.toLowerCase()}s`,
+  namespaced: true,
+  verbs: [],
+  aliases: [],
+}));
 
 export class Discovery {
   readonly #transport: Transport;
@@ -33,7 +42,8 @@ export class Discovery {
 
   /** Undefined when the cluster does not serve that kind in that version. */
   async find({ apiVersion, kind }: TypeRef): Promise<ApiType | undefined> {
-    return (await this.#typesIn(apiVersion)).find((type) => type.kind === kind);
+    const isWanted = (type: ApiType): boolean => type.apiVersion === apiVersion && type.kind === kind;
+    return RECORD_TYPES.find(isWanted) ?? (await this.#typesIn(apiVersion)).find(isWanted);
   }
 
   /** For an object written long ago, whose version the cluster may have retired since. */
