@@ -57,7 +57,7 @@ const partitionAlone: Plugin = {
   },
 };
 
-/** A chunk is what one set of entry points shares. If each lazy module imports the handler, all that starts is in one. */
+/** esbuild makes a chunk for each set of importers. If every lazy module imports the handler, all start-up code is one file. */
 function oneStartChunk(handler: string): Plugin {
   return {
     name: 'one-start-chunk',

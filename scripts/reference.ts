@@ -58,6 +58,7 @@ function limits(): string[] {
     ['A manifest, unpacked and with its YAML aliases expanded', `${LIMITS.manifestBytes / MIB} MiB`],
     ['Objects in one resource', LIMITS.objects.toLocaleString('en-US')],
     ['Values in one YAML or JSON text: list items and map entries', LIMITS.values.toLocaleString('en-US')],
+    ["The same in a release's values", LIMITS.helmValues.toLocaleString('en-US')],
     ['Levels of nesting', String(LIMITS.nesting)],
     ['A chart', `${LIMITS.chartBytes / MIB} MiB`],
     ['A kubeconfig', `${LIMITS.kubeconfigBytes / MIB} MiB`],

@@ -7,6 +7,8 @@ export const LIMITS = {
   nesting: 200,
   /** Tiny values cost far more memory than text, so the size limit alone does not bound them. */
   values: 1_000_000,
+  /** Helm's process holds them too, in the same function. */
+  helmValues: 200_000,
   chartBytes: 32 * MIB,
   kubeconfigBytes: MIB,
 } as const;

@@ -13,6 +13,8 @@ import { messageOf } from '../runtime/errors.ts';
 import { readRecordSecrets } from './release/records.ts';
 import type { Release } from './release/release.ts';
 
+/** The API server itself gives up on a call after a minute. */
+const ANSWER_TIMEOUT_MS = 65_000;
 /** How Helm asks for a release's history, or for its revisions with one status. */
 const RECORD_SELECTOR = /^name=([^,]+),owner=helm(?:,status=([\w-]+))?$/;
 
@@ -27,6 +29,8 @@ export async function withApiProxy<T>(release: Release, work: (kubeconfig: strin
     } catch (error) {
       if (response.headersSent) return response.destroy();
       const message = `the server is currently unable to handle the request: ${messageOf(error)}`;
+      // With this, Helm repeats a read as it would after a broken connection.
+      if (request.method === 'GET') response.setHeader('retry-after', '1');
       reply(response, 503, { kind: 'Status', status: 'Failure', reason: 'ServiceUnavailable', code: 503, message });
     }
   });
@@ -74,7 +78,8 @@ async function passOn(
   response.on('close', () => response.writableFinished || outgoing.destroy());
   // After the answer has begun, its own stream reports a broken connection.
   request.pipe(outgoing.on('error', () => {}));
-  const [answer] = (await once(outgoing, 'response')) as [http.IncomingMessage];
+  const timer = setTimeout(() => outgoing.destroy(new Error('timed out')), ANSWER_TIMEOUT_MS);
+  const [answer] = (await once(outgoing, 'response').finally(() => clearTimeout(timer))) as [http.IncomingMessage];
   response.writeHead(answer.statusCode ?? 502, answer.headers).flushHeaders();
   await pipeline(answer, response);
 }

@@ -112,7 +112,8 @@ function environmentOf(folder: WorkFolder, kubeconfig: string): NodeJS.ProcessEn
     HELM_QPS: '100',
     // A short run gains more from fewer collections than it pays in memory.
     GOGC: '300',
-    GOMEMLIMIT: '400MiB',
+    // A soft limit, which leaves the rest of the function's memory to Node.
+    GOMEMLIMIT: `${Math.round(Number(process.env.AWS_LAMBDA_FUNCTION_MEMORY_SIZE ?? 1024) / 3)}MiB`,
   };
 }
 

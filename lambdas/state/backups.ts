@@ -180,15 +180,15 @@ async function shutOutPendingWrite(client: KubeClient, live: KubeObject): Promis
   const mark = JSON.stringify(ownership ? { ...ownership, claims } : null);
   const marked = await client
     .patch(refOf(live), 'merge', { metadata: { resourceVersion, annotations: { [CLAIMS_ANNOTATION]: mark } } })
-    .catch(onStatus([403, 404, 409], undefined));
+    .catch(onStatus([...REFUSED, 404, 409], undefined));
   if (!marked || ownership) return;
-  // The write was to adopt the object. Its mark says nothing, and comes off again.
+  // The object is someone else's. Its mark, the text `null`, served only to change its version, and comes off again.
   const path = `/metadata/annotations/${CLAIMS_ANNOTATION.replace('/', '~1')}`;
   const removal = [
     { op: 'test', path, value: mark },
     { op: 'remove', path },
   ];
-  await client.patch(refOf(live), 'json', removal).catch(onStatus([404, 422], undefined));
+  await client.patch(refOf(live), 'json', removal).catch(onStatus([...REFUSED, 404], undefined));
 }
 
 function secretAt(backup: string): ObjectRef {

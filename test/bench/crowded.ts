@@ -26,16 +26,17 @@ type Cost = { times: number[]; megabytes: number };
 export async function crowded(h: Harness): Promise<Figure[]> {
   const Namespace = await h.namespace('bench');
   const repository = await serveChart(h);
-  const secrets = (count: number): Work => ({
-    what: count === 1 ? 'one Secret' : `${count} Secrets`,
+  const others = await pMap(Array(59), () => h.namespace('bench'), { concurrency: 4 });
+  const secrets = (what: string, count: number, namespaces = [Namespace]): Work => ({
+    what,
     type: 'Custom::KubeManifest',
-    rounds: count < 100 ? 15 : 5,
+    rounds: count < 60 ? 15 : 7,
     properties: (name, version) => ({
       Namespace,
       Manifest: Array.from({ length: count }, (_, index) => ({
         apiVersion: 'v1',
         kind: 'Secret',
-        metadata: { name: `${name}-${index}` },
+        metadata: { name: `${name}-${index}`, namespace: namespaces[index % namespaces.length] },
         stringData: { version },
       })),
     }),
@@ -43,7 +44,7 @@ export async function crowded(h: Harness): Promise<Figure[]> {
   const chart: Work = {
     what: 'a small chart',
     type: 'Custom::HelmRelease',
-    rounds: 3,
+    rounds: 7,
     properties: (Name, greeting) => ({
       Namespace,
       Name,
@@ -53,7 +54,13 @@ export async function crowded(h: Harness): Promise<Figure[]> {
       Wait: false,
     }),
   };
-  const works = [secrets(1), secrets(9), secrets(100), chart];
+  const works = [
+    secrets('one Secret', 1),
+    secrets('9 Secrets', 9),
+    secrets('100 Secrets', 100),
+    secrets('a Secret in each of 60 namespaces', 60, [Namespace, ...others]),
+    chart,
+  ];
   try {
     const empty = await pMap(works, (work) => costOf(h, work), { concurrency: 1 });
     await crowd(h, Namespace);
@@ -117,7 +124,7 @@ function figuresOf(work: string, empty: Cost, full: Cost): Figure[] {
   ];
 }
 
-/** Helm finds a release's history by label, several times in each run, and nothing can tell it not to. */
+/** Helm finds a release's history by label, several times in each run, unless our proxy answers that. */
 async function helmListing({ kube }: Harness, namespace: string): Promise<Figure> {
   const samples = [];
   for (let round = 0; round < 3; round++) {
@@ -125,5 +132,8 @@ async function helmListing({ kube }: Harness, namespace: string): Promise<Figure
     await kube.call('GET', `/api/v1/namespaces/${namespace}/secrets?labelSelector=owner%3Dhelm,name%3Dweb`);
     samples.push(performance.now() - startedAt);
   }
-  return { what: "One of Helm's own lists of a release's history, crowded", ours: milliseconds(median(samples)) };
+  return {
+    what: "One search for a release's history as plain Helm makes it, crowded",
+    ours: milliseconds(median(samples)),
+  };
 }

@@ -1,9 +1,12 @@
-// The heaviest manifests that the limits allow, through a Create, a diff, an Update and a Delete.
+// The heaviest manifests and values that the limits allow, through a Create, a diff, an Update and a Delete.
 import { randomBytes } from 'node:crypto';
+import { globSync, readFileSync } from 'node:fs';
 import { listen, respondWith } from '../../cli/sandbox/http.ts';
 import { LIMITS } from '../../lambdas/contract/limits.ts';
 import { succeeds } from '../support/answers.ts';
+import type { Properties, Resource } from '../support/cloudformation.ts';
 import type { Harness } from '../support/harness.ts';
+import { serveChart } from '../support/small-chart.ts';
 import { diffOf, type Figure, memoryFigure, peakMemory } from './measure.ts';
 
 const MAX_MEMORY_MB = 768;
@@ -44,35 +47,97 @@ const HEAVY: Heavy[] = [
   },
 ];
 
+/** Made to compress, since Helm keeps them in a Secret. */
+const HEAVY_VALUES: Record<string, (version: string) => string> = {
+  'fill the limit on values': (version) =>
+    `v: ${version}\nitems:\n${'- a: 1\n'.repeat((LIMITS.helmValues * SHARE) / 2)}`,
+  'fill the size limit': (version) =>
+    Array.from({ length: 31 }, (_, index) => `k${index}: ${version.repeat((LIMITS.manifestBytes * SHARE) / 31)}`).join(
+      '\n',
+    ),
+};
+
+type Serve = (name: string, text: string) => string;
+
 export async function limits(h: Harness): Promise<Figure[]> {
-  h.redefine('manifest', { memoryMb: MAX_MEMORY_MB });
+  for (const worker of ['manifest', 'helm']) h.redefine(worker, { memoryMb: MAX_MEMORY_MB });
   let served = '';
   const server = await listen(respondWith(() => ({ status: 200, body: served })));
-  const figures = [];
+  const serve: Serve = (name, text) => {
+    served = text;
+    return `${server.url}/${name}`;
+  };
   try {
-    for (const { what, count, limitMb = MAX_MEMORY_MB, object } of HEAVY) {
-      const [resource, Namespace] = [h.resource(), await h.namespace('bench')];
-      const serve = (version: string) => {
-        const named = (_: unknown, index: number) => ({
-          apiVersion: 'v1',
-          metadata: { name: `o${index}` },
-          ...object(version),
-        });
-        served = Array.from({ length: count }, (_, index) => JSON.stringify(named(_, index))).join('\n');
-        return { Namespace, Url: `${server.url}/${version}.json` };
-      };
-      const peaks = [];
-      for (const work of [
-        () => succeeds(resource.create(serve('a'))),
-        () => diffOf(h, resource, serve('b')),
-        () => succeeds(resource.update(serve('b'))),
-        () => succeeds(resource.delete()),
-      ])
-        peaks.push(await peakMemory(h, work));
-      figures.push(memoryFigure(what, Math.max(...peaks), limitMb));
-    }
+    return [...(await manifests(h, serve)), ...(await releases(h, serve))];
   } finally {
     await server.close();
   }
+}
+
+async function manifests(h: Harness, serve: Serve): Promise<Figure[]> {
+  const figures = [];
+  for (const { what, count, limitMb = MAX_MEMORY_MB, object } of HEAVY) {
+    const Namespace = await h.namespace('bench');
+    const properties = (version: string) => {
+      const named = (_: unknown, index: number) =>
+        JSON.stringify({ apiVersion: 'v1', metadata: { name: `o${index}` }, ...object(version) });
+      return { Namespace, Url: serve(`${version}.json`, Array.from({ length: count }, named).join('\n')) };
+    };
+    figures.push(memoryFigure(what, await peakOfLife(h, h.resource(), properties), limitMb));
+  }
   return figures;
+}
+
+async function releases(h: Harness, serve: Serve): Promise<Figure[]> {
+  const repository = await serveChart(h);
+  const figures = [];
+  try {
+    for (const [what, text] of Object.entries(HEAVY_VALUES)) {
+      const place = { Namespace: await h.namespace('bench'), Chart: 'small', RepoUrl: repository.url, Wait: false };
+      const properties = (version: string) => ({
+        ...place,
+        Values: { greeting: version },
+        CustomValueYaml: serve(`${version}.yaml`, text(version)),
+      });
+      const peak = await peakOfLife(h, h.resource('Custom::HelmRelease'), properties);
+      figures.push(memoryFigure(`a release whose values ${what}, with Helm`, peak, MAX_MEMORY_MB));
+    }
+  } finally {
+    await repository.close();
+  }
+  return figures;
+}
+
+async function peakOfLife(
+  h: Harness,
+  resource: Resource,
+  properties: (version: string) => Properties,
+): Promise<number> {
+  const peaks = [];
+  for (const work of [
+    () => succeeds(resource.create(properties('a'))),
+    () => diffOf(h, resource, properties('b')),
+    () => succeeds(resource.update(properties('b'))),
+    () => succeeds(resource.delete()),
+  ]) {
+    let helm = 0;
+    const watching = setInterval(() => {
+      helm = Math.max(helm, helmMegabytes());
+    }, 100);
+    const worker = await peakMemory(h, work).finally(() => clearInterval(watching));
+    peaks.push(worker + helm);
+  }
+  return Math.max(...peaks);
+}
+
+/** The peak so far of any Helm that is running. */
+function helmMegabytes(): number {
+  const peakOf = (file: string) => {
+    try {
+      return Number(/^Name:\s+helm\n.*VmHWM:\s*(\d+)/s.exec(readFileSync(file, 'utf8'))?.[1] ?? 0) / 1024;
+    } catch {
+      return 0; // it has just ended
+    }
+  };
+  return Math.max(...globSync('/proc/[0-9]*/status').map(peakOf));
 }

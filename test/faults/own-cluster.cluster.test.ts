@@ -50,6 +50,24 @@ test('a request outlasts a restart of the API server', async () => {
   expect((await own.get(`/api/v1/namespaces/${Namespace}/configmaps?labelSelector=test`)).items).toHaveLength(40);
 });
 
+test("a Namespace goes with the stack's own API, though that never answered", async () => {
+  const [name, group, resource] = ['own-api', 'own.example.com', own.resource()];
+  const spec = { group, version: 'v1', groupPriorityMinimum: 100, versionPriority: 100, insecureSkipTLSVerify: true };
+  const Manifest = [
+    { apiVersion: 'v1', kind: 'Namespace', metadata: { name } },
+    {
+      apiVersion: 'apiregistration.k8s.io/v1',
+      kind: 'APIService',
+      metadata: { name: `v1.${group}` },
+      spec: { ...spec, service: { namespace: name, name: 'absent' } },
+    },
+  ];
+  await succeeds(resource.create({ Manifest }));
+  await eventually(async () => (await own.kube.request('GET', `/apis/${group}/v1`)).status === 503);
+  await succeeds(resource.delete());
+  expect(await own.get(`/api/v1/namespaces/${name}`)).toBeUndefined();
+});
+
 test('a broken aggregated API fails only what needs it', async () => {
   const Namespace = await own.namespace();
   const services = '/apis/apiregistration.k8s.io/v1/apiservices';

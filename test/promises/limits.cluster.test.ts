@@ -75,6 +75,12 @@ const CASES = [
   ['HelmRelease', 'a chart over 32 MiB', () => ({ Chart: overHttp(tooLarge(), 'chart.tgz') }), SIZE],
   ['HelmRelease', 'a chart that unpacks to 1 GiB', () => ({ Chart: overHttp(gzipBomb(), 'chart.tgz') }), SIZE],
   ['HelmRelease', 'values whose aliases expand past the limit', () => ({ ...withChart, ValueYaml: aliasBomb }), SIZE],
+  [
+    'HelmRelease',
+    '200,001 values',
+    () => ({ ...withChart, CustomValueYaml: overHttp(`a: [${'1,'.repeat(200_000)}1]`) }),
+    /limit of 200000 values/,
+  ],
   ['HelmRelease', 'values of 300 levels', () => ({ ...withChart, Values: nested(300) }), NESTING],
 ];
 

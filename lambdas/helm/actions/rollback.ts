@@ -1,5 +1,6 @@
 import { resizeWarning, VOLUME_SIZE } from '../../kube/apply/volume-size.ts';
-import type { KubeObject } from '../../kube/object.ts';
+import { readMany } from '../../kube/client/read-many.ts';
+import { type KubeObject, keyOf, refOf } from '../../kube/object.ts';
 import { Failure, messageOf } from '../../runtime/errors.ts';
 import { removeObjects } from '../../state/deletion/remove.ts';
 import type { Lease } from '../../state/ledger.ts';
@@ -26,8 +27,10 @@ export async function rollBack(
   { waits, isSuperseded }: MonitorOptions = {},
 ): Promise<RunResult> {
   const { step, release } = operation;
-  await leaveFieldsOnRollback(release, await ignoredFields(operation, revision), revision);
-  const record = await release.record(revision);
+  const stored = await release.record(revision);
+  const ignored = await ignoredFields(operation, await release.objectsIn(stored?.manifest));
+  await leaveFieldsOnRollback(release, ignored, revision);
+  const record = ignored.length > 0 ? await release.record(revision) : stored;
   const objects = await withoutForeign(operation, await release.objectsIn(record?.manifest), revision);
   const takeovers = await planTakeovers(operation, objects);
   const [objection] = (await objectionsTo(operation, hooksOf(record, 'rollback'))).values();
@@ -59,15 +62,15 @@ function mustFinish({ step, inventory }: Operation): boolean {
   return step.request.RequestType !== 'Update' || inventory.direction() === 'rollback';
 }
 
-async function ignoredFields(operation: Operation, revision: number): Promise<string[]> {
+async function ignoredFields(operation: Operation, objects: KubeObject[]): Promise<string[]> {
   const { step, release } = operation;
   const { IgnoreFields = [] } = step.properties;
-  const objects = await release.objectsIn((await release.record(revision))?.manifest);
-  const claims = await withLive(
-    release.client,
-    objects.filter(({ kind }) => kind === 'PersistentVolumeClaim'),
-  );
-  const warnings = claims.flatMap(({ written, live }) => resizeWarning(written, live) ?? []);
+  const claims = objects.filter(({ kind }) => kind === 'PersistentVolumeClaim');
+  const found = await readMany(release.client, claims.map(refOf));
+  const warnings = claims.flatMap((written) => {
+    const live = found.get(keyOf(refOf(written)));
+    return (live && resizeWarning(written, live)) ?? [];
+  });
   if (warnings.length === 0 || !mustFinish(operation)) return IgnoreFields;
   for (const warning of warnings) step.log.warn(warning);
   return [...IgnoreFields, VOLUME_SIZE];

@@ -49,7 +49,7 @@ export class HookMakers {
     const options = { labelSelector: 'owner=helm,status!=uninstalled', metadataOnly: true, cached: true, keep };
     const recordsIn = (namespace?: string): Promise<KubeObject[] | undefined> =>
       client.list({ apiVersion: 'v1', kind: 'Secret', namespace }, options).catch(onStatus([403], undefined));
-    return ((await recordsIn()) ?? (await recordsIn(home)) ?? [])
+    return ((await recordsIn()) ?? (home ? await recordsIn(home) : undefined) ?? [])
       .map(({ metadata: { labels = {}, namespace = '' } }) => ({
         other: new Release(client, { name: labels.name ?? '', namespace }),
         revision: Number(labels.version),
@@ -83,8 +83,9 @@ function endedBefore({ last_run }: Hook, live: KubeObject): boolean {
 /** Helm writes a record before the hooks of its revision, and again after them. */
 function wasUnderWay(record: KubeObject, time: number): boolean {
   const age = time - createdAt(record);
-  const hadEnded = Number(record.metadata.labels?.modifiedAt) * 1000 < time;
-  return age >= 0 && age < LONGEST_RUN_MS && !hadEnded;
+  const { labels, managedFields = [] } = record.metadata;
+  const wasWrittenSince = managedFields.some((entry) => Date.parse(String(entry.time)) >= time);
+  return age >= 0 && age < LONGEST_RUN_MS && (wasWrittenSince || labels?.status?.startsWith('pending-') === true);
 }
 
 function createdAt({ metadata }: KubeObject): number {

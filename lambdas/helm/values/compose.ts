@@ -21,8 +21,6 @@ const VALUES_FILE = {
   maxBytes: LIMITS.manifestBytes,
   wayOut: 'Keep large data out of values',
 };
-// An index costs memory for every item before it.
-const MOST_INDEXED_ITEMS = 1_000_000;
 
 export type ValueProperties = Pick<HelmReleaseProperties, 'ValueYaml' | 'CustomValueYaml' | 'Values'>;
 
@@ -38,8 +36,9 @@ export async function readValues(scope: Scope, properties: ValueProperties): Pro
   const items = paths
     .flatMap(({ path }) => path)
     .reduce<number>((sum, key) => sum + (typeof key === 'number' ? key : 0), 0);
-  if (items > MOST_INDEXED_ITEMS)
-    throw new Failure(`The indexes in Values add up to over the limit of ${MOST_INDEXED_ITEMS}. Give the lists whole`);
+  // An index costs memory for every item before it.
+  if (items > LIMITS.helmValues)
+    throw new Failure(`The indexes in Values add up to over the limit of ${LIMITS.helmValues}. Give the lists whole`);
 
   const inline = await readInline(scope, ValueYaml);
   const remote = CustomValueYaml ? await readRemote(scope, CustomValueYaml) : {};

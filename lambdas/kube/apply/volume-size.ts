@@ -4,10 +4,17 @@ import { fieldAt, keysOfPointer } from './ignore-fields.ts';
 
 export const VOLUME_SIZE = '/spec/resources/requests/storage';
 
-/** The warning for a volume claim that has another size than the one written. Undefined for any other object. */
+/** The warning for a volume claim that is larger than written. Undefined for any other object. */
 export function resizeWarning(written: KubeObject, live: KubeObject): string | undefined {
   if (groupKind(live) !== 'PersistentVolumeClaim') return undefined;
   const [wanted, size] = [written, live].map((claim) => fieldAt(claim, keysOfPointer(VOLUME_SIZE)));
-  if (wanted === size) return undefined;
+  if (!(bytesOf(size) > bytesOf(wanted))) return undefined;
   return `${labelOf(refOf(live))} keeps its size of ${size}, since a volume cannot shrink. Write that size in the template`;
+}
+
+/** Of a quantity such as `1.5Gi`, `500M` or `1e9`. */
+function bytesOf(quantity: unknown): number {
+  const [, number, prefix = '', binary] = /^(.*?)(?:([kKMGTPE])(i)?)?$/.exec(String(quantity)) ?? [];
+  const power = prefix ? 'KMGTPE'.indexOf(prefix.toUpperCase()) + 1 : 0;
+  return Number(number) * (binary ? 1024 : 1000) ** power;
 }

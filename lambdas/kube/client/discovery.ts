@@ -65,17 +65,21 @@ export class Discovery {
     return (await this.#typesIn('v1')).find(named) ?? (await this.all()).find(named);
   }
 
-  /** Each kind once, in its group's preferred version where it has that. `onSilent` hears of each API that is left out. */
-  async all(onSilent?: (apiVersion: string) => void): Promise<ApiType[]> {
+  /** Each kind once, in its group's preferred version where it has that. Groups that do not answer are left out. */
+  async all(): Promise<ApiType[]> {
+    return (await this.survey()).types;
+  }
+
+  /** The same, and the API versions that did not answer. */
+  async survey(): Promise<{ types: ApiType[]; silent: string[] }> {
     const { groups = [] } = await this.#transport.call<V1APIGroupList>({ path: '/apis' });
     const versions = groups.flatMap(({ preferredVersion, versions = [] }) => [preferredVersion ?? [], versions].flat());
     const names = [...new Set(['v1', ...versions.map(({ groupVersion }) => groupVersion)])];
     const lists = await pMap(names, (name) => this.#typesIn(name, true).catch(orElse(undefined)), { concurrency: 8 });
-    for (const name of names.filter((_, index) => !lists[index])) onSilent?.(name);
     const kinds = new Map<string, ApiType>();
     for (const type of lists.flatMap((list) => list ?? []))
       if (!kinds.has(groupKind(type))) kinds.set(groupKind(type), type);
-    return [...kinds.values()];
+    return { types: [...kinds.values()], silent: names.filter((_, index) => !lists[index]) };
   }
 
   /** Why `find` gave nothing for this object, and what to do. */

@@ -1,6 +1,6 @@
 // Finds what would go with an object. It reads metadata only, and remembers what it read for the next object.
 import pMap from 'p-map';
-import { hasStatus } from '../../kube/client/api-failure.ts';
+import { hasStatus, onStatus } from '../../kube/client/api-failure.ts';
 import { type KubeClient, PARALLEL_CALLS } from '../../kube/client/client.ts';
 import type { ApiType, TypeRef } from '../../kube/client/discovery.ts';
 import { mapsAt, textAt } from '../../kube/fields.ts';
@@ -25,13 +25,12 @@ export class Cascade {
   readonly client: KubeClient;
   /** By `keyOf`: the objects that are being deleted too, and so neither keep anything nor count as dependents. */
   readonly leaving = new Set<string>();
-  /** After `storedTypes`: the API versions whose kinds it could not learn. */
-  readonly silentGroups: string[] = [];
   readonly #lists = new Map<string, { owned: Promise<Owned>; staleAt: number }>();
   readonly #isUsed = new Map<string, Promise<boolean>>();
   readonly #namespaces = new Set<string | undefined>();
   readonly #isStray: (object: KubeObject) => boolean;
   #types: Promise<ApiType[]> | undefined;
+  #silent: string[] = [];
 
   /** `isStray` picks out more objects that are leaving, which only their metadata can tell. */
   constructor(client: KubeClient, isStray: (object: KubeObject) => boolean = () => false) {
@@ -43,6 +42,15 @@ export class Cascade {
   refresh(): void {
     for (const [key, { staleAt }] of this.#lists) if (staleAt <= Date.now()) this.#lists.delete(key);
     this.#isUsed.clear();
+    if (this.#silent.length > 0) this.#types = undefined;
+  }
+
+  /** After `storedTypes`: an API version whose kinds it could not learn, unless its APIService is leaving too. */
+  get silentApi(): string | undefined {
+    return this.#silent.find((apiVersion) => {
+      const name = apiVersion.split('/').toReversed().join('.');
+      return !this.leaving.has(keyOf({ apiVersion: 'apiregistration.k8s.io/v1', kind: 'APIService', name }));
+    });
   }
 
   /** Kinds that cannot be deleted are views, such as metrics, and nothing is lost with them or with Events. */
@@ -53,15 +61,18 @@ export class Cascade {
     return this.#types;
   }
 
-  /** What the garbage collector, or Crossplane, would delete after these objects, at any depth. */
-  async dependentsOf(owners: KubeObject[]): Promise<KubeObject[]> {
+  /** What the garbage collector, or Crossplane, would delete after these objects, at any depth. With `mustSeeAll`, a 403 on a composite is thrown. */
+  async dependentsOf(owners: KubeObject[], mustSeeAll: boolean): Promise<KubeObject[]> {
     const going = await this.#withOwned(owners);
     const composites = (
-      await pMap([...going.values()], (one) => this.#compositeOf(one), { concurrency: PARALLEL_CALLS })
+      await pMap([...going.values()], (one) => this.#compositeOf(one).catch(onStatus(mustSeeAll ? [] : [403], [])), {
+        concurrency: PARALLEL_CALLS,
+      })
     )
       .flat()
       .filter(({ metadata }) => !going.has(metadata.uid));
-    if (composites.length > 0) return [...composites, ...(await this.dependentsOf([...owners, ...composites]))];
+    if (composites.length > 0)
+      return [...composites, ...(await this.dependentsOf([...owners, ...composites], mustSeeAll))];
     return [...going.values()].slice(owners.length).filter((object) => this.stays(object));
   }
 
@@ -109,12 +120,14 @@ export class Cascade {
 
   async #discover(): Promise<ApiType[]> {
     const { discovery } = this.client;
-    const silent: string[] = [];
-    discovery.forget();
     // Metrics are often down, and store nothing.
-    const noteIn = (list: string[]) => (apiVersion: string) => METRICS.test(apiVersion) || list.push(apiVersion);
-    const types = await discovery.all(noteIn(silent));
-    return silent.length > 0 ? discovery.all(noteIn(this.silentGroups)) : types;
+    const mayStore = (apiVersion: string): boolean => !METRICS.test(apiVersion);
+    discovery.forget();
+    let found = await discovery.survey();
+    // It may have been a hiccup.
+    if (found.silent.some(mayStore)) found = await discovery.survey();
+    this.#silent = found.silent.filter(mayStore);
+    return found.types;
   }
 
   #list(type: Omit<ObjectRef, 'name'>, keep: (object: KubeObject) => boolean, limit: number): Promise<KubeObject[]> {

@@ -55,7 +55,8 @@ export async function decideDeletion(
 
   const contents = await contentsOf(cascade, object, request).catch(ifForbidden(request));
   if (!Array.isArray(contents)) return contents;
-  const owned = await cascade.dependentsOf([object, ...(kind === CRD ? contents : [])]).catch(ifForbidden(request));
+  const owners = [object, ...(kind === CRD ? contents : [])];
+  const owned = await cascade.dependentsOf(owners, request.policy === 'Protect').catch(ifForbidden(request));
   if (!Array.isArray(owned)) return owned;
   const volumes = kind === STATEFUL_SET ? await statefulVolumes(cascade, object, request, owned) : undefined;
   const isJudged = (other: KubeObject): boolean => volumes?.all.has(other.metadata.uid) === true;
@@ -112,7 +113,7 @@ async function namespaceContents(
     const why = `it holds ${dataIn(resident)?.what ?? whose(resident)}, ${labelOf(refOf(resident))}`;
     return keep(why, isCutShort ? undefined : contents.filter(matters));
   }
-  const [silent] = policy === 'Protect' ? cascade.silentGroups : [];
+  const silent = policy === 'Protect' && cascade.silentApi;
   if (silent) return keep(`the API ${silent} does not answer, and may have objects in it`);
   return isCutShort ? keep('it holds too many objects to look at') : contents;
 }

@@ -11,8 +11,12 @@ const OLDER_SNAPSHOT = [
   'groupSnapshotHandles',
 ];
 
-/** Whether deleting this claim, volume or snapshot would destroy storage that was not provisioned for it. */
-export async function destroysOlderStorage(client: KubeClient, live: KubeObject): Promise<boolean> {
+/** Whether deleting this claim, volume or snapshot would destroy storage that was not provisioned for it, or might. */
+export function destroysOlderStorage(client: KubeClient, live: KubeObject): Promise<boolean> {
+  return isOnOlderStorage(client, live).catch(onStatus([403], true));
+}
+
+async function isOnOlderStorage(client: KubeClient, live: KubeObject): Promise<boolean> {
   const object = await client.get(refOf(live));
   if (!object) return false;
   if (object.kind === 'PersistentVolume') return isReclaimed(object);
@@ -23,9 +27,8 @@ export async function destroysOlderStorage(client: KubeClient, live: KubeObject)
   const name = textAt(object, 'spec.volumeName');
   // A provisioner names the volume after the claim's UID.
   if (!name || name.endsWith(String(object.metadata.uid))) return false;
-  return client
-    .get({ apiVersion: 'v1', kind: 'PersistentVolume', name })
-    .then((volume) => volume !== undefined && isReclaimed(volume), onStatus([403], true));
+  const volume = await client.get({ apiVersion: 'v1', kind: 'PersistentVolume', name });
+  return volume !== undefined && isReclaimed(volume);
 }
 
 function isReclaimed(volume: KubeObject): boolean {

@@ -28,12 +28,12 @@ const PASTING_SLIPS: [RegExp, string][] = [
 ];
 
 /** The documents of a YAML or JSON stream, as kubectl reads them. Empty ones are dropped. */
-export function readYaml(text: string, source: string): YamlDocument[] {
+export function readYaml(text: string, source: string, mostValues: number = LIMITS.values): YamlDocument[] {
   const bytes = Buffer.byteLength(text);
   if (bytes > LIMITS.manifestBytes) {
     throw new Failure(`${source} is larger than the limit of ${LIMITS.manifestBytes / MIB} MiB. Split it up`);
   }
-  const room = new Room(bytes);
+  const room = new Room(bytes, mostValues);
   const documents: YamlDocument[] = [];
   const add = (value: Json, line: number): void => {
     if (value === null) return;

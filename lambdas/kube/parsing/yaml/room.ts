@@ -4,9 +4,12 @@ import { YamlError } from './cursor.ts';
 /** What is left of the limits on size, across the documents of a stream. */
 export class Room {
   #bytes: number;
-  #values: number = LIMITS.values;
+  readonly #mostValues: number;
+  #values: number;
 
-  constructor(textBytes: number) {
+  constructor(textBytes: number, mostValues: number) {
+    this.#mostValues = mostValues;
+    this.#values = mostValues;
     this.#bytes = LIMITS.manifestBytes - textBytes;
   }
 
@@ -20,8 +23,8 @@ export class Room {
   takeValues(count: number, line: number): void {
     this.#values -= count;
     if (this.#values < 0) {
-      const limit = LIMITS.values / 1_000_000;
-      throw new YamlError(`the text has more than the limit of ${limit} million values. Split it up`, line);
+      const limit = this.#mostValues % 1_000_000 ? this.#mostValues : `${this.#mostValues / 1_000_000} million`;
+      throw new YamlError(`the text has more than the limit of ${limit} values. Split it up`, line);
     }
   }
 

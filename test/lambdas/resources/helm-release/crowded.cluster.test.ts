@@ -49,3 +49,18 @@ test.concurrent('a connection that breaks behind the proxy is tried again', asyn
   expect(api.requests.filter(({ isWrite, path }) => isWrite && path.includes('/services')).length).toBeGreaterThan(1);
   expect(await h.get(at('services', 'app-web'))).toBeDefined();
 });
+
+test.concurrent('a read that breaks there costs no revision', async () => {
+  const { h, api, resource, place, statuses } = await crowdedRelease('4');
+  const Chart = h.chart([SERVICE]);
+  await succeeds(resource.create({ ...place, Chart }));
+  // Helm reads each object after it has written the new revision's record.
+  let hasBegun = false;
+  const breakOnce = first(1, 'reset', ({ method, path }) => method === 'GET' && path.includes('/services/'));
+  api.hook = (request) => {
+    hasBegun ||= request.method === 'POST' && request.body.includes('sh.helm.release.v1.app.v2');
+    return hasBegun ? breakOnce(request) : undefined;
+  };
+  await succeeds(resource.update({ ...place, Chart, Values: { v: 'b' } }));
+  expect([hasBegun, await statuses()]).toEqual([true, ['superseded', 'deployed']]);
+});

@@ -68,6 +68,8 @@ test.concurrent('nor one that a release in another namespace made, or has made a
   await succeeds(resource.create({ ...place, Chart }));
   await nextSecond();
   await other.helm('install', 'theirs', Chart);
+  await nextSecond();
+  await other.helm('upgrade', 'theirs', Chart);
   const refusal = new RegExp(`db belongs to the Helm release ${other.namespace}/theirs`);
   await fails(resource.update({ ...place, Chart, Values: { a: 1 } }), refusal);
 });
