@@ -38,6 +38,6 @@ export async function runStoredHooks(operation: Operation, lease: Lease, stored:
 }
 
 /** A step that was killed may have left it. */
-export function removeStandIn({ client, name, namespace }: Release): Promise<void> {
-  return client.delete(recordRef({ name: hookRunnerName(name), namespace }, 1));
+export async function removeStandIn({ client, name, namespace }: Release): Promise<void> {
+  await client.delete(recordRef({ name: hookRunnerName(name), namespace }, 1));
 }

@@ -4,8 +4,8 @@ import { Poller } from '../client/read-many.ts';
 import { mapsAt } from '../fields.ts';
 import { groupOf, type KubeObject, keyOf, labelOf, refOf } from '../object.ts';
 
-/** Deletes this very object: one that was changed or made again since it was read gives a 409. */
-export function deleteObject(client: KubeClient, object: KubeObject): Promise<void> {
+/** Deletes this very object: one that was changed or made again since it was read gives a 409. True if it is gone at once. */
+export function deleteObject(client: KubeClient, object: KubeObject): Promise<boolean> {
   const { uid, resourceVersion } = object.metadata;
   // A workload is not gone until its pods are.
   const hasPods = ['apps', 'batch'].includes(groupOf(object.apiVersion));

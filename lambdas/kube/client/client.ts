@@ -1,4 +1,4 @@
-import type { V1ListMeta, V1Preconditions } from '@kubernetes/client-node';
+import type { V1ListMeta, V1Preconditions, V1Status } from '@kubernetes/client-node';
 import type { Json } from '../../contract/json.ts';
 import { Failure } from '../../runtime/errors.ts';
 import {
@@ -141,18 +141,23 @@ export class KubeClient extends Transport implements ClusterReader {
     return this.#write(ref, options, { method: 'PATCH', contentType: PATCH_TYPES[type], body: patch });
   }
 
-  /** Succeeds when the object is gone already. A failed precondition is a 409. */
+  /** True if the object is known to be gone, as it is if it was not there. A failed precondition is a 409. */
   async delete(
     ref: ObjectRef,
     preconditions: V1Preconditions = {},
     propagationPolicy: 'Background' | 'Foreground' = 'Background',
-  ): Promise<void> {
+  ): Promise<boolean> {
     const type = await this.discovery.findInAnyVersion(ref);
-    if (!type) return;
+    if (!type) return true;
     const body = { preconditions, propagationPolicy };
-    await this.call({ method: 'DELETE', path: objectPath(type, ref), body, subject: labelOf(ref) }).catch(
-      onStatus([404], null),
-    );
+    const deleting = this.call<V1Status | null>({
+      method: 'DELETE',
+      path: objectPath(type, ref),
+      body,
+      subject: labelOf(ref),
+    });
+    // An object that lingers, for its finalizers or its grace period, comes back in place of a Status.
+    return deleting.then((reply) => reply?.kind === 'Status' && reply.status === 'Success', onStatus([404], true));
   }
 
   async pathOf(ref: ObjectRef): Promise<string> {

@@ -49,16 +49,16 @@ export async function removeObjects<E extends ObjectRef>(
     const live = await readMany(client, stage, { metadataOnly: true });
     await remover.assertCurrent?.();
     cascade.refresh();
-    const deleted: KubeObject[] = [];
+    const lingering: KubeObject[] = [];
     await forEach(stage.toReversed(), PARALLEL_CALLS, async (entry) => {
       const object = live.get(keyOf(entry));
       if (!object) return;
       client.scope.clock.pauseIfDue(`deleting ${labelOf(entry)}`);
       const going = await removeObject(cascade, entry, object, remover);
-      deleted.push(...going);
-      if (going.length === 0 || backupsOf(ownershipOf(object)).length > 0) withBackups.push(entry);
+      lingering.push(...(going ?? []));
+      if (!going || backupsOf(ownershipOf(object)).length > 0) withBackups.push(entry);
     });
-    if (deleted.length > 0) await awaitGone(client, deleted);
+    if (lingering.length > 0) await awaitGone(client, lingering);
     for (const entry of stage) done.set(keyOf(entry), entry);
   }
   return withBackups;
@@ -75,7 +75,7 @@ export async function decideRemoval(cascade: Cascade, live: KubeObject, byClaims
 export async function carryOutDeletion(client: KubeClient, deletion: Deletion): Promise<KubeObject[]> {
   const { object, dependents, survivors } = deletion;
   if (object.metadata.deletionTimestamp) return [object];
-  if (groupKind(object) !== STATEFUL_SET) return deleteObject(client, object).then(() => [object]);
+  if (groupKind(object) !== STATEFUL_SET) return (await deleteObject(client, object)) ? [] : [object];
 
   await deleteObject(client, await detachVolumeClaims(client, object, survivors));
   // Kubernetes leaves a set's claims unless the set says otherwise, and detaching one has made it leave all.
@@ -85,17 +85,18 @@ export async function carryOutDeletion(client: KubeClient, deletion: Deletion): 
   return [object, ...(await Promise.all(going.map(remove))).flat()];
 }
 
+/** Gives the objects to wait for, or undefined if it deleted nothing. */
 async function removeObject<E extends ObjectRef>(
   cascade: Cascade,
   entry: E,
   read: KubeObject | undefined,
   remover: Remover<E>,
-): Promise<KubeObject[]> {
+): Promise<KubeObject[] | undefined> {
   const { client } = cascade;
   for (let live = read; live; ) {
     const decision = await decideRemoval(cascade, live, remover.byClaims(entry, live));
     try {
-      const deleted = decision.action === 'delete' ? await carryOutDeletion(client, decision) : [];
+      const deleted = decision.action === 'delete' ? await carryOutDeletion(client, decision) : undefined;
       if (decision.action === 'delete') await reportSurvivors(client, decision, remover.claimant);
       else await leaveObject(client, live, decision, remover.claimant, remover.marksToRemove?.(entry, live, decision));
       if (decision.action !== 'skip') client.scope.log.info(`${labelOf(entry)} ${DONE[decision.action]}`);
@@ -107,7 +108,7 @@ async function removeObject<E extends ObjectRef>(
       await remover.assertCurrent?.();
     }
   }
-  return [];
+  return undefined;
 }
 
 async function reportSurvivors(client: KubeClient, { survivors }: Deletion, claimant: Claimant): Promise<void> {
