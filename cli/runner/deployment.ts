@@ -1,6 +1,5 @@
 // One template with its parameter values, evaluated against a stack's resources as they come to exist.
-import type { Json, JsonObject } from '../../lambdas/contract/json.ts';
-import { isJsonObject } from '../../lambdas/contract/json.ts';
+import { isJsonObject, type Json, type JsonObject } from '../../lambdas/contract/json.ts';
 import { Failure } from '../../lambdas/runtime/errors.ts';
 import { noEchoInOutput, noSuchAttribute } from '../template/attribute-messages.ts';
 import { resolveSsmReferences } from '../template/dynamic-references.ts';

@@ -3,8 +3,14 @@ export interface Checkpoint {
   /** A step has asked for `Progress.stack`. */
   wantsStack?: boolean;
 
-  /** A manifest: a digest of its objects' names, and how many have had their dry run and their write. */
-  rollout?: { manifest: string; rehearsed: number; written: number };
+  /** How far a manifest has been applied. */
+  rollout?: {
+    /** A digest of its objects' names. */
+    manifest: string;
+    /** How many objects have had their dry run. */
+    rehearsed: number;
+    written: number;
+  };
 
   /** A release: Helm was stopped while it waited for the workloads, and what has become of them since. */
   workloads?: 'unready' | 'ready';

@@ -4,8 +4,8 @@
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { isJsonObject, parseJson, stringifyJson } from '../contract/json.ts';
 import { applyObject } from '../kube/apply/apply-object.ts';
-import { revertObject } from '../kube/apply/hand-over.ts';
 import { appliedContent } from '../kube/apply/managed-fields.ts';
+import { revertObject } from '../kube/apply/revert-object.ts';
 import { hasStatus, onStatus } from '../kube/client/api-failure.ts';
 import type { KubeClient } from '../kube/client/client.ts';
 import { type KubeObject, labelOf, type ObjectRef, refOf } from '../kube/object.ts';

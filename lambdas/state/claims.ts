@@ -1,13 +1,11 @@
 // Who may write a thing, and what its claims say when one of them goes. Pure rules, for objects and releases alike.
 
 import type { DeletionPolicy } from '../contract/common.ts';
-import type { Direction } from '../contract/request.ts';
-import { stackName } from '../contract/request.ts';
+import { type Direction, stackName } from '../contract/request.ts';
 import type { KubeObject } from '../kube/object.ts';
 import { Failure } from '../runtime/errors.ts';
 import { isSuccessor } from './lineage.ts';
-import type { ResourceId } from './names.ts';
-import { CLAIMS_ANNOTATION } from './names.ts';
+import { CLAIMS_ANNOTATION, type ResourceId } from './names.ts';
 
 const FORMAT_VERSION = 1;
 

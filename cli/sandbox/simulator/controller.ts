@@ -3,7 +3,7 @@ import type { AdminApi } from '../kube-api.ts';
 
 const RETRY_MS = 500;
 
-/** Returns the time at which to look again, if the object is not settled. */
+/** Returns the time at which to look again, if time alone will change the object. */
 export type Reconcile<T> = (kube: AdminApi, object: T) => Promise<number | undefined>;
 
 /** Reconciles each object under `path` as it changes, one call at a time for each. */

@@ -7,8 +7,9 @@ import { fetchChart } from '../chart/source.ts';
 import type { HelmCall } from '../command.ts';
 import type { TargetedPatch } from '../post-render/patches.ts';
 import { composeValues, type GivenValues, readValues } from '../values/compose.ts';
-import { hideSensitiveValues, valuesText } from '../values/handover.ts';
 import { integerFlags } from '../values/integers.ts';
+import { hideSensitiveValues } from '../values/masking.ts';
+import { valuesText } from '../values/serialize.ts';
 
 /** What is read from the properties and from their URLs. It needs no cluster. */
 export interface Sources {

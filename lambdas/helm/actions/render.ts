@@ -8,7 +8,7 @@ import { HOOK_ANNOTATION } from '../objects/hook-makers.ts';
 import type { Hook, ReleaseRecord } from '../release/records.ts';
 import type { Operation } from '../release/release.ts';
 import { hasWorked } from '../release/state.ts';
-import { withoutValues } from '../values/handover.ts';
+import { withoutValues } from '../values/masking.ts';
 import { callHelm } from './call-helm.ts';
 import type { Content } from './content.ts';
 import { failureOf } from './failure.ts';

@@ -7,10 +7,10 @@ import { Failure } from '../../runtime/errors.ts';
 import type { Lease } from '../../state/ledger.ts';
 import type { HelmCall, HelmResult } from '../command.ts';
 import { withLive } from '../objects/live.ts';
-import { handOverDefaultStrategies, STALE_STRATEGY } from '../objects/strategy.ts';
+import { STALE_STRATEGY, transferDefaultStrategies } from '../objects/strategy.ts';
 import type { ReleaseRecord } from '../release/records.ts';
 import type { Operation } from '../release/release.ts';
-import { withoutValues } from '../values/handover.ts';
+import { withoutValues } from '../values/masking.ts';
 import { callHelm } from './call-helm.ts';
 import type { Content } from './content.ts';
 import { failureOf } from './failure.ts';
@@ -62,7 +62,7 @@ export async function run(
   const objects = await release.objectsIn(record?.manifest);
   const error = withoutValues(result.error, given, [release.label, ...objects.map(refOf).map(labelOf)]);
   step.log.warn(`Helm's ${lease.verb} ${result.ending === 'failed' ? 'failed' : `was ${result.ending}`}: ${error}`);
-  if (STALE_STRATEGY.test(result.error) && (await handOverDefaultStrategies(release.client, objects)))
+  if (STALE_STRATEGY.test(result.error) && (await transferDefaultStrategies(release.client, objects)))
     return 'interrupted';
   const seen = await unfinishedHook(release, record, lease.verb);
   const hook = seen && (monitor?.withEvidence(seen) ?? seen);

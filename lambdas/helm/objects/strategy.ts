@@ -10,8 +10,8 @@ import { mergeValues } from '../value-tree.ts';
 
 export const STALE_STRATEGY = /spec\.(strategy|updateStrategy)\.rollingUpdate: /;
 
-/** Makes those defaults Helm's, so that its next apply removes them. False if there was none left to hand over. */
-export async function handOverDefaultStrategies(client: KubeClient, objects: KubeObject[]): Promise<boolean> {
+/** Makes those defaults Helm's, so that its next apply removes them. False if there was none left to transfer. */
+export async function transferDefaultStrategies(client: KubeClient, objects: KubeObject[]): Promise<boolean> {
   let hasChanged = false;
   for (const written of objects.filter(({ apiVersion }) => groupOf(apiVersion) === 'apps')) {
     const field = written.kind === 'Deployment' ? 'strategy' : 'updateStrategy';

@@ -1,6 +1,6 @@
 // Objects that a chart renders, but that exist already and are not this release's alone.
 import { canonicalJson } from '../../contract/json.ts';
-import { handedOver } from '../../kube/apply/hand-over.ts';
+import { entriesAfterTransfer } from '../../kube/apply/managed-fields.ts';
 import { hasStatus } from '../../kube/client/api-failure.ts';
 import { FIELD_MANAGER, PARALLEL_CALLS } from '../../kube/client/client.ts';
 import { groupKind, type KubeObject, labelOf, refOf } from '../../kube/object.ts';
@@ -118,7 +118,7 @@ async function takeOverObject(operation: Operation, written: KubeObject): Promis
   const { labels, annotations, resourceVersion } = withOwnership(withHelmsMarks(live, release), ownership).metadata;
   // What a manifest applied becomes Helm's, so that the fields which the chart lacks are removed. A Namespace has many owners.
   const managedFields =
-    groupKind(live) === 'Namespace' ? undefined : handedOver(live, FIELD_MANAGER, HELM_FIELD_MANAGER);
+    groupKind(live) === 'Namespace' ? undefined : entriesAfterTransfer(live, FIELD_MANAGER, HELM_FIELD_MANAGER);
   try {
     await client.patch(refOf(live), 'merge', { metadata: { labels, annotations, resourceVersion, managedFields } });
     return true;

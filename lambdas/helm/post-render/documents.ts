@@ -2,7 +2,7 @@
 import { canonicalJson, isJsonObject, type Json } from '../../contract/json.ts';
 import type { KubeObject } from '../../kube/object.ts';
 import type { Release } from '../release/release.ts';
-import { valuesText } from '../values/handover.ts';
+import { valuesText } from '../values/serialize.ts';
 
 /** Safe without quotes, unless YAML 1.1 takes it for a boolean or null. */
 const PLAIN = /^(?!(y|n|yes|no|on|off|true|false|null)$)[a-z][\w./-]*$/i;

@@ -1,4 +1,4 @@
-// Reads the API server's record of who set which field.
+// The API server's record of who set which field: what it says, and how it reads once fields change owner. Pure.
 import { isJsonObject, type Json, type JsonObject, parseJson } from '../../contract/json.ts';
 import { FIELD_MANAGER } from '../client/client.ts';
 import type { KubeObject, ManagedFieldsEntry } from '../object.ts';
@@ -74,6 +74,17 @@ export function entriesAfterApply(live: KubeObject, body: KubeObject, isAdopting
     fieldsV1,
   };
   return [...entries.filter((entry) => !replaced.includes(entry)), own];
+}
+
+/** The entries with all that `from` applied made `to`'s. Undefined if `from` applied nothing. */
+export function entriesAfterTransfer(live: KubeObject, from: string, to: string): ManagedFieldsEntry[] | undefined {
+  const entries = live.metadata.managedFields ?? [];
+  const applied = (name: string): ManagedFieldsEntry | undefined =>
+    entries.find(({ manager, operation, subresource }) => manager === name && operation === 'Apply' && !subresource);
+  const [given, own] = [applied(from), applied(to)];
+  if (!given) return undefined;
+  const merged = { ...given, manager: to, fieldsV1: fieldsIn(own ? [given, own] : [given]) };
+  return [...entries.filter((entry) => entry !== given && entry !== own), merged];
 }
 
 /** `live` as if we had written all that `manager` set but for `marks`, so that an apply removes what it lacks. */

@@ -67,11 +67,11 @@ export class Discovery {
 
   /** Each kind once, in its group's preferred version where it has that. Groups that do not answer are left out. */
   async all(): Promise<ApiType[]> {
-    return (await this.survey()).types;
+    return (await this.scan()).types;
   }
 
   /** The same, and the API versions that did not answer. */
-  async survey(): Promise<{ types: ApiType[]; silent: string[] }> {
+  async scan(): Promise<{ types: ApiType[]; silent: string[] }> {
     const { groups = [] } = await this.#transport.call<V1APIGroupList>({ path: '/apis' });
     const versions = groups.flatMap(({ preferredVersion, versions = [] }) => [preferredVersion ?? [], versions].flat());
     const names = [...new Set(['v1', ...versions.map(({ groupVersion }) => groupVersion)])];

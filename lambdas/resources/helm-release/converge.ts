@@ -9,7 +9,6 @@ import { awaitObjects } from '../../kube/wait/await-objects.ts';
 import { Failure, StepPaused, TransientFailure } from '../../runtime/errors.ts';
 import { claimOf } from '../../state/claims.ts';
 import { keyOfClaim, type Lease, type Ledger } from '../../state/ledger.ts';
-
 import { claimRelease, type Deploy, intentOf, prepare } from './deploy.ts';
 
 const MOST_SUCCESSES = 3;

@@ -12,8 +12,7 @@ import { addClaim, newOwnership, type Ownership } from '../../state/claims.ts';
 import { type Intent, keyOfClaim } from '../../state/ledger.ts';
 import { looksNested } from '../../state/lineage.ts';
 import { stackToNameAfter } from '../lifecycle/earlier-names.ts';
-import type { Opened } from '../lifecycle/inventoried.ts';
-import { openInventory } from '../lifecycle/inventoried.ts';
+import { type Opened, openInventory } from '../lifecycle/inventoried.ts';
 import { identify, placeOf, type ReleaseStep } from './identity.ts';
 
 export interface Deploy extends Operation, Opened<HelmReleaseProperties> {

@@ -18,7 +18,7 @@ import type { ReleaseRecord } from '../../helm/release/records.ts';
 import type { Release } from '../../helm/release/release.ts';
 import { isOnRecord } from '../../helm/release/state.ts';
 import { readValues } from '../../helm/values/compose.ts';
-import { hideFormerSecrets } from '../../helm/values/handover.ts';
+import { hideFormerSecrets } from '../../helm/values/masking.ts';
 import { readMany } from '../../kube/client/read-many.ts';
 import { type KubeObject, keyOf, labelOf, numberedNames, refOf } from '../../kube/object.ts';
 import { compileWaits } from '../../kube/wait/await-objects.ts';

@@ -18,8 +18,7 @@ import { deletesItself } from './self-deleting-jobs.ts';
 import { readSource } from './source.ts';
 import { type ManifestStep, type Survey, survey } from './survey.ts';
 import { concurrencyFor } from './weight.ts';
-import type { DryRun } from './writer.ts';
-import { ObjectWriter } from './writer.ts';
+import { type DryRun, ObjectWriter } from './writer.ts';
 
 export async function planManifest(step: ManifestStep, mode: PlanCall['Plan']): Promise<Plan> {
   const { request, properties, oldProperties } = step;

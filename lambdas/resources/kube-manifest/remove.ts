@@ -14,8 +14,7 @@ import { resourceIdOf } from '../../state/names.ts';
 import type { Removal } from '../lifecycle/inventoried.ts';
 import { isMadeUp } from '../lifecycle/physical-id.ts';
 import { type Desired, refOnly } from './desired.ts';
-import type { ManifestContext } from './ownership.ts';
-import { removerOf } from './ownership.ts';
+import { type ManifestContext, removerOf } from './ownership.ts';
 
 /** CloudFormation starts independent resources together. One that takes over a pruned object gets this long to say so. */
 const SIBLING_GRACE_MS = 4000;

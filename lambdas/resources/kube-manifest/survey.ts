@@ -3,21 +3,18 @@
 import type { KubeManifestProperties } from '../../contract/kube-manifest.ts';
 import type { KubeClient } from '../../kube/client/client.ts';
 import { readMany } from '../../kube/client/read-many.ts';
-import type { KubeObject } from '../../kube/object.ts';
-import { groupKind } from '../../kube/object.ts';
+import { groupKind, type KubeObject } from '../../kube/object.ts';
 import type { Step } from '../../runtime/resource.ts';
 import { mayHoldData } from '../../state/deletion/data-kinds.ts';
 import { policyOf } from '../../state/deletion/policy.ts';
 import { STATEFUL_SET } from '../../state/deletion/stateful-sets.ts';
 import { looksNested } from '../../state/lineage.ts';
 import { stackToNameAfter } from '../lifecycle/earlier-names.ts';
-import type { Opened } from '../lifecycle/inventoried.ts';
-import { openInventory } from '../lifecycle/inventoried.ts';
+import { type Opened, openInventory } from '../lifecycle/inventoried.ts';
 import { type Desired, desiredObjects } from './desired.ts';
 import { withLaterEdits } from './from-kubectl.ts';
 import { chooseId } from './identity.ts';
-import type { KnownGeneration, ManifestContext } from './ownership.ts';
-import { ManifestClaims } from './ownership.ts';
+import { type KnownGeneration, ManifestClaims, type ManifestContext } from './ownership.ts';
 import type { Source } from './source.ts';
 
 export type ManifestStep = Step<KubeManifestProperties>;

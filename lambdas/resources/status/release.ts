@@ -5,7 +5,7 @@ import type { ReleaseRecord } from '../../helm/release/records.ts';
 import { Release } from '../../helm/release/release.ts';
 import { isUnderWay } from '../../helm/release/state.ts';
 import { readValues } from '../../helm/values/compose.ts';
-import { hideFormerSecrets } from '../../helm/values/handover.ts';
+import { hideFormerSecrets } from '../../helm/values/masking.ts';
 import { keyOf, labelOf, refOf } from '../../kube/object.ts';
 import { orElse } from '../../runtime/errors.ts';
 import { Inventory } from '../../state/inventory.ts';

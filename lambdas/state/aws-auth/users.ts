@@ -8,8 +8,7 @@ import { NotYet } from '../../runtime/clock.ts';
 import { digest } from '../../runtime/digest.ts';
 import type { Step } from '../../runtime/resource.ts';
 import { AWS_AUTH, USERS_ANNOTATION } from '../names.ts';
-import type { RecordFormat } from '../record-store.ts';
-import { RecordStore } from '../record-store.ts';
+import { type RecordFormat, RecordStore } from '../record-store.ts';
 import type { AuthState, Mapping } from './mappings.ts';
 
 type Users = KubeManifestProperties['Users'];

@@ -123,9 +123,9 @@ export class Cascade {
     // Metrics are often down, and store nothing.
     const mayStore = (apiVersion: string): boolean => !METRICS.test(apiVersion);
     discovery.forget();
-    let found = await discovery.survey();
+    let found = await discovery.scan();
     // It may have been a hiccup.
-    if (found.silent.some(mayStore)) found = await discovery.survey();
+    if (found.silent.some(mayStore)) found = await discovery.scan();
     this.#silent = found.silent.filter(mayStore);
     return found.types;
   }

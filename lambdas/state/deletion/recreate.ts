@@ -6,8 +6,7 @@ import type { KubeClient, WriteOptions } from '../../kube/client/client.ts';
 import type { KubeObject } from '../../kube/object.ts';
 import { Failure } from '../../runtime/errors.ts';
 import type { Cascade } from './cascade.ts';
-import type { Keep } from './decide.ts';
-import { type Deletion, decideDeletion } from './decide.ts';
+import { type Deletion, decideDeletion, type Keep } from './decide.ts';
 import { isMarkedRetain, policyOf } from './policy.ts';
 
 export interface Recreation {

@@ -5,8 +5,7 @@ import type { KubeClient } from '../../kube/client/client.ts';
 import { textAt } from '../../kube/fields.ts';
 import { type KubeObject, labelOf, type ObjectRef } from '../../kube/object.ts';
 import { MANAGED_BY_LABEL, PATCHED_ANNOTATION, patchRecordRef, SECRET_TYPES } from '../names.ts';
-import type { RecordFormat } from '../record-store.ts';
-import { RecordStore } from '../record-store.ts';
+import { type RecordFormat, RecordStore } from '../record-store.ts';
 import { type Edit, isIntact } from './edits.ts';
 import type { Layer } from './layers.ts';
 

@@ -1,5 +1,5 @@
-// How values reach Helm, and how they are kept out of what Helm says back.
-import { type Json, type JsonObject, stringifyJson } from '../../contract/json.ts';
+// Keeps a release's values out of logs and messages, since any of them may be a secret.
+import type { JsonObject } from '../../contract/json.ts';
 import { Redactor } from '../../runtime/redactor.ts';
 import { leavesOf, type ValuePath, valueAt } from '../value-tree.ts';
 import type { GivenValues } from './compose.ts';
@@ -7,12 +7,6 @@ import type { GivenValues } from './compose.ts';
 const SENSITIVE_KEY = /passw|passphrase|secret|token|credential|(api|private|access|license|tls)[-_.]?key|auth$/i;
 const NAMING_KEY = /(name|names|nameOverride|namespace|existing\w*|ref|pullSecrets?)$/i;
 const SHORTEST_MASKED_VALUE = 8;
-
-/** JSON, with escapes for what Helm's YAML reader would refuse or fold. */
-export function valuesText(values: Json): string {
-  const escaped = (char: string): string => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`;
-  return `${stringifyJson(values).replace(/[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g, escaped)}\n`;
-}
 
 /** Values under keys such as `password` are secrets wherever they turn up. */
 export function hideSensitiveValues(values: JsonObject, redactor: Redactor): void {

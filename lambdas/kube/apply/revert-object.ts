@@ -1,20 +1,9 @@
-// Passing an object's fields from one field manager to another, and back.
+// Gives an object back its earlier content, and its earlier field managers.
 import { isJsonObject, type Json } from '../../contract/json.ts';
 import { onStatus } from '../client/api-failure.ts';
 import type { KubeClient } from '../client/client.ts';
 import { type KubeObject, type ManagedFieldsEntry, refOf } from '../object.ts';
 import { type FieldSet, hasMembers, pick, union } from './field-set.ts';
-
-/** The entries with all that `from` applied made `to`'s. Undefined if `from` applied nothing. */
-export function handedOver(live: KubeObject, from: string, to: string): ManagedFieldsEntry[] | undefined {
-  const entries = live.metadata.managedFields ?? [];
-  const applied = (name: string): ManagedFieldsEntry | undefined =>
-    entries.find(({ manager, operation, subresource }) => manager === name && operation === 'Apply' && !subresource);
-  const [given, own] = [applied(from), applied(to)];
-  if (!given) return undefined;
-  const merged = { ...given, manager: to, fieldsV1: fieldsIn(own ? [given, own] : [given]) };
-  return [...entries.filter((entry) => entry !== given && entry !== own), merged];
-}
 
 /**
  * Makes `live` what `saved` was, with its field managers, as if `writers` had never written to it. What others have set
@@ -27,7 +16,7 @@ export async function revertObject(
   writers: RegExp,
 ): Promise<KubeObject> {
   const entries = live.metadata.managedFields ?? [];
-  // The server credits the latter with all that an object had when it was first applied, which includes the writers' work.
+  // The server credits `before-first-apply` with all that an object had before, which includes the writers' work.
   const others = entries.filter(({ manager = '' }) => !writers.test(manager) && manager !== 'before-first-apply');
   const theirs = fieldsIn(others);
   const content = overlaid(saved, hasMembers(theirs) ? pick(live, theirs, fieldsIn(entries)) : {}) as KubeObject;
