@@ -16,7 +16,7 @@ import { compileShellJsonPath } from '../../lambdas/kube/parsing/jsonpath/compil
 import { checkManifestObjects } from '../../lambdas/kube/parsing/manifest-checks.ts';
 import { patchOf, patchOfText } from '../../lambdas/kube/parsing/patch.ts';
 import { compileWaits } from '../../lambdas/kube/wait/expectations.ts';
-import { Failure } from '../../lambdas/runtime/errors.ts';
+import { Failure, TextFailure } from '../../lambdas/runtime/errors.ts';
 import { SSM_REFERENCE } from '../template/dynamic-references.ts';
 import { withoutOrigins } from '../template/stand-ins.ts';
 import type { Complaint } from './problem.ts';
@@ -44,7 +44,7 @@ export function checkContent(contract: Contract, evaluated: JsonObject): Content
     } catch (error) {
       if (!(error instanceof Failure)) throw error;
       const hasLines = [...stringsIn(given[path[0] ?? ''])].some((text) => text.includes('\n'));
-      const lineInText = (hasLines && Number(/, line (\d+)[:,]/.exec(error.message)?.[1])) || undefined;
+      const lineInText = hasLines && error instanceof TextFailure ? error.line : undefined;
       complaints.push({ severity: 'failure', message: error.message, path, lineInText });
       return undefined;
     }

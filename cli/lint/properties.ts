@@ -14,11 +14,9 @@ export function isOpen(value: unknown): boolean {
 }
 
 export function checkProperties(contract: Contract, type: string, given: JsonObject): Complaint[] {
-  const { problems, ignored, properties } = validate({ ...contract, rules: [] }, given);
+  const { problems, paths, ignored, properties } = validate({ ...contract, rules: [] }, given);
   const complaints = problems.flatMap((message): Complaint[] => {
-    // Each problem starts with the path that it is about.
-    const [subject = ''] = message.replace('Unknown property ', '').split(/[ :]/);
-    const path = subject.split(/[.[\]]+/).filter(Boolean);
+    const path = paths.get(message) ?? [];
     const [name = ''] = path;
     if (Object.hasOwn(contract.properties, name) && isOpen(valueAt(given, path))) return [];
     return [{ severity: 'refusal', message, path: given[name] ? path : undefined }];

@@ -1,8 +1,19 @@
 import https from 'node:https';
+import type { V1Status } from '@kubernetes/client-node';
 import { send } from '../../lambdas/runtime/http.ts';
 import type { KubeApi, SandboxDescription } from './types.ts';
 
 type Access = Pick<SandboxDescription, 'server' | 'ca' | 'adminToken'>;
+
+/** The API server answered with an error. */
+export class StatusError extends Error {
+  readonly status: number;
+
+  constructor(message: string, status: number) {
+    super(message);
+    this.status = status;
+  }
+}
 
 export class AdminApi implements KubeApi {
   private readonly server: string;
@@ -39,8 +50,8 @@ export class AdminApi implements KubeApi {
   async call<T>(method: string, path: string, body?: unknown, contentType?: string): Promise<T> {
     const reply = await this.request<T>(method, path, body, contentType);
     if (reply.status < 300) return reply.body;
-    const said = (reply.body as { message?: string }).message ?? reply.body;
-    throw new Error(`${method} ${path} gave ${reply.status}: ${said}`);
+    const said = (reply.body as V1Status).message ?? reply.body;
+    throw new StatusError(`${method} ${path} gave ${reply.status}: ${said}`, reply.status);
   }
 
   /** Reports every object and then every change, until `close` or the signal. After a break it starts over. */

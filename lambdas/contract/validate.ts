@@ -13,6 +13,8 @@ export interface Validated<P> {
   problems: string[];
   /** Names of unknown properties. */
   ignored: string[];
+  /** For each problem that is about one value, where that is, such as `['WaitFor', '0', 'For']`. */
+  paths: Map<string, string[]>;
 }
 
 /**
@@ -27,18 +29,23 @@ export function validate<S extends Shape>(
   // Templates pass "" for an optional parameter that was left blank.
   const present = new Map(Object.entries(given).filter(([, value]) => value !== '' && value !== null));
   const problems: string[] = [];
+  const paths = new Map<string, string[]>();
+  const report = (path: PropertyKey[], problem: string): void => {
+    problems.push(problem);
+    paths.set(problem, path.map(String));
+  };
   const parsed: Record<string, unknown> = {};
   for (const [name, schema] of Object.entries(contract.properties)) {
     const value = present.get(name);
     if (nestsDeeperThan(value, LIMITS.nesting)) {
-      problems.push(`${name} is nested deeper than the limit of ${LIMITS.nesting} levels`);
+      report([name], `${name} is nested deeper than the limit of ${LIMITS.nesting} levels`);
       continue;
     }
     const result = z.safeParse(schema, value);
     parsed[name] = result.success ? result.data : z.safeParse(schema, undefined).data;
     if (result.success) continue;
-    if (value === undefined) problems.push(`${name} is required`);
-    else problems.push(...result.error.issues.map((issue) => describeIssue(name, issue)));
+    if (value === undefined) report([name], `${name} is required`);
+    else for (const issue of result.error.issues) report([name, ...issue.path], describeIssue(name, issue));
   }
 
   const known = [...Object.keys(contract.properties), ...CLOUDFORMATION_OWN];
@@ -48,14 +55,14 @@ export function validate<S extends Shape>(
       ? undefined
       : (ourNameFor(contract, name) ?? known.find((candidate) => isNearMiss(name, candidate)));
     if (contract.refused && Object.hasOwn(contract.refused, name)) {
-      problems.push(`${name} is not supported. ${contract.refused[name]}`);
-    } else if (meant) problems.push(`Unknown property ${name}: did you mean ${meant}?`);
+      report([name], `${name} is not supported. ${contract.refused[name]}`);
+    } else if (meant) report([name], `Unknown property ${name}: did you mean ${meant}?`);
     else ignored.push(name);
   }
 
   const properties = parsed as PropertiesOf<Contract<S>>;
   if (problems.length === 0) problems.push(...(contract.rules ?? []).flatMap((rule) => rule(properties) ?? []));
-  return { properties, problems, ignored };
+  return { properties, problems, ignored, paths };
 }
 
 function describeIssue(name: string, issue: z.core.$ZodIssue): string {

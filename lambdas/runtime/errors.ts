@@ -1,6 +1,16 @@
 /** An expected failure. Its message goes to the user, so it names the object, the cause and the remedy. */
 export class Failure extends Error {}
 
+/** A mistake in a text, such as a manifest. `line` counts from 1, and lets `lint` point at it. */
+export class TextFailure extends Failure {
+  readonly line: number | undefined;
+
+  constructor(message: string, line: number | undefined) {
+    super(message);
+    this.line = line;
+  }
+}
+
 /** A failure that time may cure. The step runs again until `patienceMs` of unbroken trouble have passed. */
 export class TransientFailure extends Failure {
   readonly patienceMs: number;

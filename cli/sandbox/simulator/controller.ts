@@ -1,5 +1,5 @@
 import type { Metadata } from '../../../lambdas/kube/object.ts';
-import type { AdminApi } from '../kube-api.ts';
+import { type AdminApi, StatusError } from '../kube-api.ts';
 
 const RETRY_MS = 500;
 
@@ -24,7 +24,9 @@ export function control<T extends { metadata: Metadata }>(
     busy.add(uid);
     const againAt = await reconcile(kube, object).catch((error: Error) =>
       // The watch reports what happened to an object that is gone or has changed.
-      / gave (404|409|422)/.test(error.message) || kube.isClosed ? undefined : Date.now() + RETRY_MS,
+      (error instanceof StatusError && [404, 409, 422].includes(error.status)) || kube.isClosed
+        ? undefined
+        : Date.now() + RETRY_MS,
     );
     busy.delete(uid);
     if (changed.has(uid)) return work(uid);

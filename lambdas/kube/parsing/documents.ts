@@ -1,16 +1,16 @@
 import { isJsonObject, type Json, type JsonObject } from '../../contract/json.ts';
 import { LIMITS } from '../../contract/limits.ts';
-import { Failure } from '../../runtime/errors.ts';
+import { Failure, TextFailure } from '../../runtime/errors.ts';
 import type { KubeObject } from '../object.ts';
 import { readYaml } from './yaml/read.ts';
 
 /** A value, and how a message says where it is. */
-type Located = [value: Json | undefined, place: string];
+type Located = [value: Json | undefined, place: string, line?: number];
 
 export function objectsOfText(text: string, source: string): KubeObject[] {
   const documents = readYaml(text, source);
   return collect(
-    documents.map(({ value, document, line }) => [value, `${source}, document ${document}, line ${line}`]),
+    documents.map(({ value, document, line }) => [value, `${source}, document ${document}, line ${line}`, line]),
     source,
   );
 }
@@ -21,14 +21,14 @@ export function objectsOfMaps(value: JsonObject | JsonObject[]): KubeObject[] {
 
 function collect(values: Located[], source: string): KubeObject[] {
   const objects: KubeObject[] = [];
-  const visit = (value: Json | undefined, place: string): void => {
+  const visit = (value: Json | undefined, place: string, line?: number): void => {
     const items = Array.isArray(value) ? value : itemsOfList(value);
-    if (items) for (const [index, item] of items.entries()) visit(item, `${place}, item ${index + 1}`);
-    else if (objects.push(checkedObject(value, place)) > LIMITS.objects) {
+    if (items) for (const [index, item] of items.entries()) visit(item, `${place}, item ${index + 1}`, line);
+    else if (objects.push(checkedObject(value, place, line)) > LIMITS.objects) {
       throw new Failure(`${source} has more than the limit of ${LIMITS.objects} objects. Split it between resources`);
     }
   };
-  for (const [value, place] of values) visit(value, place);
+  for (const located of values) visit(...located);
   return objects;
 }
 
@@ -44,11 +44,12 @@ function itemsOfList(value: Json | undefined): Json[] | undefined {
   );
 }
 
-function checkedObject(value: Json | undefined, place: string): KubeObject {
-  if (!isJsonObject(value)) throw new Failure(`${place}: expected a Kubernetes object, a map with apiVersion and kind`);
+function checkedObject(value: Json | undefined, place: string, line?: number): KubeObject {
+  if (!isJsonObject(value))
+    throw new TextFailure(`${place}: expected a Kubernetes object, a map with apiVersion and kind`, line);
   const metadata = value.metadata ?? {};
   const problem = typeProblem(value) ?? (isJsonObject(metadata) ? metadataProblem(metadata) : 'metadata must be a map');
-  if (problem) throw new Failure(`${place}: ${problem}`);
+  if (problem) throw new TextFailure(`${place}: ${problem}`, line);
   return { ...value, metadata } as KubeObject;
 }
 

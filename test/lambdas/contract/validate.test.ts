@@ -54,3 +54,9 @@ test('a 64-bit integer survives reading and writing', () => {
   const text = '{"big":9007199254740993,"text":"9007199254740993"}';
   expect(stringifyJson(parseJson(text))).toBe(text);
 });
+
+test('a problem comes with the path of its value, whatever a key contains', () => {
+  const { problems, paths } = check({ Attributes: { 'a.b': { JsonPath: [] } } });
+  expect(problems).toHaveLength(1);
+  expect(paths.get(problems[0])?.slice(0, 2)).toEqual(['Attributes', 'a.b']);
+});

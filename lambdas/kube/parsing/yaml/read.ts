@@ -2,7 +2,7 @@
 // They also keep a syntax tree many times the size of the text. So yaml/ has a reader that tests hold to kubectl.
 import type { Json } from '../../../contract/json.ts';
 import { LIMITS, MIB } from '../../../contract/limits.ts';
-import { Failure } from '../../../runtime/errors.ts';
+import { Failure, TextFailure } from '../../../runtime/errors.ts';
 import { Composer } from './composer.ts';
 import { Cursor, countLines, YamlError } from './cursor.ts';
 import { leadingJsonValues } from './json-stream.ts';
@@ -51,7 +51,8 @@ export function readYaml(text: string, source: string, mostValues: number = LIMI
     for (const part of splitAtSeparators(rest.text, rest.line)) add(...readDocument(part.text, part.line, room));
   } catch (error) {
     if (!(error instanceof YamlError)) throw error;
-    throw new Failure(`${source}, document ${documents.length + 1}, line ${error.line}: ${causeOf(error, text)}`);
+    const place = `${source}, document ${documents.length + 1}, line ${error.line}`;
+    throw new TextFailure(`${place}: ${causeOf(error, text)}`, error.line);
   }
   return documents;
 }
