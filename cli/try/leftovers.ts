@@ -1,4 +1,5 @@
 // What is in the cluster after the stack is gone that was not there before it.
+import type { V1APIGroupList, V1APIResourceList } from '@kubernetes/client-node';
 import pMap from 'p-map';
 import { textAt } from '../../lambdas/kube/fields.ts';
 import { type KubeObject, labelOf, refOf } from '../../lambdas/kube/object.ts';
@@ -22,7 +23,7 @@ const CLUSTER_MANAGERS = ['kube-apiserver', 'kube-controller-manager', 'api-prio
 
 /** Every object but Events. */
 export async function listEverything(kube: KubeApi): Promise<KubeObject[]> {
-  const { groups } = await kube.call<{ groups: { versions: { groupVersion: string }[] }[] }>('GET', '/apis');
+  const { groups } = await kube.call<V1APIGroupList>('GET', '/apis');
   const versions = ['v1', ...groups.flatMap((group) => group.versions.map(({ groupVersion }) => groupVersion))];
   const lists = await pMap(versions, (apiVersion) => listVersion(kube, apiVersion), { concurrency: 4 });
   return [...new Map(lists.flat().map((object) => [object.metadata.uid, object])).values()];
@@ -37,7 +38,7 @@ async function listVersion(kube: KubeApi, apiVersion: string): Promise<KubeObjec
     if (status === 404 || status === 503) return undefined;
     throw new Error(`Cannot look for leftovers: GET ${path} gave ${status}`);
   };
-  const { resources = [] } = (await read<{ resources: { name: string; kind: string; verbs: string[] }[] }>(root)) ?? {};
+  const { resources = [] } = (await read<V1APIResourceList>(root)) ?? {};
   const stored = resources.filter(
     ({ kind, verbs }) => kind !== 'Event' && verbs.includes('list') && verbs.includes('delete'),
   );

@@ -7,7 +7,6 @@ import { type HttpResponse, send } from '../runtime/http.ts';
 import { displayUrl } from '../runtime/redactor.ts';
 import type { Scope } from '../runtime/resource.ts';
 import { readS3Object, TRANSFER_TIMEOUT_MS } from './s3.ts';
-import { awsErrorCode } from './sdk.ts';
 
 export const MOST_REDIRECTS = 10;
 export const REDIRECTS = [301, 302, 303, 307, 308];
@@ -26,13 +25,6 @@ export interface DownloadOptions extends SizeLimit {
   password?: string;
   /** PEM certificates that are trusted besides the public ones. */
   caBundle?: string;
-}
-
-/** The server answered, and has no such file. */
-class NotFound extends Failure {}
-
-export function isNotFound(error: unknown): boolean {
-  return error instanceof NotFound || awsErrorCode(error) === 'NoSuchKey';
 }
 
 /** The bytes at an `s3://`, `https://` or `http://` URL. */
@@ -127,7 +119,7 @@ function bodyOf({ status, body }: HttpResponse, cannot: string): Buffer {
   if (status === 200) return body;
   const fact = `${cannot}: HTTP ${status}`;
   if (status === 408 || status === 429 || status >= 500) throw new TransientFailure(fact);
-  if (status === 404 || status === 410) throw new NotFound(`${fact}, not found. Check the address`);
+  if (status === 404 || status === 410) throw new Failure(`${fact}, not found. Check the address`);
   const isRefused = status === 401 || status === 403;
   throw new Failure(
     `${fact}. ${isRefused ? 'Check the credentials, or whether a signed URL has expired' : 'Check the address'}`,

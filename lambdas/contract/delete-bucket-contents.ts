@@ -1,5 +1,5 @@
 import { timeoutProperties } from './common.ts';
-import { bucketName, defineContract, type PropertiesOf, required } from './fields.ts';
+import { bucketName, defineContract, required } from './fields.ts';
 
 export const deleteBucketContents = defineContract({
   types: ['Custom::DeleteBucketContents'],
@@ -14,5 +14,3 @@ export const deleteBucketContents = defineContract({
   ref: 'An id with no meaning.',
   attributes: {},
 });
-
-export type DeleteBucketContentsProperties = PropertiesOf<typeof deleteBucketContents>;

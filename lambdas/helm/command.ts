@@ -46,7 +46,7 @@ export interface HelmResult {
 /** Learned from a refused flag, which spares every cold start a run of `helm version`. */
 const helm3Binaries = new Set<string>();
 
-export function helmBinary(): string {
+function helmBinary(): string {
   const binary = process.env.HELM_BIN || LAYER_PATHS.find((path) => existsSync(path));
   if (binary) return binary;
   throw new Failure(`Helm is not at ${LAYER_PATHS.join(' or ')}. Add the Helm layer to the function, or set HELM_BIN`);

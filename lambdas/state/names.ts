@@ -9,7 +9,7 @@ export type ResourceId = { stack: string; resource: string };
 export const MANAGED_BY_LABEL = 'app.kubernetes.io/managed-by';
 /** On inventories, so that a resource can find those of its siblings. */
 export const STACK_LABEL = 'cfn-kube.io/stack';
-/** On a manifest's objects, for people: nothing of ours reads it. */
+/** On a manifest's objects, for people: no decision rests on it. */
 export const STACK_NAME_LABEL = 'cfn-kube.io/stack-name';
 /** On a backup: the resource that saved it. */
 export const BACKUP_LABEL = 'cfn-kube.io/set-aside-by';
@@ -29,7 +29,7 @@ export const GUARDED_ANNOTATION = 'cfn-kube.io/guarded';
 export const ENTERED_ANNOTATION = 'cfn-kube.io/entered';
 /** On the Event about a kept object: why it was kept. */
 export const KEPT_BECAUSE_ANNOTATION = 'cfn-kube.io/kept-because';
-/** On that Event: the stack's id and the logical id. A StatefulSet's claim has no mark that would say so. */
+/** On that Event: the stack's id and the logical id. A StatefulSet's volume claim has no mark that would say so. */
 export const KEPT_BY_ANNOTATION = 'cfn-kube.io/kept-by';
 
 export const KEPT_EVENT = { reason: 'Kept', generateName: 'cfn-kube-kept-' };

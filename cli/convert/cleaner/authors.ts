@@ -1,6 +1,6 @@
 // Tells the fields that a person wrote from those that the cluster or a controller added.
-import { type Json, parseJson } from '../../../lambdas/contract/json.ts';
-import { LAST_APPLIED, managersOf, type PathStep } from '../../../lambdas/kube/apply/managed-fields.ts';
+import type { Json } from '../../../lambdas/contract/json.ts';
+import { lastApplied, managersOf, type PathStep } from '../../../lambdas/kube/apply/managed-fields.ts';
 import type { KubeObject } from '../../../lambdas/kube/object.ts';
 import { valueOnPath } from './paths.ts';
 
@@ -41,13 +41,5 @@ export class Authors {
 
   #isAuthor(manager: string): boolean {
     return manager === this.#maker || DEPLOYS.test(manager) || EDITS.test(manager);
-  }
-}
-
-function lastApplied({ metadata }: KubeObject): Json | undefined {
-  try {
-    return parseJson(metadata.annotations?.[LAST_APPLIED] ?? '');
-  } catch {
-    return undefined;
   }
 }

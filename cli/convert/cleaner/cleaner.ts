@@ -131,7 +131,7 @@ export class Cleaner {
       );
     }
     const notes = groups.flatMap(([reason, { isRoutine, labels }]) =>
-      isRoutine ? `Left out ${counted(labels)}: ${reason}.` : [],
+      isRoutine ? `Left out ${countsByKind(labels)}: ${reason}.` : [],
     );
     return { warnings, notes };
   }
@@ -160,7 +160,7 @@ function listed(labels: string[]): string {
 }
 
 /** Such as `Pod (12), ReplicaSet (3)`. */
-function counted(labels: string[]): string {
+function countsByKind(labels: string[]): string {
   const kinds = labels.map((label) => label.split('/')[0]);
   return [...new Set(kinds)].map((kind) => `${kind} (${kinds.filter((other) => other === kind).length})`).join(', ');
 }

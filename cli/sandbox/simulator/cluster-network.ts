@@ -1,11 +1,13 @@
 // The API server tunnels all that is meant for a pod or a node to here, so nothing leaves this machine.
 // Webhooks allow everything, aggregated APIs are empty, and a container's log is one line.
+
 import { createPrivateKey, X509Certificate } from 'node:crypto';
 import { once } from 'node:events';
 import http from 'node:http';
 import https from 'node:https';
 import type { Duplex } from 'node:stream';
 import { createSecureContext } from 'node:tls';
+import type { V1SecretList } from '@kubernetes/client-node';
 import type { Authority } from '../cluster/certificates.ts';
 import { jsonReply, respondWith } from '../http.ts';
 import type { HttpReply, KubeApi } from '../types.ts';
@@ -64,7 +66,7 @@ function answer({ method, url = '' }: http.IncomingMessage, body: Buffer): HttpR
 /** A chart that makes its own certificate keeps it in a Secret, which its pod would have mounted. */
 async function keysInSecrets(kube: KubeApi, host: string): Promise<KeyPair | undefined> {
   const path = `/api/v1/namespaces/${encodeURIComponent(host.split('.')[1] ?? 'default')}/secrets`;
-  const { items } = await kube.call<{ items: { data?: Record<string, string> }[] }>('GET', path);
+  const { items } = await kube.call<V1SecretList>('GET', path);
   const files = items.flatMap(({ data = {} }) => Object.values(data).map((value) => atob(value)));
   const certs = files.filter((text) => text.includes('BEGIN CERTIFICATE'));
   const keys = files.filter((text) => text.includes('PRIVATE KEY'));

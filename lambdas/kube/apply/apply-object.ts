@@ -6,7 +6,7 @@ import { type ApiFailure, hasStatus, onStatus } from '../client/api-failure.ts';
 import type { KubeClient, WriteOptions } from '../client/client.ts';
 import { type KubeObject, refOf } from '../object.ts';
 import { appliedContent, entriesAfterApply, hasFieldsToTakeOver, ownEntriesOf } from './managed-fields.ts';
-import { mergePatch, threeWayMerge, withoutNulls, withTextAnnotations } from './three-way-merge.ts';
+import { createMergePatch, threeWayMerge, withoutNulls, withTextAnnotations } from './three-way-merge.ts';
 
 /** No object has this version, so the apply creates the object or conflicts. */
 const ONLY_IF_ABSENT = '1';
@@ -44,7 +44,7 @@ export async function applyObject(
 
   const { result, departs } = threeWayMerge(written, live, isAdopting);
   const applyAsPatch = async (): Promise<KubeObject> => {
-    const changes = mergePatch(live, result);
+    const changes = createMergePatch(live, result);
     const resourceVersion = dryRun ? undefined : live.metadata.resourceVersion;
     const managedFields = entriesAfterApply(live, plain, isAdopting);
     const patch = { ...changes, metadata: { ...(changes.metadata as object), resourceVersion, managedFields } };

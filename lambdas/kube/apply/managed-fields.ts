@@ -28,10 +28,10 @@ export function ownersOf(live: KubeObject, isAdopting: boolean): Owners {
   const others = fieldsIn(entries.filter((entry) => !isOurs(entry) && !inherited.includes(entry)));
   const ours = fieldsIn(entries.filter(isOurs));
   if (!isAdopting) return { applied: ours, others, all };
-  const lastApplied = lastAppliedOf(live);
-  if (!lastApplied) return { applied: union([ours, fieldsIn(inherited)]), others, all };
+  const byKubectl = lastAppliedFields(live);
+  if (!byKubectl) return { applied: union([ours, fieldsIn(inherited)]), others, all };
   // The server credits kubectl with the defaults too, which kubectl would never remove.
-  const written = fieldsOf(lastApplied, all);
+  const written = fieldsOf(byKubectl, all);
   const unchanged = inherited.length > 0 ? intersection(written, fieldsIn(inherited)) : written;
   return { applied: union([ours, unchanged, LAST_APPLIED_FIELD]), others, all };
 }
@@ -57,7 +57,7 @@ export function managersOf(live: KubeObject, path: PathStep[]): string[] {
 
 /** Whether server-side apply would overlook some of what `ownersOf` calls applied. */
 export function hasFieldsToTakeOver(live: KubeObject, isAdopting: boolean): boolean {
-  const isInherited = isAdopting && (predecessorsOf(live).length > 0 || lastAppliedOf(live) !== undefined);
+  const isInherited = isAdopting && (predecessorsOf(live).length > 0 || lastAppliedFields(live) !== undefined);
   return isInherited || ownEntriesOf(live).some(({ operation }) => operation !== 'Apply');
 }
 
@@ -98,6 +98,15 @@ export function inheritingFrom(manager: string, live: KubeObject, marks: FieldSe
   return { ...live, metadata: { ...live.metadata, managedFields } };
 }
 
+/** What `kubectl apply` last sent. Undefined if its annotation is missing or damaged. */
+export function lastApplied(live: KubeObject): Json | undefined {
+  try {
+    return parseJson(live.metadata.annotations?.[LAST_APPLIED] ?? '');
+  } catch {
+    return undefined;
+  }
+}
+
 export function ownEntriesOf(live: KubeObject): ManagedFieldsEntry[] {
   return (live.metadata.managedFields ?? []).filter(isOurs);
 }
@@ -109,23 +118,19 @@ function isOurs({ manager, subresource }: ManagedFieldsEntry): boolean {
 /** kubectl, and any tool that applies as it does. `kubectl edit` updates the annotation too, but applies nothing. */
 function predecessorsOf(live: KubeObject): ManagedFieldsEntry[] {
   const appliers = managersOf(live, ['metadata', 'annotations', LAST_APPLIED]).filter(
-    (manager) => lastAppliedOf(live) && manager !== FIELD_MANAGER && !manager.startsWith('kubectl-'),
+    (manager) => lastAppliedFields(live) && manager !== FIELD_MANAGER && !manager.startsWith('kubectl-'),
   );
   return (live.metadata.managedFields ?? []).filter(
     ({ manager = '', subresource }) => !subresource && [...KUBECTL_MANAGERS, ...appliers].includes(manager),
   );
 }
 
-function lastAppliedOf(live: KubeObject): JsonObject | undefined {
-  try {
-    const object = parseJson(live.metadata.annotations?.[LAST_APPLIED] ?? '');
-    if (!isJsonObject(object)) return undefined;
-    const { stringData, data } = object;
-    // A Secret stores both in `data`.
-    return ownable(isJsonObject(stringData) ? { ...object, data: { ...(data as JsonObject), ...stringData } } : object);
-  } catch {
-    return undefined;
-  }
+function lastAppliedFields(live: KubeObject): JsonObject | undefined {
+  const object = lastApplied(live);
+  if (!isJsonObject(object)) return undefined;
+  const { stringData, data } = object;
+  // A Secret stores both in `data`.
+  return ownable(isJsonObject(stringData) ? { ...object, data: { ...(data as JsonObject), ...stringData } } : object);
 }
 
 /** Without the fields that name an object or that the server keeps, which nobody owns. */

@@ -175,11 +175,11 @@ function ownValue(map: JsonObject, key: string): Json | undefined {
 }
 
 /** The JSON merge patch that turns `from` into `to`. */
-export function mergePatch(from: JsonObject, to: JsonObject): JsonObject {
+export function createMergePatch(from: JsonObject, to: JsonObject): JsonObject {
   const changes = [...new Set([...Object.keys(from), ...Object.keys(to)])].flatMap((key) => {
     const [before, after] = [ownValue(from, key), ownValue(to, key)];
     if (canonicalJson([before]) === canonicalJson([after])) return [];
-    return [[key, isJsonObject(before) && isJsonObject(after) ? mergePatch(before, after) : (after ?? null)]];
+    return [[key, isJsonObject(before) && isJsonObject(after) ? createMergePatch(before, after) : (after ?? null)]];
   });
   return Object.fromEntries(changes);
 }

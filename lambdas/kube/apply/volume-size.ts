@@ -1,4 +1,4 @@
-// A volume can grow, and never shrinks. So a rollback leaves a claim's size as it is, or it would be refused.
+// A volume can grow, and never shrinks. So a rollback leaves a volume claim's size, or it would be refused.
 import { groupKind, type KubeObject, labelOf, refOf } from '../object.ts';
 import { fieldAt, keysOfPointer } from './ignore-fields.ts';
 

@@ -41,7 +41,7 @@ export async function converge(deploy: Deploy): Promise<void> {
   );
 }
 
-/** Helm cannot go on in the next step, so it does not start on the dregs of this one. */
+/** A run of Helm cannot be resumed in the next step, so it does not start when little of this one is left. */
 function pauseForFreshStep({ step: { clock, checkpoint }, release }: Deploy, stepMs: number): void {
   const isLate = clock.remainingMs < stepMs / 2 && clock.times.pauseAt < clock.times.deadline;
   checkpoint.hasPausedForHelm = isLate && !checkpoint.hasPausedForHelm;

@@ -1,6 +1,6 @@
 // Taking over objects from a provider that ran kubectl, such as the CDK's.
-import { canonicalJson, isJsonObject, type Json, parseJson } from '../../contract/json.ts';
-import { LAST_APPLIED } from '../../kube/apply/managed-fields.ts';
+import { canonicalJson, isJsonObject, type Json } from '../../contract/json.ts';
+import { lastApplied } from '../../kube/apply/managed-fields.ts';
 import { type KubeObject, keyOf, labelOf } from '../../kube/object.ts';
 import { Failure } from '../../runtime/errors.ts';
 import { claimOf, ownershipOf } from '../../state/claims.ts';
@@ -74,12 +74,4 @@ function isNamedList(value: Json | undefined): value is Named[] {
   if (!Array.isArray(value) || value.length === 0) return false;
   const names = value.map((item) => (isJsonObject(item) ? item.name : undefined));
   return names.every((name) => typeof name === 'string') && new Set(names).size === names.length;
-}
-
-function lastApplied(live: KubeObject): Json | undefined {
-  try {
-    return parseJson(live.metadata.annotations?.[LAST_APPLIED] ?? '');
-  } catch {
-    return undefined;
-  }
 }

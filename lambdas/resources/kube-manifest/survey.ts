@@ -67,7 +67,7 @@ function earlierStack(
   const { OnDelete } = context.step.properties;
   const mayBeKept = nameless.filter((object) => mayHoldData(object) || policyOf(object, OnDelete) === 'Retain');
   const where = mayBeKept.map((object) =>
-    // A StatefulSet itself goes, and leaves its claims.
+    // A StatefulSet itself goes, and leaves its volume claims.
     groupKind(object) === STATEFUL_SET
       ? { apiVersion: 'v1', kind: 'PersistentVolumeClaim', namespace: object.metadata.namespace || namespace }
       : { apiVersion: object.apiVersion, kind: object.kind, namespace: object.metadata.namespace || namespace },

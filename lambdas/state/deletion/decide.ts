@@ -103,7 +103,7 @@ async function namespaceContents(
     return count <= MOST_LISTED && !isInEveryNamespace(object);
   };
   const matters = (object: KubeObject): boolean => whose(object) !== undefined || mayHaveToSurvive(object);
-  // One resident settles it, so under Protect a long list is not read to its end.
+  // One resident is enough to keep it, so under Protect a long list is not read to its end.
   const limit = policy === 'Protect' ? 4 * MOST_LISTED : Infinity;
   const contents = await cascade.contentsOf(name, (object) => matters(object) || isWorthListing(object), limit);
   const isCutShort = [...Map.groupBy(contents, groupKind).values()].some(({ length }) => length >= limit);
@@ -129,7 +129,7 @@ async function crdInstances(cascade: Cascade, crd: KubeObject, request: Deletion
   return keep(why, instances.length < MOST_LISTED ? instances : undefined);
 }
 
-/** A StatefulSet's claims never keep the set: they can be detached from it, and that is how Kubernetes leaves them. */
+/** A StatefulSet's volume claims never keep the set, since they can be detached from it and outlive it. */
 async function statefulVolumes(
   cascade: Cascade,
   set: KubeObject,
@@ -166,7 +166,7 @@ async function whyItMustSurvive(
   return dataIn(await withSpecIfNeeded(client, dependent))?.what;
 }
 
-/** The claim of a pod's `ephemeral` volume, which is meant to end with that pod. */
+/** The volume claim for a pod's `ephemeral` volume, which is meant to end with that pod. */
 function isEphemeral({ kind, metadata: { name = '', ownerReferences = [] } }: KubeObject): boolean {
   return (
     kind === 'PersistentVolumeClaim' &&

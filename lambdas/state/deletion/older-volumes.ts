@@ -1,4 +1,4 @@
-// A claim or a snapshot that was made a moment ago may stand for storage that is much older, as in a restore.
+// A volume claim or a snapshot that was made a moment ago may stand for much older storage, as in a restore.
 import { onStatus } from '../../kube/client/api-failure.ts';
 import type { KubeClient } from '../../kube/client/client.ts';
 import { textAt, valueAt } from '../../kube/fields.ts';
@@ -11,7 +11,7 @@ const OLDER_SNAPSHOT = [
   'groupSnapshotHandles',
 ];
 
-/** Whether deleting this claim, volume or snapshot would destroy storage that was not provisioned for it, or might. */
+/** Whether deleting this volume claim, volume or snapshot might destroy storage that was not provisioned for it. */
 export function destroysOlderStorage(client: KubeClient, live: KubeObject): Promise<boolean> {
   return isOnOlderStorage(client, live).catch(onStatus([403], true));
 }

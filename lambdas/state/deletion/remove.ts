@@ -78,7 +78,7 @@ export async function carryOutDeletion(client: KubeClient, deletion: Deletion): 
   if (groupKind(object) !== STATEFUL_SET) return (await deleteObject(client, object)) ? [] : [object];
 
   await deleteObject(client, await detachVolumeClaims(client, object, survivors));
-  // Kubernetes leaves a set's claims unless the set says otherwise, and detaching one has made it leave all.
+  // Kubernetes leaves a set's volume claims unless the set says otherwise, and detaching one has made it leave all.
   const going = dependents.filter(({ kind }) => kind === 'PersistentVolumeClaim');
   const remove = (claim: KubeObject): Promise<KubeObject[]> =>
     client.delete(refOf(claim), { uid: claim.metadata.uid }).then(() => [claim], onStatus([403, 409], []));

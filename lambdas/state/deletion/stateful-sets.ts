@@ -9,7 +9,7 @@ import { ownershipOf } from '../claims.ts';
 export const STATEFUL_SET = 'StatefulSet.apps';
 const RETENTION = 'spec.persistentVolumeClaimRetentionPolicy';
 
-/** `set` is the whole object, here and below. Gives the claims' metadata. */
+/** `set` is the whole object, here and below. Gives the volume claims' metadata. */
 export async function volumeClaimsOf(client: KubeClient, set: KubeObject): Promise<KubeObject[]> {
   const stems = mapsAt(set, 'spec.volumeClaimTemplates').map(
     (template) => `${textAt(template, 'metadata.name')}-${set.metadata.name}`,
@@ -25,7 +25,7 @@ export function deletesItsVolumeClaims(set: KubeObject): boolean {
   return textAt(set, `${RETENTION}.whenDeleted`) === 'Delete';
 }
 
-/** Whether the controller made the claim for this very set, rather than finding it there. */
+/** Whether the controller made the volume claim for this very set, rather than finding it there. */
 export function wasMadeFor(set: KubeObject, claim: KubeObject): boolean {
   const { creationTimestamp = '', managedFields = [] } = claim.metadata;
   const isControllers = managedFields.some(
@@ -34,7 +34,7 @@ export function wasMadeFor(set: KubeObject, claim: KubeObject): boolean {
   return isControllers && creationTimestamp >= (set.metadata.creationTimestamp ?? '') && !ownershipOf(claim);
 }
 
-/** Makes these claims outlive the set. Gives the set as it is afterwards. */
+/** Makes these volume claims outlive the set. Gives the set as it is afterwards. */
 export async function detachVolumeClaims(
   client: KubeClient,
   set: KubeObject,
@@ -60,7 +60,7 @@ export async function detachVolumeClaims(
   return current;
 }
 
-/** A claim is owned by the set, or by a pod that is being scaled away. */
+/** A volume claim is owned by the set, or by a pod that is being scaled away. */
 async function removeOwners(client: KubeClient, claim: KubeObject, set: KubeObject): Promise<void> {
   for (;;) {
     const { resourceVersion, ownerReferences: all = [] } =

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import { afterAll, expect, test } from '@jest/globals';
 import { listen } from '../../../cli/sandbox/http.ts';
-import { download, gunzipIfNeeded, isNotFound } from '../../../lambdas/aws/download.ts';
+import { download, gunzipIfNeeded } from '../../../lambdas/aws/download.ts';
 import { Failure, TransientFailure, Unreachable } from '../../../lambdas/runtime/errors.ts';
 import { startHarness, unique } from '../../support/index.ts';
 import { failureOf, newScope } from './scope.ts';
@@ -60,7 +60,6 @@ test.each([
   expect(error).toBeInstanceOf(Failure);
   expect(error instanceof TransientFailure).toBe(isTransient);
   expect(error instanceof Unreachable).toBe(path === 'silent');
-  expect(isNotFound(error)).toBe(path === '404');
   expect(error.message).toContain(`manifest ${plain.url}/${path}`);
   expect(error.message).toContain(cause);
   expect(error.message).not.toMatch(/hunter2|0123456789abcdef/);
@@ -73,7 +72,6 @@ test('an S3 key is taken literally, and a missing or oversized object is named',
   await expect(text(url, { maxBytes: 1999 })).rejects.toThrow('limit of 1999 bytes');
   const missing = await failureOf(text(`${url}.gone`));
   expect(missing.message).toMatch(/^Cannot read the manifest s3:.*NoSuchKey.*Check the key/);
-  expect(isNotFound(missing)).toBe(true);
 });
 
 test('a bucket in another region is followed there', async () => {
