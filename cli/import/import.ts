@@ -1,5 +1,4 @@
 // From what runs in a namespace to a template or construct that adopts it.
-
 import type { KubeClient } from '../../lambdas/kube/client/client.ts';
 import { type KubeObject, keyOf, labelOf, refOf } from '../../lambdas/kube/object.ts';
 import { Failure } from '../../lambdas/runtime/errors.ts';

@@ -5,6 +5,7 @@ import { Release as InstalledRelease } from '../../lambdas/helm/release/release.
 import { type KubeClient, PARALLEL_CALLS } from '../../lambdas/kube/client/client.ts';
 import { type KubeObject, keyOf, type ObjectRef, refOf } from '../../lambdas/kube/object.ts';
 import { orElse } from '../../lambdas/runtime/errors.ts';
+import { HOOK_ANNOTATION } from '../../lambdas/state/helm-marks.ts';
 import { managedByTool, type Omission, ownedByStack } from '../convert/cleaner/omissions.ts';
 import type { NamespaceReader } from './read-objects.ts';
 
@@ -44,7 +45,7 @@ async function readRelease(client: KubeClient, namespace: string, name: string):
   const rendered = latest?.status === 'uninstalled' ? [] : await release.objectsIn(manifests.join('\n---\n'));
   const omission =
     ownedByStack(release.ownership) ?? notDeployed(latest?.status, record) ?? rendered.map(managedByTool).find(Boolean);
-  const refs = rendered.filter(({ metadata }) => !metadata.annotations?.['helm.sh/hook']).map(refOf);
+  const refs = rendered.filter(({ metadata }) => !metadata.annotations?.[HOOK_ANNOTATION]).map(refOf);
   return {
     name,
     label: release.label,

@@ -3,6 +3,7 @@ import type { V1APIGroupList, V1APIResourceList } from '@kubernetes/client-node'
 import pMap from 'p-map';
 import { textAt } from '../../lambdas/kube/fields.ts';
 import { type KubeObject, labelOf, refOf } from '../../lambdas/kube/object.ts';
+import { KEPT_EVENT } from '../../lambdas/state/names.ts';
 import type { Resource } from '../runner/types.ts';
 import type { KubeApi } from '../sandbox/types.ts';
 import { whyKept } from './why-kept.ts';
@@ -51,7 +52,10 @@ async function listVersion(kube: KubeApi, apiVersion: string): Promise<KubeObjec
 
 export async function findAftermath(kube: KubeApi, before: KubeObject[], retained: Resource[]): Promise<Aftermath> {
   const after = await listEverything(kube);
-  const { items: events } = await kube.call<{ items: KubeObject[] }>('GET', '/api/v1/events?fieldSelector=reason=Kept');
+  const { items: events } = await kube.call<{ items: KubeObject[] }>(
+    'GET',
+    `/api/v1/events?fieldSelector=reason=${KEPT_EVENT.reason}`,
+  );
   const known = new Set(before.map(({ metadata }) => metadata.uid));
   const added = after.filter((object) => !known.has(object.metadata.uid) && !isClustersOwn(object));
   const leftovers = added

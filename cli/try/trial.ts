@@ -1,5 +1,4 @@
 // Takes the stacks through their lives in a running sandbox.
-
 import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../lambdas/runtime/errors.ts';

@@ -1,7 +1,7 @@
 import { textAt } from '../../lambdas/kube/fields.ts';
 import { CRD, groupKind, type KubeObject } from '../../lambdas/kube/object.ts';
 import { ownershipOf } from '../../lambdas/state/claims.ts';
-import { HELM_FIELD_MANAGER } from '../../lambdas/state/helm-marks.ts';
+import { HELM_FIELD_MANAGER, HOOK_ANNOTATION, RELEASE_NAME, RESOURCE_POLICY } from '../../lambdas/state/helm-marks.ts';
 import { inventoryName, KEPT_BECAUSE_ANNOTATION } from '../../lambdas/state/names.ts';
 import type { Resource } from '../runner/types.ts';
 
@@ -14,10 +14,10 @@ export function whyKept(object: KubeObject, events: KubeObject[], retained: Reso
   if (ownershipOf(object)?.kept) return 'OnDelete keeps it';
   const keeper = retained.find((resource) => belongsTo(object, resource));
   if (keeper) return `${keeper.definition.logicalId} is retained`;
-  if (annotations['helm.sh/resource-policy'] === 'keep') return 'it is marked helm.sh/resource-policy: keep';
-  if (annotations['helm.sh/hook']) return "Helm does not delete a chart's hooks";
+  if (annotations[RESOURCE_POLICY] === 'keep') return 'it is marked helm.sh/resource-policy: keep';
+  if (annotations[HOOK_ANNOTATION]) return "Helm does not delete a chart's hooks";
   const isFromHelm = managedFields.some(({ manager }) => manager === HELM_FIELD_MANAGER);
-  if (groupKind(object) === CRD && isFromHelm && !annotations['meta.helm.sh/release-name']) {
+  if (groupKind(object) === CRD && isFromHelm && !annotations[RELEASE_NAME]) {
     return "what is in a chart's crds/ is never deleted";
   }
   const isFromController = managedFields.every(
@@ -29,7 +29,7 @@ export function whyKept(object: KubeObject, events: KubeObject[], retained: Reso
 
 function belongsTo(object: KubeObject, { stackId, definition, attributes }: Resource): boolean {
   const { labels = {}, annotations = {} } = object.metadata;
-  const release = annotations['meta.helm.sh/release-name'] ?? (labels.owner === 'helm' ? labels.name : undefined);
+  const release = annotations[RELEASE_NAME] ?? (labels.owner === 'helm' ? labels.name : undefined);
   if (release !== undefined && release === attributes.Name) return true;
   const { logicalId } = definition;
   if (object.metadata.name === inventoryName({ stack: stackId, resource: logicalId })) return true;

@@ -1,5 +1,4 @@
 // Takes one request as far as this invocation can: step by step to an answer, or to a hand-over.
-
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ResourceRequest, StackState } from '../contract/request.ts';

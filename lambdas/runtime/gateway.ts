@@ -1,5 +1,4 @@
 // The side of a function that faces CloudFormation. Only this code sees `ResponseURL`.
-
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isJsonObject } from '../contract/json.ts';
 import type { PlanCall, PlanResult } from '../contract/plan.ts';

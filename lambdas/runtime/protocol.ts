@@ -1,5 +1,4 @@
 // What passes between the gateway and a worker.
-
 import type { PlanCall } from '../contract/plan.ts';
 import type { ResourceRequest, StackState } from '../contract/request.ts';
 import type { StatusCall } from '../contract/status.ts';

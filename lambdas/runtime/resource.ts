@@ -1,5 +1,4 @@
 // What a resource type is written against.
-
 import type { Contract, PropertiesOf, Shape } from '../contract/fields.ts';
 import type { Plan, PlanCall } from '../contract/plan.ts';
 import type { ResourceRequest, StackState } from '../contract/request.ts';

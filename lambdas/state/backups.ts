@@ -1,6 +1,5 @@
 // An object's earlier content, kept in a Secret beside it. A rollback of a Create is only a Delete, which does not say
 // what was there before, so nothing else could bring that back.
-
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { isJsonObject, parseJson, stringifyJson } from '../contract/json.ts';
 import { applyObject } from '../kube/apply/apply-object.ts';

@@ -1,5 +1,4 @@
 // Who may write a thing, and what its claims say when one of them goes. Pure rules, for objects and releases alike.
-
 import type { DeletionPolicy } from '../contract/common.ts';
 import { type Direction, stackName } from '../contract/request.ts';
 import type { KubeObject } from '../kube/object.ts';

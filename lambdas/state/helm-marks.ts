@@ -8,6 +8,7 @@ import { GUARDED_ANNOTATION, ledgerRef, MANAGED_BY_LABEL } from './names.ts';
 
 export const RELEASE_NAME = 'meta.helm.sh/release-name';
 export const RELEASE_NAMESPACE = 'meta.helm.sh/release-namespace';
+export const HOOK_ANNOTATION = 'helm.sh/hook';
 export const RESOURCE_POLICY = 'helm.sh/resource-policy';
 
 /** How Helm signs the fields that it sets. */

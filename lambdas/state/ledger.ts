@@ -1,5 +1,4 @@
 // What we remember about a release beside Helm's own records, which Helm rewrites and prunes as it pleases.
-
 import { textAt } from '../kube/fields.ts';
 import { digest } from '../runtime/digest.ts';
 import type { Claimant } from './claims.ts';

@@ -1,5 +1,4 @@
 // Ownership as it is written on an object.
-
 import type { KubeObject } from '../kube/object.ts';
 import { type Claimant, type Ownership, ownershipOf, unclaimedOwnership } from './claims.ts';
 import type { Entry } from './inventory-record.ts';

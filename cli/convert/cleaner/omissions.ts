@@ -1,11 +1,10 @@
 // Which objects a stack should not take, and why.
-
 import { stackName } from '../../../lambdas/contract/request.ts';
 import { LAST_APPLIED } from '../../../lambdas/kube/apply/managed-fields.ts';
 import { mapsAt, textAt, valueAt } from '../../../lambdas/kube/fields.ts';
 import { groupKind, JOB, type KubeObject, keyOf, refOf } from '../../../lambdas/kube/object.ts';
 import { type Ownership, ownershipOf } from '../../../lambdas/state/claims.ts';
-import { releaseOf } from '../../../lambdas/state/helm-marks.ts';
+import { HOOK_ANNOTATION, releaseOf } from '../../../lambdas/state/helm-marks.ts';
 import { AWS_AUTH, MANAGED_BY_LABEL } from '../../../lambdas/state/names.ts';
 
 export interface Omission {
@@ -56,7 +55,7 @@ export function omissionOf(object: KubeObject, neighbours: KubeObject[]): Omissi
   const release = releaseOf(object);
   if (release) return { reason: `it belongs to the Helm release ${release.namespace}/${release.name}` };
   // `helm template | kubectl apply` leaves the annotation on ordinary objects.
-  if (annotations['helm.sh/hook'] && !annotations[LAST_APPLIED]) return { reason: 'it is a hook of a Helm release' };
+  if (annotations[HOOK_ANNOTATION] && !annotations[LAST_APPLIED]) return { reason: 'it is a hook of a Helm release' };
   if (isMadeByCluster(object, neighbours)) return BY_CLUSTER;
   if (kind === 'Secret') {
     return {

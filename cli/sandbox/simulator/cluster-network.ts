@@ -1,6 +1,5 @@
 // The API server tunnels all that is meant for a pod or a node to here, so nothing leaves this machine.
 // Webhooks allow everything, aggregated APIs are empty, and a container's log is one line.
-
 import { createPrivateKey, X509Certificate } from 'node:crypto';
 import { once } from 'node:events';
 import http from 'node:http';

@@ -1,5 +1,4 @@
 // Stands in for every operator: a custom object that would be waited for is given a status that says it is ready.
-
 import type { JsonObject } from '../../../lambdas/contract/json.ts';
 import { mapsAt, textAt, valueAt } from '../../../lambdas/kube/fields.ts';
 import type { KubeObject } from '../../../lambdas/kube/object.ts';

@@ -1,5 +1,4 @@
 // Which hook held Helm up, and why.
-
 import { textAt } from '../../kube/fields.ts';
 import { type KubeObject, labelOf, refOf } from '../../kube/object.ts';
 import { conditionIs } from '../../kube/readiness/conditions.ts';

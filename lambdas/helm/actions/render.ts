@@ -1,10 +1,9 @@
 // What a chart would put into the cluster. It writes nothing.
-
 import { stringifyJson } from '../../contract/json.ts';
 import { textAt } from '../../kube/fields.ts';
 import type { KubeObject } from '../../kube/object.ts';
+import { HOOK_ANNOTATION } from '../../state/helm-marks.ts';
 import type { HelmCall, HelmResult } from '../command.ts';
-import { HOOK_ANNOTATION } from '../objects/hook-makers.ts';
 import type { Hook, ReleaseRecord } from '../release/records.ts';
 import type { Operation } from '../release/release.ts';
 import { hasWorked } from '../release/state.ts';

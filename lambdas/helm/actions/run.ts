@@ -1,5 +1,4 @@
 // One run of Helm under a lease, and what its ending means.
-
 import type { JsonObject } from '../../contract/json.ts';
 import { labelOf, refOf } from '../../kube/object.ts';
 import { formatDuration } from '../../runtime/clock.ts';

@@ -1,5 +1,4 @@
 // We apply a chart's crds/ ourselves. Helm skips them on an upgrade, and Helm 4 overwrites them on an install.
-
 import pMap from 'p-map';
 import type { HelmReleaseProperties } from '../../contract/helm-release.ts';
 import { onStatus } from '../../kube/client/api-failure.ts';

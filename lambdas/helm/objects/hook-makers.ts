@@ -1,10 +1,10 @@
 // Helm marks no hook with its release, so only the records tell whose an object is.
 import { onStatus } from '../../kube/client/api-failure.ts';
 import { type KubeObject, keyOf, refOf } from '../../kube/object.ts';
+import { HOOK_ANNOTATION } from '../../state/helm-marks.ts';
 import type { Hook } from '../release/records.ts';
 import { Release } from '../release/release.ts';
 
-export const HOOK_ANNOTATION = 'helm.sh/hook';
 const LONGEST_RUN_MS = 3_600_000;
 
 export class HookMakers {

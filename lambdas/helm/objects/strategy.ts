@@ -1,5 +1,4 @@
 // A workload's default `rollingUpdate` has no owner, so server-side apply cannot change to another strategy, as Helm 3 could.
-
 import { isJsonObject, type JsonObject } from '../../contract/json.ts';
 import { onStatus } from '../../kube/client/api-failure.ts';
 import type { KubeClient } from '../../kube/client/client.ts';

@@ -4,6 +4,7 @@ import { fieldAt, keysOfPointer, withField } from '../../kube/apply/ignore-field
 import { readMany } from '../../kube/client/read-many.ts';
 import { groupKind, type KubeObject, keyOf, refOf } from '../../kube/object.ts';
 import { asStored } from '../../kube/patch/read.ts';
+import { HOOK_ANNOTATION } from '../../state/helm-marks.ts';
 import { rewriteRecord } from '../release/records.ts';
 import type { Release } from '../release/release.ts';
 import { editDocuments, type Rendered } from './documents.ts';
@@ -17,7 +18,7 @@ export async function withLiveFields(
   if (pointers.length === 0) return objects;
   const applied = new Map((await release.objectsOf(release.liveRevisions())).map((one) => [keyOf(refOf(one)), one]));
   const pathsIn = (object: KubeObject): string[][] => {
-    if (object.metadata.annotations?.['helm.sh/hook']) return [];
+    if (object.metadata.annotations?.[HOOK_ANNOTATION]) return [];
     const versions = [object, applied.get(keyOf(refOf(object))) ?? object].map(asStored);
     return pointers
       .map((pointer) =>

@@ -1,5 +1,4 @@
 // A release's namespace: made if it is missing, and removed again once nothing of anyone's is left in it.
-
 import { randomUUID } from 'node:crypto';
 import { awaitGone, deleteObject } from '../../kube/apply/delete-object.ts';
 import { hasStatus, onStatus } from '../../kube/client/api-failure.ts';

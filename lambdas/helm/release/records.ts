@@ -1,5 +1,4 @@
 // Helm's release records, read through the API: a run of Helm for each look would cost a tenth of a second.
-
 import { gunzipSync, gzipSync } from 'node:zlib';
 import pMap from 'p-map';
 import { isJsonObject, type JsonObject } from '../../contract/json.ts';

@@ -1,5 +1,4 @@
 // One release as it stands: Helm's records, and beside them our own Secret with its claims and its ledger.
-
 import type { HelmReleaseProperties } from '../../contract/helm-release.ts';
 import { stringifyJson } from '../../contract/json.ts';
 import type { KubeClient } from '../../kube/client/client.ts';

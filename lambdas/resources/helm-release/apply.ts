@@ -1,5 +1,4 @@
 // Create and Update.
-
 import { readinessInput } from '../../helm/actions/monitor.ts';
 import { render } from '../../helm/actions/render.ts';
 import { mayBeRollback } from '../../helm/objects/ownership.ts';

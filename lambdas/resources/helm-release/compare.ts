@@ -1,5 +1,4 @@
 // How live objects differ from a release's, found by dry runs of the very apply that Helm would send.
-
 import pMap from 'p-map';
 import type { FieldChange, ObjectChange } from '../../contract/plan.ts';
 import { dryRun } from '../../helm/objects/dry-run.ts';

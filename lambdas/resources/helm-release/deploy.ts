@@ -1,5 +1,4 @@
 // What a Create, an Update and their plan all start from.
-
 import type { HelmReleaseProperties } from '../../contract/helm-release.ts';
 import { type Content, loadSources, type Sources } from '../../helm/actions/content.ts';
 import { fitContent } from '../../helm/actions/fit.ts';

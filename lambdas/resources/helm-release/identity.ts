@@ -1,5 +1,4 @@
 // Which release a request is about, and the physical id that stands for it.
-
 import type { HelmReleaseProperties } from '../../contract/helm-release.ts';
 import { type ResourceRequest, stackLineage, stackName } from '../../contract/request.ts';
 import type { KubeClient } from '../../kube/client/client.ts';

@@ -1,5 +1,4 @@
 // `diff` and `drift`. Reads and dry runs only.
-
 import { canonicalJson } from '../../contract/json.ts';
 import type { ObjectChange, Plan, PlanCall } from '../../contract/plan.ts';
 import { wantsServerSide } from '../../helm/actions/apply-method.ts';

@@ -1,5 +1,4 @@
 // Delete. It goes by the inventory and by Helm's records, so it needs no chart, values or secret.
-
 import type { HelmReleaseProperties } from '../../contract/helm-release.ts';
 import { rollBack } from '../../helm/actions/rollback.ts';
 import { uninstall } from '../../helm/actions/uninstall.ts';

@@ -1,5 +1,4 @@
 // Create and Update.
-
 import { groupKind, JOB, keyOf } from '../../kube/object.ts';
 import { awaitObjects, compileWaits, type Waits } from '../../kube/wait/await-objects.ts';
 import { replaceStuckPods } from '../../kube/wait/stuck-pods.ts';

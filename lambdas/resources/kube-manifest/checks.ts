@@ -1,5 +1,4 @@
 // What a Create or Update is refused for before its first write, apart from others' objects. `diff` checks the same.
-
 import { appliedContent } from '../../kube/apply/managed-fields.ts';
 import { type KubeObject, keyOf, labelOf } from '../../kube/object.ts';
 import { Failure } from '../../runtime/errors.ts';

@@ -1,5 +1,4 @@
 // Makes the source's objects ready to apply: typed, named and placed.
-
 import { isJsonObject } from '../../contract/json.ts';
 import { type ResourceRequest, stackLineage, stackName } from '../../contract/request.ts';
 import type { KubeClient } from '../../kube/client/client.ts';

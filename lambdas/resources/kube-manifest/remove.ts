@@ -1,5 +1,4 @@
 // Every way in which a manifest's objects leave: Delete, pruning, and the leftovers of a superseded request.
-
 import type { KubeManifestProperties } from '../../contract/kube-manifest.ts';
 import { readMany } from '../../kube/client/read-many.ts';
 import { keyOf } from '../../kube/object.ts';

@@ -1,5 +1,4 @@
 // Applies a manifest stage by stage, picking up where the last step stopped.
-
 import { MIB } from '../../contract/limits.ts';
 import { inApplyOrder } from '../../kube/apply/stages.ts';
 import { hasStatus } from '../../kube/client/api-failure.ts';

@@ -1,5 +1,4 @@
 // All that is read before anything is written. `apply` and `plan` both start here.
-
 import type { KubeManifestProperties } from '../../contract/kube-manifest.ts';
 import type { KubeClient } from '../../kube/client/client.ts';
 import { readMany } from '../../kube/client/read-many.ts';

@@ -1,5 +1,4 @@
 // Brings one object in line with the manifest, under this resource's claim.
-
 import type { KubeManifestProperties } from '../../contract/kube-manifest.ts';
 import { applyObject, immutableFields, isApplied, sameContent } from '../../kube/apply/apply-object.ts';
 import { awaitGone } from '../../kube/apply/delete-object.ts';

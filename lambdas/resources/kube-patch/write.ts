@@ -1,6 +1,5 @@
 // Carries out a change so that it may be cut short between any two writes: first the record, then the target, then the
 // record again. Every write is conditional on what was read, and a lost race starts over.
-
 import { canonicalJson } from '../../contract/json.ts';
 import { ApiFailure, hasStatus } from '../../kube/client/api-failure.ts';
 import type { KubeClient } from '../../kube/client/client.ts';

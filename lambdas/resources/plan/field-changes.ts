@@ -1,5 +1,4 @@
 // Field-level differences, for `diff` and `drift`. Nothing here writes.
-
 import { diffArrays } from 'diff';
 import { canonicalJson, isJsonObject, type Json, type JsonObject, stringifyJson } from '../../contract/json.ts';
 import { type FieldChange, NOT_KNOWN_YET, SECRET_VALUE, UNKNOWN_VALUE } from '../../contract/plan.ts';

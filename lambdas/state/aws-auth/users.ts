@@ -1,5 +1,4 @@
 // `Users` of Custom::KubeManifest. The ConfigMap itself records whose each mapping is, so one write changes both.
-
 import { canonicalJson } from '../../contract/json.ts';
 import type { KubeManifestProperties } from '../../contract/kube-manifest.ts';
 import type { KubeClient } from '../../kube/client/client.ts';

@@ -1,5 +1,4 @@
 // `Recreate`: deleting an object in order to make it again is a deletion like any other.
-
 import type { DeletionPolicy } from '../../contract/common.ts';
 import { hasStatus } from '../../kube/client/api-failure.ts';
 import type { KubeClient, WriteOptions } from '../../kube/client/client.ts';

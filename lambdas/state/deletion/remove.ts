@@ -1,5 +1,4 @@
 // Takes a resource's claims off objects, and deletes those that may go. Manifests and releases both come here.
-
 import { awaitGone, deleteObject } from '../../kube/apply/delete-object.ts';
 import { inStages } from '../../kube/apply/stages.ts';
 import { hasStatus, onStatus } from '../../kube/client/api-failure.ts';

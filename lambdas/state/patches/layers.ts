@@ -1,5 +1,4 @@
 // The patches that lie on one object, oldest first. Any one can be pulled out, and the others stay in effect.
-
 import type { JsonObject } from '../../contract/json.ts';
 import type { Fence } from '../fence.ts';
 import { differences, type Edits, editAt, redo, undo } from './edits.ts';

@@ -1,5 +1,4 @@
 // What the patches on one object overwrote. It is kept in a Secret, since the object may be one.
-
 import { parseJson, stringifyJson } from '../../contract/json.ts';
 import type { KubeClient } from '../../kube/client/client.ts';
 import { textAt } from '../../kube/fields.ts';
