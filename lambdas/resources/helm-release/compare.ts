@@ -15,6 +15,7 @@ import { Failure } from '../../runtime/errors.ts';
 import { Cascade } from '../../state/deletion/cascade.ts';
 import { dependentsIn } from '../../state/deletion/plan.ts';
 import { belongsTo } from '../../state/helm-marks.ts';
+import { baselineFor } from '../plan/baseline.ts';
 import { diffObjects, driftOf, isUnknown, unknownFields, withKnownValues } from '../plan/field-changes.ts';
 
 export interface CompareOptions {
@@ -53,7 +54,9 @@ export async function changesOf(
     const removed = before
       ? diffObjects(asStored(before), asStored(written)).filter(({ after }) => after === undefined)
       : [];
-    const fields = distinct([...(result instanceof Failure ? [] : diffObjects(live, result)), ...removed, ...unknown]);
+    const judged =
+      result instanceof Failure ? [] : diffObjects(await baselineFor(release.client, live, result), result);
+    const fields = distinct([...judged, ...removed, ...unknown]);
     const note = isOutsideRelease || belongsTo(live, release) ? undefined : 'adopted';
     return fields.length > 0 ? { action: 'change', note, adopted: note ? true : undefined, fields } : undefined;
   });
@@ -65,7 +68,7 @@ export function driftIn(release: Release, objects: KubeObject[]): Promise<Object
     if (!live) return deletesItself ? undefined : { action: 'delete', fields: [] };
     const result = await dryRun(release, withHelmsMarks(written, release), false);
     if (result instanceof Failure) return { action: 'change', note: 'it cannot be changed back in place', fields: [] };
-    const fields = driftOf(result, live);
+    const fields = driftOf(result, await baselineFor(release.client, live, result));
     return fields.length > 0 ? { action: 'change', fields } : undefined;
   });
 }

@@ -9,6 +9,7 @@ import { ownershipOf } from '../../state/claims.ts';
 import { dependentsIn } from '../../state/deletion/plan.ts';
 import { withCluster } from '../cluster-access.ts';
 import { planDelete } from '../lifecycle/inventoried.ts';
+import { baselineFor } from '../plan/baseline.ts';
 import { diffObjects, driftOf, isUnknown, unknownFields, withKnownValues } from '../plan/field-changes.ts';
 import { attributesOf } from './attributes.ts';
 import { checkManifest } from './checks.ts';
@@ -84,7 +85,9 @@ async function changeOf(
     return { action: 'configured', result: undefined };
   });
   const isAdopted = !ownershipOf(live);
-  const judged = result ? diffObjects(live, result) : diffObjects(appliedContent(live, isAdopted), known.body);
+  const judged = result
+    ? diffObjects(await baselineFor(client, live, result), result)
+    : diffObjects(appliedContent(live, isAdopted), known.body);
   const fields = [...judged, ...unknown];
   if (deletion) return { object, action: 'recreate', dependents: dependentsIn(deletion), fields };
   return fields.length > 0 || isAdopted
@@ -93,7 +96,7 @@ async function changeOf(
 }
 
 async function driftOfObject(
-  _: Survey,
+  { client }: Survey,
   writer: ObjectWriter,
   desired: Desired,
   live: KubeObject | undefined,
@@ -106,8 +109,8 @@ async function driftOfObject(
       { ...desired, body: withKnownValues(desired.body, live) as KubeObject },
       live,
     );
-    const fields = driftOf(result ?? live, live);
-    if (!result) return { object, action: 'change', note: 'it cannot be changed back in place', fields };
+    if (!result) return { object, action: 'change', note: 'it cannot be changed back in place', fields: [] };
+    const fields = driftOf(result, await baselineFor(client, live, result));
     return fields.length > 0 ? { object, action: 'change', fields } : undefined;
   } catch (error) {
     if (!/already exists and|is immutable/.test((error as Error).message)) throw error;

@@ -92,6 +92,19 @@ test('what a cancelled Create writes into its Namespace during the Delete does n
   expect(await h.get(`/api/v1/namespaces/${space}`)).toBeUndefined();
 });
 
+test.each(['diff', 'drift'])('what a controller writes just before the dry run is not in the %s', async (mode) => {
+  const [x, resource, api] = [unique('x'), h.resource(), await h.proxyApi()];
+  await succeeds(resource.create({ ...api.access, ...holding(configMap(x)) }));
+  const writing = holdOnce(
+    api,
+    ({ method }) => method === 'PATCH',
+    () => h.kubectl(['annotate', '-n', ns, 'configmap', x, 'seen=yes']),
+  );
+  const { payload } = await h.lambda.invoke('gateway', resource.planCall(mode));
+  await writing;
+  expect(JSON.parse(payload).changes).toEqual([]);
+});
+
 test('a Delete succeeds though a second copy of it finishes first', async () => {
   const x = unique('x');
   const [resource, api] = [h.resource(), await h.proxyApi()];
