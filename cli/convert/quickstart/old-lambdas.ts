@@ -3,11 +3,11 @@ import type { Migration } from './migration.ts';
 import { type Counterpart, rewriteGet, warnOfGeneratedName, warnOfGeneratedRelease } from './types.ts';
 
 interface OldLambda extends Counterpart {
-  /** What its templates set. Any other property of our contract shows that a resource is on our provider. */
+  /** What some version of it read. Any other property of our contract shows that a resource is on our provider. */
   properties: string[];
 }
 
-const SHARED = ['KubeConfigPath', 'KubeConfigKmsContext', 'ClusterName', 'Namespace'];
+const SHARED = ['KubeConfigPath', 'KubeConfigKmsContext', 'ClusterName'];
 const CHART = ['Chart', 'RepoUrl', 'Version', 'ChartBucket', 'ChartKey'];
 
 const LAMBDAS: OldLambda[] = [
@@ -19,13 +19,13 @@ const LAMBDAS: OldLambda[] = [
   },
   {
     type: 'Custom::KubeGet',
-    properties: [...SHARED, 'Name', 'JsonPath', 'Timeout', 'ResponseKey'],
+    properties: [...SHARED, 'Namespace', 'Name', 'JsonPath', 'Timeout', 'ResponseKey'],
     owns: false,
     rewrite: rewriteGet,
   },
   {
     type: 'Custom::Helm',
-    properties: [...SHARED, ...CHART, 'Name', 'Values', 'ValueYaml', 'CustomValueYaml', 'TimeoutMinutes'],
+    properties: [...SHARED, ...CHART, 'Namespace', 'Name', 'Values', 'ValueYaml', 'CustomValueYaml', 'TimeoutMinutes'],
     owns: true,
     rewrite: checkRelease,
   },

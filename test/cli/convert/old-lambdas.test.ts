@@ -69,7 +69,7 @@ describe('a token', () => {
   HelmServiceToken: {Type: String}
   KubeManifestLambdaArn: {Type: String}
 Resources:
-  Chart: {Type: Custom::Helm, Properties: {ServiceToken: !Ref HelmServiceToken, Chart: a, Name: a}}
+  Chart: {Type: Custom::Helm, Properties: {ServiceToken: !Ref HelmServiceToken, Chart: a, Name: a, Namespace: a}}
   Config: {Type: Custom::KubeManifest, Properties: {ServiceToken: ${token}, Url: s3://a/b${more}}}
   Other: {Type: Custom::KubeManifest, Properties: {ServiceToken: {Ref: KubeManifestLambdaArn}, Url: s3://a/c}}
   Registered: {Type: AWSQS::Kubernetes::Resource, Properties: {ClusterName: prod, Url: s3://a/d}}
@@ -85,6 +85,7 @@ Resources:
       [],
       /\(Config, Other\) is taken for cfn-kube's, since Config has Sha256/,
     ],
+    ['!Ref KubeManifestLambdaArn', ', Namespace: shop', [], /is taken for cfn-kube's, since Config has Namespace/],
     [
       '!ImportValue kube-ServiceToken',
       '',
