@@ -59,7 +59,7 @@ export async function findAftermath(kube: KubeApi, before: KubeObject[], retaine
   const known = new Set(before.map(({ metadata }) => metadata.uid));
   const added = after.filter((object) => !known.has(object.metadata.uid) && !isClustersOwn(object));
   const leftovers = added
-    .map((object) => ({ object: labelOf(refOf(object)), kept: whyKept(object, events, retained) }))
+    .map((object) => ({ object: labelOf(refOf(object)), kept: whyKept(object, events, retained, added) }))
     .sort((a, b) => a.object.localeCompare(b.object));
   const remaining = new Set(after.map(({ metadata }) => metadata.uid));
   const gone = before.filter((object) => !remaining.has(object.metadata.uid) && !isClustersOwn(object));

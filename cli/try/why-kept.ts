@@ -1,12 +1,20 @@
 import { textAt } from '../../lambdas/kube/fields.ts';
-import { CRD, groupKind, type KubeObject } from '../../lambdas/kube/object.ts';
+import { CRD, groupKind, type KubeObject, labelOf, refOf } from '../../lambdas/kube/object.ts';
 import { ownershipOf } from '../../lambdas/state/claims.ts';
 import { HELM_FIELD_MANAGER, HOOK_ANNOTATION, RELEASE_NAME, RESOURCE_POLICY } from '../../lambdas/state/helm-marks.ts';
 import { inventoryName, KEPT_BECAUSE_ANNOTATION } from '../../lambdas/state/names.ts';
 import type { Resource } from '../runner/types.ts';
 
-/** Why an object outlived its stack, if that was meant. `events` are those in which the functions said what they kept. */
-export function whyKept(object: KubeObject, events: KubeObject[], retained: Resource[]): string | undefined {
+/**
+ * Why an object outlived its stack, if that was meant. `events` are those in which the functions said what they kept,
+ * and `left` is everything that outlived it.
+ */
+export function whyKept(
+  object: KubeObject,
+  events: KubeObject[],
+  retained: Resource[],
+  left: KubeObject[] = [],
+): string | undefined {
   const { uid, annotations = {}, managedFields = [] } = object.metadata;
   const event = events.findLast((candidate) => textAt(candidate, 'involvedObject.uid') === uid);
   const said = event?.metadata.annotations?.[KEPT_BECAUSE_ANNOTATION];
@@ -24,7 +32,9 @@ export function whyKept(object: KubeObject, events: KubeObject[], retained: Reso
     ({ manager, subresource }) => subresource || manager === 'kube-controller-manager',
   );
   if (object.kind === 'PersistentVolumeClaim' && isFromController) return "Kubernetes keeps a StatefulSet's claims";
-  return undefined;
+  if (object.kind !== 'Namespace') return undefined;
+  const held = left.find((one) => one.metadata.namespace === object.metadata.name && whyKept(one, events, retained));
+  return held && `it holds ${labelOf(refOf(held))}`;
 }
 
 function belongsTo(object: KubeObject, { stackId, definition, attributes }: Resource): boolean {
