@@ -1,8 +1,9 @@
-// The same work in an empty cluster, and then beside many and large Secrets.
+// The same work in an empty cluster, and in one with many and large Secrets.
 import pMap from 'p-map';
+import { startSandbox } from '../../cli/sandbox/index.ts';
 import { succeeds } from '../support/answers.ts';
 import { unique } from '../support/cloudformation.ts';
-import type { Harness } from '../support/harness.ts';
+import { createHarness, type Harness } from '../support/harness.ts';
 import { serveChart } from '../support/small-chart.ts';
 import { diffOf, type Figure, median, milliseconds, peakMemory } from './measure.ts';
 
@@ -10,29 +11,45 @@ const NEIGHBOURS = [
   { count: 20_000, bytes: 20 },
   { count: 250, bytes: 900_000 },
 ];
+const HOME = 'bench-0';
+const NAMESPACES = Array.from({ length: 60 }, (_, index) => `bench-${index}`);
+const ROUNDS = 15;
 const MAX_GROWTH = 1.5;
 const OPERATIONS = ['Create', 'diff', 'Update', 'Delete'];
 
 interface Work {
   what: string;
   type: string;
-  rounds: number;
   properties(name: string, version: string): Record<string, unknown>;
 }
 
 /** The median time of each operation, and the peak memory of them all. */
 type Cost = { times: number[]; megabytes: number };
 
-export async function crowded(h: Harness): Promise<Figure[]> {
-  const Namespace = await h.namespace('bench');
-  const repository = await serveChart(h);
-  const others = await pMap(Array(59), () => h.namespace('bench'), { concurrency: 4 });
-  const secrets = (what: string, count: number, namespaces = [Namespace]): Work => ({
+/** The two clusters take turns, since a machine's speed drifts over the minutes that this takes. */
+export async function crowded(empty: Harness): Promise<Figure[]> {
+  const sandbox = await startSandbox();
+  const [full, repository] = [await createHarness(sandbox), await serveChart(empty)];
+  try {
+    for (const { kube } of [empty, full])
+      for (const name of NAMESPACES) await kube.call('POST', '/api/v1/namespaces', { metadata: { name } });
+    await crowd(full, HOME);
+    const figures = [];
+    for (const work of worksWith(repository.url))
+      figures.push(...figuresOf(work.what, await costsOf([empty, full], work)));
+    return [...figures, await helmListing(full, HOME)];
+  } finally {
+    await repository.close();
+    await full.stop();
+    await sandbox.stop();
+  }
+}
+
+function worksWith(RepoUrl: string): Work[] {
+  const secrets = (what: string, count: number, namespaces = [HOME]): Work => ({
     what,
     type: 'Custom::KubeManifest',
-    rounds: count < 60 ? 15 : 7,
     properties: (name, version) => ({
-      Namespace,
       Manifest: Array.from({ length: count }, (_, index) => ({
         apiVersion: 'v1',
         kind: 'Secret',
@@ -44,31 +61,22 @@ export async function crowded(h: Harness): Promise<Figure[]> {
   const chart: Work = {
     what: 'a small chart',
     type: 'Custom::HelmRelease',
-    rounds: 7,
     properties: (Name, greeting) => ({
-      Namespace,
+      Namespace: HOME,
       Name,
       Chart: 'small',
-      RepoUrl: repository.url,
+      RepoUrl,
       Values: { greeting },
       Wait: false,
     }),
   };
-  const works = [
+  return [
     secrets('one Secret', 1),
     secrets('9 Secrets', 9),
     secrets('100 Secrets', 100),
-    secrets('a Secret in each of 60 namespaces', 60, [Namespace, ...others]),
+    secrets('a Secret in each of 60 namespaces', 60, NAMESPACES),
     chart,
   ];
-  try {
-    const empty = await pMap(works, (work) => costOf(h, work), { concurrency: 1 });
-    await crowd(h, Namespace);
-    const full = await pMap(works, (work) => costOf(h, work), { concurrency: 1 });
-    return [...works.flatMap(({ what }, at) => figuresOf(what, empty[at], full[at])), await helmListing(h, Namespace)];
-  } finally {
-    await repository.close();
-  }
 }
 
 async function crowd({ kube }: Harness, namespace: string): Promise<void> {
@@ -83,25 +91,38 @@ async function crowd({ kube }: Harness, namespace: string): Promise<void> {
   }
 }
 
-async function costOf(h: Harness, { type, rounds, properties }: Work): Promise<Cost> {
-  const samples: number[][] = [];
-  const megabytes = await peakMemory(h, async () => {
+async function costsOf(sides: Harness[], work: Work): Promise<Cost[]> {
+  const samples: number[][][] = sides.map(() => []);
+  const takeTurns = async () => {
     // Round 0 is not counted: it warms the functions.
-    for (let round = 0; round <= rounds; round++) {
-      const [resource, name] = [h.resource(type), unique('ours')];
-      const times = [
-        (await succeeds(resource.create(properties(name, 'first')))).ms,
-        await diffOf(h, resource, properties(name, 'second')),
-        (await succeeds(resource.update(properties(name, 'second')))).ms,
-        (await succeeds(resource.delete())).ms,
-      ];
-      if (round > 0) samples.push(times);
+    for (let round = 0; round <= ROUNDS; round++) {
+      for (const [side, h] of sides.entries()) {
+        const times = await timeLife(h, work);
+        if (round > 0) samples[side].push(times);
+      }
     }
+  };
+  const megabytes: number[] = [];
+  megabytes[0] = await peakMemory(sides[0], async () => {
+    megabytes[1] = await peakMemory(sides[1], takeTurns);
   });
-  return { times: OPERATIONS.map((_, at) => median(samples.map((times) => times[at]))), megabytes };
+  return samples.map((rounds, side) => ({
+    times: OPERATIONS.map((_, at) => median(rounds.map((times) => times[at]))),
+    megabytes: megabytes[side],
+  }));
 }
 
-function figuresOf(work: string, empty: Cost, full: Cost): Figure[] {
+async function timeLife(h: Harness, { type, properties }: Work): Promise<number[]> {
+  const [resource, name] = [h.resource(type), unique('ours')];
+  return [
+    (await succeeds(resource.create(properties(name, 'first')))).ms,
+    await diffOf(h, resource, properties(name, 'second')),
+    (await succeeds(resource.update(properties(name, 'second')))).ms,
+    (await succeeds(resource.delete())).ms,
+  ];
+}
+
+function figuresOf(work: string, [empty, full]: Cost[]): Figure[] {
   const total = ({ times }: Cost) => milliseconds(times.reduce((sum, ms) => sum + ms));
   const growths = full.times.map((ms, at) => ms / empty.times[at]);
   const memory = full.megabytes / empty.megabytes;
