@@ -33,6 +33,11 @@ export function releaseOf({ metadata: { annotations = {} } }: KubeObject): Place
   return name ? { name, namespace: annotations[RELEASE_NAMESPACE] ?? '' } : undefined;
 }
 
+/** Whether a resource of some stack claims the object, or a Helm release has it. */
+export function isManaged(live: KubeObject): boolean {
+  return Boolean(ownershipOf(live)?.claims.length || releaseOf(live));
+}
+
 export function belongsTo(live: KubeObject, { name, namespace }: Place): boolean {
   const place = releaseOf(live);
   return place?.name === name && place.namespace === namespace;

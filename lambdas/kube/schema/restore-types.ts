@@ -1,6 +1,7 @@
 // CloudFormation turns every scalar of a map into a string. This turns them back.
 import { isJsonObject, type Json } from '../../contract/json.ts';
 import type { Log } from '../../runtime/log.ts';
+import { keysOfPointer } from '../apply/ignore-fields.ts';
 import { textAt, valueAt } from '../fields.ts';
 import { CRD, groupKind, type KubeObject, labelOf, type ObjectRef, refOf } from '../object.ts';
 import { Catalog, type ObjectType, type SchemaSource } from './catalog.ts';
@@ -75,9 +76,8 @@ function shapeWithoutSchema(type: ObjectType, value: Json): Shape | undefined {
 }
 
 function shapeAt(root: Shape, pointer: string): Shape | undefined {
-  const keys = pointer.split('/').slice(1);
-  return keys.reduce<Shape | undefined>(
-    (shape, key) => shape?.items ?? shapeOfField(shape, key.replaceAll('~1', '/').replaceAll('~0', '~')),
+  return keysOfPointer(pointer).reduce<Shape | undefined>(
+    (shape, key) => shape?.items ?? shapeOfField(shape, key),
     root,
   );
 }

@@ -6,8 +6,7 @@ import type { ApiType, TypeRef } from '../../kube/client/discovery.ts';
 import { mapsAt, textAt } from '../../kube/fields.ts';
 import { groupKind, isBuiltIn, type KubeObject, keyOf, type ObjectRef, refOf } from '../../kube/object.ts';
 import { Failure, orElse } from '../../runtime/errors.ts';
-import { ownershipOf } from '../claims.ts';
-import { releaseOf } from '../helm-marks.ts';
+import { isManaged } from '../helm-marks.ts';
 import { isDataKind } from './data-kinds.ts';
 
 /** Under a built-in object, a collection larger than this is not searched, unless its kind holds data. */
@@ -28,14 +27,14 @@ export class Cascade {
   readonly #lists = new Map<string, { owned: Promise<Owned>; staleAt: number }>();
   readonly #isUsed = new Map<string, Promise<boolean>>();
   readonly #namespaces = new Set<string | undefined>();
-  readonly #isStray: (object: KubeObject) => boolean;
+  readonly #goesToo: (object: KubeObject) => boolean;
   #types: Promise<ApiType[]> | undefined;
   #silent: string[] = [];
 
-  /** `isStray` picks out more objects that are leaving, which only their metadata can tell. */
-  constructor(client: KubeClient, isStray: (object: KubeObject) => boolean = () => false) {
+  /** `goesToo` picks out more objects that are leaving, which only their metadata can tell. */
+  constructor(client: KubeClient, goesToo: (object: KubeObject) => boolean = () => false) {
     this.client = client;
-    this.#isStray = isStray;
+    this.#goesToo = goesToo;
   }
 
   /** Call when time has passed. What holds data is always read again. */
@@ -61,16 +60,16 @@ export class Cascade {
     return this.#types;
   }
 
-  /** What the garbage collector, or Crossplane, would delete after these objects, at any depth. With `mustSeeAll`, a 403 on a composite is thrown. */
+  /**
+   * What the garbage collector, or Crossplane, would delete after these objects, at any depth. With `mustSeeAll`, a 403 on
+   * a composite is thrown.
+   */
   async dependentsOf(owners: KubeObject[], mustSeeAll: boolean): Promise<KubeObject[]> {
     const going = await this.#withOwned(owners);
-    const composites = (
-      await pMap([...going.values()], (one) => this.#compositeOf(one).catch(onStatus(mustSeeAll ? [] : [403], [])), {
-        concurrency: PARALLEL_CALLS,
-      })
-    )
-      .flat()
-      .filter(({ metadata }) => !going.has(metadata.uid));
+    const compositeOf = (object: KubeObject): Promise<KubeObject[]> =>
+      this.#compositeOf(object).catch(onStatus(mustSeeAll ? [] : [403], []));
+    const found = await pMap([...going.values()], compositeOf, { concurrency: PARALLEL_CALLS });
+    const composites = found.flat().filter(({ metadata }) => !going.has(metadata.uid));
     if (composites.length > 0)
       return [...composites, ...(await this.dependentsOf([...owners, ...composites], mustSeeAll))];
     return [...going.values()].slice(owners.length).filter((object) => this.stays(object));
@@ -115,7 +114,7 @@ export class Cascade {
   }
 
   stays(object: KubeObject): boolean {
-    return !this.leaving.has(keyOf(refOf(object))) && !this.#isStray(object);
+    return !this.leaving.has(keyOf(refOf(object))) && !this.#goesToo(object);
   }
 
   async #discover(): Promise<ApiType[]> {
@@ -200,7 +199,7 @@ export class Cascade {
     for (const reference of (object.metadata.ownerReferences ?? []).filter(({ uid }) => !going.has(uid))) {
       const owner = await this.#ownerOf(object, reference);
       if (!owner || !this.stays(owner) || owner.metadata.deletionTimestamp) continue;
-      if (!hasOwner(owner) && !ownershipOf(owner)?.claims.length && !releaseOf(owner)) return true;
+      if (!hasOwner(owner) && !isManaged(owner)) return true;
     }
     return false;
   }

@@ -5,7 +5,7 @@ import type { KubeClient } from '../../kube/client/client.ts';
 import { readMany } from '../../kube/client/read-many.ts';
 import { type KubeObject, keyOf, labelOf, type ObjectRef, refOf } from '../../kube/object.ts';
 import { ownershipOf, type Stays, sameResource } from '../claims.ts';
-import { releaseOf } from '../helm-marks.ts';
+import { isManaged } from '../helm-marks.ts';
 import { withOwnership } from '../marks.ts';
 import { Cascade } from './cascade.ts';
 import type { Deletion, Keep } from './decide.ts';
@@ -55,7 +55,6 @@ export function noteOn(decision: Stays): string | undefined {
 /** What keeps a Namespace or a CRD, if other resources could take all of that away. */
 function managedHolders(decision: Stays | Keep): string[] | undefined {
   const holders = 'heldBy' in decision ? decision.heldBy?.filter((object) => !isBookkeeping(object)) : undefined;
-  const isManaged = (object: KubeObject): boolean => !!(ownershipOf(object)?.claims.length || releaseOf(object));
   return holders?.length && holders.every(isManaged) ? holders.map(refOf).map(labelOf) : undefined;
 }
 
