@@ -1,13 +1,13 @@
-import { type FieldChange, type PlanCall, type PlanResult, SECRET_VALUE } from '../contract/plan.ts';
+import type { PlanResult } from '../contract/plan.ts';
 import type { StatusResult } from '../contract/status.ts';
 import { validate } from '../contract/validate.ts';
 import { Clock } from './clock.ts';
 import { workEndsAt } from './deadline.ts';
 import { Failure, messageOf, StackStateWanted, StepPaused, TransientFailure } from './errors.ts';
-import { FieldBudget } from './field-budget.ts';
-import { type Log, requestLog } from './log.ts';
+import { requestLog } from './log.ts';
 import { isRefusal, missingIn } from './plan-failure.ts';
 import { type InvocationContext, logsOf, margin, type StepInput, type StepResult } from './protocol.ts';
+import { runPlan, runStatus } from './read-only-calls.ts';
 import { Redactor } from './redactor.ts';
 import type { ResourceType, Step } from './resource.ts';
 import { checkPhysicalId, fitAttributes } from './response.ts';
@@ -25,8 +25,8 @@ export function createWorker(resources: ResourceType[], loadOthers?: () => Promi
     const { step, problems } = prepare(resource, input, context);
     try {
       if (problems.length > 0 && !(await isExcused(resource, step))) throw new Failure(problems.join('. '));
-      if (input.plan === 'status') return await status(resource, step, context);
-      if (input.plan) return await plan(resource, step, input.plan);
+      if (input.plan === 'status') return await runStatus(resource, step, context);
+      if (input.plan) return await runPlan(resource, step, input.plan);
       if (input.request.RequestType === 'Delete') {
         await resource.remove(step);
         return fitAttributes(input.request, { physicalId: input.request.PhysicalResourceId ?? '' });
@@ -99,50 +99,6 @@ function prepare(
     },
   };
   return { step, problems };
-}
-
-async function plan(resource: ResourceType, step: AnyStep, mode: PlanCall['Plan']): Promise<PlanResult> {
-  if (!resource.plan) return { status: 'planned', changes: [], attributes: {} };
-  const warnings = new Set<string>();
-  const warn: Log['warn'] = (message, details) => {
-    warnings.add(message);
-    step.log.warn(message, details);
-  };
-  const { changes, attributes, ...rest } = await resource.plan({ ...step, log: { ...step.log, warn } }, mode);
-  const budget = new FieldBudget();
-  for (const change of changes) budget.add(change);
-  const isSecret = (text: string | undefined): boolean => text !== undefined && step.redactor.reveals(text);
-  // One side's being secret means that the other once was, or will be.
-  const masked = (field: FieldChange): FieldChange =>
-    isSecret(field.before) || isSecret(field.after)
-      ? { ...field, before: field.before && SECRET_VALUE, after: field.after && SECRET_VALUE }
-      : field;
-  return {
-    status: 'planned',
-    ...rest,
-    warnings: warnings.size > 0 ? [...warnings].map((warning) => step.redactor.redact(warning)) : undefined,
-    attributes: Object.fromEntries(Object.entries(attributes).filter(([, value]) => !isSecret(value))),
-    changes: changes.map((change) => ({
-      ...change,
-      note: change.note && step.redactor.redact(change.note),
-      fields: change.fields.map(masked),
-    })),
-  };
-}
-
-async function status(resource: ResourceType, step: AnyStep, context: InvocationContext): Promise<StatusResult> {
-  const report = (await resource.status?.(step)) ?? { objects: [], waitingFor: [] };
-  const redact = (text: string | undefined): string | undefined => text && step.redactor.redact(text);
-  const objects = report.objects.map((one) => ({
-    ...one,
-    reason: redact(one.reason),
-    diagnosis: redact(one.diagnosis),
-  }));
-  return {
-    status: 'planned',
-    report: { ...report, objects },
-    logGroups: context.logGroupName ? [context.logGroupName] : [],
-  };
 }
 
 /** Turns what a step threw into "call me again" or a failure. */
