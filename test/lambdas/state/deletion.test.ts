@@ -47,7 +47,7 @@ test.each([
 });
 
 test('the docs list every kind that is kept', () => {
-  const page = readFileSync(new URL('../../../docs/ownership.md', import.meta.url), 'utf8');
+  const page = readFileSync(new URL('../../../docs/data.md', import.meta.url), 'utf8');
   const services = Object.values(CLOUD_DATA).flatMap(Object.entries);
   const missing = services.filter(
     ([service, kinds]) => !page.includes(`\`${service}\`: ${kinds.replaceAll(' ', ', ')}`),
