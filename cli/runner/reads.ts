@@ -1,6 +1,6 @@
 // The CloudFormation calls that `diff` and `drift` make, beyond those that the sandbox answers from its `stacks`.
 import type { JsonObject } from '../../lambdas/contract/json.ts';
-import { queryRefusal, queryResult, stackAskedFor, stackNameIn } from '../sandbox/aws/cloudformation.ts';
+import { noSuchStack, queryRefusal, queryResult, stackAskedFor } from '../sandbox/aws/cloudformation.ts';
 import type { Aws, AwsHandler } from '../sandbox/types.ts';
 import type { Account } from './account.ts';
 
@@ -11,9 +11,9 @@ export function serveReads(account: Account, { stacks }: Aws): AwsHandler {
     const { operation } = call;
     if (!READS.includes(operation)) return queryRefusal('InvalidAction', `The sandbox serves only ${READS.join(', ')}`);
     if (operation === 'ListExports') return queryResult(call, { Exports: exportsOf(account) });
-    const [id] = stackAskedFor(stacks, call) ?? [];
-    if (!id) return queryRefusal('ValidationError', `Stack with id ${stackNameIn(call)} does not exist`);
     if (operation !== 'GetTemplate') return undefined;
+    const [id] = stackAskedFor(stacks, call) ?? [];
+    if (!id) return noSuchStack(call);
     return queryResult(call, { TemplateBody: account.find(id)?.shownDeployment?.template.text });
   };
 }

@@ -116,6 +116,10 @@ export interface Aws {
 
 export interface StackDescription {
   status: string;
+  reason?: string;
+  /** ISO times. The second is when the latest update began; a stack that was never updated has none. */
+  creationTime?: string;
+  lastUpdatedTime?: string;
   /** Only a nested stack has these two. */
   rootId?: string;
   parentId?: string;
@@ -220,8 +224,8 @@ export interface Lambda {
   kill(name: string): number;
   /** Ends the idle environments, so that the next invocations are cold. */
   cool(): Promise<void>;
-  /** Resolves when nothing is running or queued. */
-  idle(): Promise<void>;
+  /** Resolves when nothing is running or queued; with `about`, nothing whose event holds one of these texts. */
+  idle(about?: string[]): Promise<void>;
   readonly invocations: Invocation[];
   readonly logs: LogLine[];
 }

@@ -10,6 +10,7 @@ import {
 import { routeOf } from '../../lambdas/contract/routing.ts';
 import { newStackId, type Properties, Resource, startCloudFormation, unique } from './cloudformation.ts';
 import { type FaultHook, type FaultProxy, startFaultProxy } from './fault-proxy.ts';
+import { playStack } from './played-stack.ts';
 
 export interface HarnessOptions extends Pick<FunctionDefinition, 'timeoutSeconds' | 'memoryMb' | 'env'> {
   concurrency?: number;
@@ -57,6 +58,17 @@ export async function createHarness(sandbox: Sandbox, options: HarnessOptions = 
     return { KubeConfigPath };
   };
 
+  /** A Kubernetes type that names no cluster gets `ClusterName`. */
+  const resource = (ResourceType = 'Custom::KubeManifest', ids: { logicalId?: string; stackId?: string } = {}) => {
+    const LogicalResourceId = ids.logicalId ?? unique('Resource').replace('-', '');
+    const complete = (properties: Properties) =>
+      routeOf(ResourceType)?.runsIn === 'helpers' || 'KubeConfigPath' in properties
+        ? properties
+        : { ClusterName: DEFAULT_CLUSTER_NAME, ...properties };
+    const identity = { ResourceType, LogicalResourceId, StackId: ids.stackId ?? stackId };
+    return new Resource(identity, cloudFormation.send, complete);
+  };
+
   return {
     ...cloudFormation,
     sandbox,
@@ -70,16 +82,10 @@ export async function createHarness(sandbox: Sandbox, options: HarnessOptions = 
     kubectl: (args: string[], input?: string | Buffer) => run(join(description.bin, 'kubectl'), args, input),
     helm: (args: string[], input?: string | Buffer) => run(join(description.bin, 'helm'), args, input),
 
-    /** A Kubernetes type that names no cluster gets `ClusterName`. */
-    resource(ResourceType = 'Custom::KubeManifest', ids: { logicalId?: string; stackId?: string } = {}) {
-      const LogicalResourceId = ids.logicalId ?? unique('Resource').replace('-', '');
-      const complete = (properties: Properties) =>
-        routeOf(ResourceType)?.runsIn === 'helpers' || 'KubeConfigPath' in properties
-          ? properties
-          : { ClusterName: DEFAULT_CLUSTER_NAME, ...properties };
-      const identity = { ResourceType, LogicalResourceId, StackId: ids.stackId ?? stackId };
-      return new Resource(identity, cloudFormation.send, complete);
-    },
+    resource,
+
+    /** A stack whose status the test plays. That of `stackId` is one that CloudFormation does not know. */
+    stack: (stackOptions?: { nested?: boolean }) => playStack(aws, resource, stackOptions),
 
     /** The object at an API path, or undefined if there is none. */
     async get(path: string) {

@@ -15,6 +15,7 @@ export {
   type ProxiedRequest,
   startFaultProxy,
 } from './fault-proxy.ts';
+export type { PlayedStack } from './played-stack.ts';
 export { createHarness, type Harness, type HarnessOptions };
 
 let attached: Promise<Sandbox> | undefined;

@@ -5,18 +5,21 @@ import type { AwsCall, AwsHandler, HttpReply, StackDescription } from '../types.
 
 type Stacks = ReadonlyMap<string, StackDescription>;
 
-/** Leaves a stack that is not in the map to the next handler. */
 export function describeStacks(stacks: Stacks): AwsHandler {
   return (call) => {
+    if (call.operation !== 'DescribeStacks' && call.operation !== 'ListStackResources') return undefined;
     const [id, stack] = stackAskedFor(stacks, call) ?? [];
-    if (!id || !stack) return undefined;
+    if (!id || !stack) return noSuchStack(call);
     if (call.operation === 'DescribeStacks') return queryResult(call, { Stacks: [described(id, stack)] });
-    if (call.operation !== 'ListStackResources') return undefined;
     return queryResult(call, { StackResourceSummaries: summaries(stack) });
   };
 }
 
-export function stackNameIn({ body }: AwsCall): string {
+export function noSuchStack(call: AwsCall): HttpReply {
+  return queryRefusal('ValidationError', `Stack with id ${stackNameIn(call)} does not exist`);
+}
+
+function stackNameIn({ body }: AwsCall): string {
   return new URLSearchParams(body.toString()).get('StackName') ?? '';
 }
 
@@ -28,11 +31,15 @@ export function stackAskedFor(stacks: Stacks, call: AwsCall): [id: string, stack
   );
 }
 
-function described(id: string, { status, rootId, parentId, parameters = [], outputs = {} }: StackDescription): Json {
+function described(id: string, stack: StackDescription): Json {
+  const { status, reason, creationTime, lastUpdatedTime, rootId, parentId, parameters = [], outputs = {} } = stack;
   return {
     StackId: id,
     StackName: stackName(id),
     StackStatus: status,
+    StackStatusReason: reason,
+    CreationTime: creationTime,
+    LastUpdatedTime: lastUpdatedTime,
     RootId: rootId,
     ParentId: parentId,
     Parameters: parameters.map(({ name, value, resolved }) => ({

@@ -19,7 +19,8 @@ export class LambdaService implements Lambda {
   private readonly sleepers = new Map<string, { wakeMs: number; activeAt?: number }>();
   private readonly busy = new Set<Environment>();
   private warm: Environment[] = [];
-  private queued = 0;
+  /** The event of each invocation that is running or queued. */
+  private readonly open = new Set<{ event: string }>();
   private readonly awaitingIdle: (() => void)[] = [];
   private isStopped = false;
 
@@ -59,14 +60,12 @@ export class LambdaService implements Lambda {
   }
 
   invokeAsync(name: string, event: unknown): void {
-    const delivery = this.deliver(this.definitionOf(name), payloadOf(event, ASYNC_PAYLOAD_BYTES));
-    this.queued++;
-    void delivery
+    const definition = this.definitionOf(name);
+    const queued = { event: payloadOf(event, ASYNC_PAYLOAD_BYTES) };
+    this.open.add(queued);
+    void this.deliver(definition, queued.event)
       .catch((error: Error) => this.log({ functionName: name, requestId: '', text: `Event lost: ${error.message}` }))
-      .finally(() => {
-        this.queued--;
-        this.wakeIfIdle();
-      });
+      .finally(() => this.close(queued));
   }
 
   kill(name: string): number {
@@ -79,8 +78,9 @@ export class LambdaService implements Lambda {
     await Promise.all(this.warm.splice(0).map((environment) => environment.kill()));
   }
 
-  async idle(): Promise<void> {
-    while (this.busy.size + this.queued > 0) await new Promise<void>((resolve) => this.awaitingIdle.push(resolve));
+  async idle(about = ['']): Promise<void> {
+    const isAtWork = (): boolean => [...this.open].some(({ event }) => about.some((text) => event.includes(text)));
+    while (isAtWork()) await new Promise<void>((resolve) => this.awaitingIdle.push(resolve));
   }
 
   async stop(): Promise<void> {
@@ -100,12 +100,13 @@ export class LambdaService implements Lambda {
       startedAt: Date.now(),
     };
     this.invocations.push(invocation);
+    this.open.add(invocation);
     this.busy.add(environment);
     const result = withinLimit(await environment.invoke(event, requestId));
     this.busy.delete(environment);
     this.warm = [environment, ...this.warm].filter(({ isAlive }) => isAlive);
     Object.assign(invocation, { result, endedAt: Date.now(), maxMemoryMb: environment.maxMemoryMb });
-    this.wakeIfIdle();
+    this.close(invocation);
     return result;
   }
 
@@ -160,8 +161,9 @@ export class LambdaService implements Lambda {
     }
   }
 
-  private wakeIfIdle(): void {
-    if (this.busy.size + this.queued === 0) for (const wake of this.awaitingIdle.splice(0)) wake();
+  private close(work: { event: string }): void {
+    this.open.delete(work);
+    for (const wake of this.awaitingIdle.splice(0)) wake();
   }
 
   private log(line: LogLine): void {
