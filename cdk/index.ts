@@ -20,6 +20,7 @@ export { KubeProvider } from './provider/kube-provider.ts';
 export type {
   CodeLocation,
   IHelpers,
+  IKubeCluster,
   IKubeConfig,
   IKubeProvider,
   KubeCluster,

@@ -51,7 +51,7 @@ function section({ comment, keyword, name, rest }: Declaration): string[] {
     base && `It also takes the [${base}](#${base.toLowerCase()}).`,
     keyword === 'type' && `It is \`${rest.replace(/^ = |;\s*$/g, '')}\`.`,
   ];
-  const isProps = keyword === 'interface' && !/^I[A-Z]/.test(name) && name !== 'KubeCluster';
+  const isProps = keyword === 'interface' && !/^I[A-Z]/.test(name);
   const rows = [...rest.matchAll(MEMBER)].map(([, doc = '', property, type, method, returns]) => {
     const { meaning, byDefault = property?.endsWith('?') ? '' : 'required' } = textOf(doc);
     const signature = property?.replace('?', '') ?? method?.replace(/: [\w.]+/g, '');
@@ -65,6 +65,7 @@ function section({ comment, keyword, name, rest }: Declaration): string[] {
 function textOf(comment: string): { meaning: string; byDefault?: string } {
   const [meaning = '', value] = comment
     .replace(/\s*\n\s*\*? ?/g, ' ')
+    .replace('@jsii ignore', '')
     .split('@default')
     .map((part) => part.trim());
   return { meaning, byDefault: value && (value.startsWith('- ') ? value.slice(2) : `\`${value}\``) };

@@ -2,7 +2,7 @@
 import { spawn } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { toolchainBin } from './toolchain.mjs';
@@ -74,6 +74,8 @@ async function installPackages(env) {
   const stamp = join(root, 'node_modules', '.installed-lock');
   const wanted = createHash('sha256').update(readFileSync(lock)).digest('hex');
   if (existsSync(stamp) && readFileSync(stamp, 'utf8') === wanted) return;
+  // So that an install that is cut short is done again, whichever lock file is there then.
+  rmSync(stamp, { force: true });
   await run(['npm', 'install', '--no-save', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund'], env);
   writeFileSync(stamp, wanted);
 }

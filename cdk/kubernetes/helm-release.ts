@@ -163,8 +163,7 @@ export class HelmRelease extends Construct {
   readonly chartVersion: string;
   /** The chart's `appVersion`. */
   readonly appVersion: string;
-  /** One of `attributes`, or an object's name by kind and position, such as `Service0`. */
-  readonly attribute: (name: string) => string;
+  readonly #readAttribute: (name: string) => string;
 
   constructor(scope: Construct, id: string, props: HelmReleaseProps) {
     super(scope, id);
@@ -196,12 +195,19 @@ export class HelmRelease extends Construct {
       warn(this, 'adoptWithoutName', `${advice}. Set releaseName to the name in "helm list"`);
     }
     if (PUBLIC_ECR.test(repoUrl ?? chart)) allowPublicEcrLogin(provider);
-    this.attribute = attributeReader(resource, helmRelease, props);
+    this.#readAttribute = attributeReader(resource, helmRelease, props);
+    // It may be handed around, as in `names.map(it.attribute)`.
+    this.attribute = this.attribute.bind(this);
     this.releaseName = resource.ref;
     this.namespace = this.attribute('Namespace');
     this.revision = this.attribute('Revision');
     this.chartVersion = this.attribute('ChartVersion');
     this.appVersion = this.attribute('AppVersion');
+  }
+
+  /** One of `attributes`, or an object's name by kind and position, such as `Service0`. */
+  attribute(name: string): string {
+    return this.#readAttribute(name);
   }
 
   #patchEntry(entry: ChartPatch, index: number): object {

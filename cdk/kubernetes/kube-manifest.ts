@@ -75,8 +75,7 @@ export class KubeManifest extends Construct {
   readonly objectNamespace: string;
   /** The first object's UID. */
   readonly uid: string;
-  /** One of `attributes`, or an object's name by kind and position, such as `ConfigMap0`. */
-  readonly attribute: (name: string) => string;
+  readonly #readAttribute: (name: string) => string;
 
   constructor(scope: Construct, id: string, props: KubeManifestProps) {
     super(scope, id);
@@ -91,10 +90,17 @@ export class KubeManifest extends Construct {
       ...ownerProperties(props),
     });
     const [first] = [manifest].flat();
-    this.attribute = attributeReader(resource, kubeManifest, props, isJsonObject(first) ? `${first.kind}/` : '');
+    this.#readAttribute = attributeReader(resource, kubeManifest, props, isJsonObject(first) ? `${first.kind}/` : '');
+    // It may be handed around, as in `names.map(it.attribute)`.
+    this.attribute = this.attribute.bind(this);
     this.ref = resource.ref;
     this.objectName = this.attribute('name');
     this.objectNamespace = this.attribute('namespace');
     this.uid = this.attribute('uid');
+  }
+
+  /** One of `attributes`, or an object's name by kind and position, such as `ConfigMap0`. */
+  attribute(name: string): string {
+    return this.#readAttribute(name);
   }
 }

@@ -15,13 +15,8 @@ const ACCOUNT_NAME = /^(?=.{1,253}$)[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a
 const OIDC_PROVIDER = ':oidc-provider/';
 
 export interface KubeServiceAccountProps extends KubeResourceProps {
-  /** The service account's name. */
+  /** The service account's name. Its `namespace` must exist, and is `default` unless you set it. */
   readonly name: string;
-  /**
-   * The service account's namespace, which must exist.
-   * @default 'default'
-   */
-  readonly namespace?: string;
   /**
    * How pods get the role's credentials: `PodIdentity`, or `Irsa`, which also works on Fargate.
    * @default 'PodIdentity'

@@ -9,7 +9,7 @@ import { checkSize } from './custom-resource.ts';
 import { hasTokens, toJsonText } from './json-text.ts';
 
 /** YAML or JSON text; or one or many Kubernetes objects, cdk8s charts and cdk8s API objects. */
-export type Manifest = string | object | readonly object[];
+export type Manifest = string | object;
 
 // Past this, a few manifests would fill the 1 MB that a template may have.
 const LARGEST_INLINE_BYTES = 32 * 1024;

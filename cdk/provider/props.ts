@@ -6,8 +6,8 @@ import type * as logs from 'aws-cdk-lib/aws-logs';
 import type * as s3 from 'aws-cdk-lib/aws-s3';
 import type { IConstruct } from 'constructs';
 
-/** What we read of a cluster. An `ICluster` of `aws-eks` or of `aws-eks-v2` fits. */
-export interface KubeCluster extends IConstruct {
+/** What we read of a cluster. */
+export interface IKubeCluster extends IConstruct {
   /** The EKS cluster's name. */
   readonly clusterName: string;
   /** The cluster's VPC. */
@@ -15,6 +15,11 @@ export interface KubeCluster extends IConstruct {
   /** The id of the security group that EKS made for the cluster. */
   readonly clusterSecurityGroupId: string;
 }
+
+/** A cluster of `aws-eks` or of `aws-eks-v2`, made or imported. */
+export type KubeCluster = IKubeCluster;
+
+// jsii refuses a class that always has what its interface may lack. So `@jsii ignore` leaves such members to the class.
 
 /** A kubeconfig in S3, encrypted with KMS. */
 export interface IKubeConfig extends IConstruct {
@@ -26,9 +31,15 @@ export interface IKubeConfig extends IConstruct {
   readonly kmsContext: string;
   /** The context to use in the kubeconfig. */
   readonly kubeContext?: string;
-  /** Known when the kubeconfig was written from a cluster's name. */
+  /**
+   * Known when the kubeconfig was written from a cluster's name.
+   * @jsii ignore
+   */
   readonly clusterName?: string;
-  /** The id of that cluster's security group. */
+  /**
+   * The id of that cluster's security group.
+   * @jsii ignore
+   */
   readonly clusterSecurityGroupId?: string;
   /** Allows reading this one object, and decrypting with this key under this context alone. */
   grantRead(grantee: iam.IGrantable): void;
@@ -138,9 +149,15 @@ export interface IKubeProvider extends IConstruct, iam.IGrantable {
   readonly serviceToken: string;
   /** The EKS cluster's name, if it is known. */
   readonly clusterName?: string;
-  /** `s3://bucket/key` of the encrypted kubeconfig. */
+  /**
+   * `s3://bucket/key` of the encrypted kubeconfig.
+   * @jsii ignore
+   */
   readonly kubeConfigPath?: string;
-  /** The encryption context is `{"QSContext": <this value>}`. */
+  /**
+   * The encryption context is `{"QSContext": <this value>}`.
+   * @jsii ignore
+   */
   readonly kubeConfigKmsContext?: string;
   /** The context to use in the kubeconfig. */
   readonly kubeContext?: string;
