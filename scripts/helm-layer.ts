@@ -4,8 +4,10 @@ import { existsSync } from 'node:fs';
 import { copyFile, mkdir, readdir, readFile, rename, writeFile } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
 import { LAYER_SHA256, zipHelm } from '../layers/helm.ts';
+import { cacheFolder } from '../toolchain/conda.mjs';
+import { HELM_VERSION } from '../toolchain/programs.mjs';
 import { legalTextIn, NOTICES_FILE, type Notice, writeNotices } from './notices.ts';
-import { cacheFolder, HELM_VERSION, toolchainBin } from './toolchain.mjs';
+import { toolchainBin } from './toolchain.mjs';
 
 export async function buildHelmLayer(): Promise<void> {
   const cached = join(cacheFolder(), `helm-layer-${HELM_VERSION}-${LAYER_SHA256.slice(0, 16)}`);

@@ -6,7 +6,7 @@ import { expect, test } from '@jest/globals';
 /** From the bottom up. Folders of one layer do not import each other. */
 const LAYERS = [['contract'], ['runtime'], ['kube', 'aws'], ['state'], ['helm'], ['resources'], ['handlers']];
 
-const imports = globSync('{lambdas,cdk,cli,layers,scripts}/**/*.{ts,mjs}').flatMap((file) =>
+const imports = globSync('{lambdas,cdk,cli,layers,scripts,toolchain}/**/*.{ts,mjs}').flatMap((file) =>
   [...readFileSync(file, 'utf8').matchAll(/(?:from |import ?\(?)'(\.[^']+)'/g)].map(([, path]) => [
     file,
     join(dirname(file), path),
@@ -46,6 +46,10 @@ test('no files import each other, however indirectly', () => {
 
 test('no folders do', () => {
   expect(cyclesIn(imports.map(betweenSiblings).filter((ends) => !ends.some(extname)))).toEqual([]);
+});
+
+test('the command imports no build script', () => {
+  expect(imports.filter(([from, to]) => /^(cli|toolchain)\//.test(from) && to.startsWith('scripts/'))).toEqual([]);
 });
 
 test('imports run downwards in lambdas/, and never leave it', () => {

@@ -29,5 +29,5 @@ jobs:
       - uses: actions/cache@v4
         with:
           path: ~/.cache/cfn-kube
-          key: toolchains-${{ hashFiles('scripts/toolchain.mjs', 'layers/helm.ts') }}
+          key: toolchains-${{ hashFiles('scripts/toolchain.mjs', 'toolchain/programs.mjs', 'layers/helm.ts') }}
       - run: .ci/run

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { constants } from 'node:os';
-import { type Command, Option } from 'commander';
-import { KUBERNETES_VERSIONS, refuseUnsupportedSystem } from '../../scripts/toolchain.mjs';
+import type { Command } from 'commander';
+import { DEFAULT_KUBERNETES, refuseUnsupportedSystem } from '../../toolchain/programs.mjs';
 import { addParameterOptions, listOption, pairOption } from '../arguments.ts';
 import { startSandbox } from '../sandbox/index.ts';
 import { progress } from '../terminal.ts';
@@ -36,10 +36,9 @@ export function define(command: Command): void {
     .addOption(pairOption('--secret <name=value>', 'a made-up value for a Secrets Manager or ssm-secure reference'))
     .addOption(listOption('--with <template>', 'a stack to create first and delete last'))
     .addOption(listOption('--existing <manifests>', 'a file or a folder of objects to put into the cluster first'))
-    .addOption(
-      new Option('--kubernetes-version <version>', 'the version of the API server; by default the newest').choices(
-        KUBERNETES_VERSIONS,
-      ),
+    .option(
+      '--kubernetes-version <version>',
+      `the API server's version: any that conda-forge has (default: ${DEFAULT_KUBERNETES})`,
     )
     .option(
       '--stack <name>',

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { send } from '../../lambdas/runtime/http.ts';
-import { kubernetesBin, NEWEST_KUBERNETES, toolchainBin } from '../../scripts/toolchain.mjs';
+import { DEFAULT_KUBERNETES, kubernetesBin, sandboxBin } from '../../toolchain/programs.mjs';
 import { startAws } from './aws/endpoint.ts';
 import { encrypt, putObject } from './aws/storage.ts';
 import { createAuthority } from './cluster/certificates.ts';
@@ -46,8 +46,8 @@ class Lifetime {
 }
 
 export async function startSandbox(options: SandboxOptions = {}): Promise<OwnedSandbox> {
-  const { signal, kubernetesVersion = NEWEST_KUBERNETES } = options;
-  const programs = { bin: toolchainBin('sandbox'), serverBin: kubernetesBin(kubernetesVersion), kubernetesVersion };
+  const { signal, kubernetesVersion = DEFAULT_KUBERNETES } = options;
+  const programs = { bin: sandboxBin(), serverBin: kubernetesBin(kubernetesVersion), kubernetesVersion };
   signal?.throwIfAborted();
   const lifetime = new Lifetime();
   try {

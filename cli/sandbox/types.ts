@@ -29,7 +29,7 @@ export interface SandboxDescription {
 }
 
 export interface SandboxOptions {
-  /** One of `KUBERNETES_VERSIONS`. By default the newest. */
+  /** Any that conda-forge has, such as `1.33`. */
   kubernetesVersion?: string;
   /** Aborting ends the start-up and cleans up. */
   signal?: AbortSignal;

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { toolchainBin } from '../../../scripts/toolchain.mjs';
+import { sandboxBin } from '../../../toolchain/programs.mjs';
 import { packageRoot } from '../../package-root.ts';
 import type { FunctionDefinition } from '../types.ts';
 
@@ -16,7 +16,7 @@ export function defaultFunctions(overrides: Partial<FunctionDefinition> = {}): F
   return [
     define('gateway', { env: { MANIFEST_FUNCTION: 'manifest', HELM_FUNCTION: 'helm' }, onFailure: 'helpers' }),
     define('manifest'),
-    define('helm', { env: { HELM_BIN: join(toolchainBin('sandbox'), 'helm') } }),
+    define('helm', { env: { HELM_BIN: join(sandboxBin(), 'helm') } }),
     define('helpers'),
   ];
 }
