@@ -8,7 +8,8 @@ import { answerRelay, installRelay, type PostRenderer } from './post-render/rela
 import { WorkFolder } from './work-folder.ts';
 
 const LAYER_PATHS = ['/opt/helm/helm', '/opt/bin/helm'];
-const INHERITED = /^(PATH|SSL_CERT_(FILE|DIR)|(HTTPS?|NO)_PROXY)$/i;
+/** Lambda's Node, which Helm runs as its post-renderer, finds its own OpenSSL through LD_LIBRARY_PATH. */
+const INHERITED = /^(PATH|LD_LIBRARY_PATH|SSL_CERT_(FILE|DIR)|(HTTPS?|NO)_PROXY)$/i;
 /** The cause of a refusal comes after the content that it quotes. */
 const MOST_STDERR_CHARACTERS = 4 * 1024 * 1024;
 /** The descriptors that Helm inherits, after the standard three. */

@@ -30,6 +30,11 @@ test("Helm gets the kubeconfig but none of the function's credentials, and its f
   expect([kubeconfig, leaks, existsSync(home)]).toEqual(['token: canary', '0', false]);
 });
 
+test("Helm passes on where Lambda's Node finds its libraries", async () => {
+  process.env.LD_LIBRARY_PATH = '/var/lang/lib:/lib64';
+  expect((await runScript('echo "$LD_LIBRARY_PATH"')).stdout).toBe('/var/lang/lib:/lib64\n');
+});
+
 test('the kubeconfig is a descriptor that Helm inherits, and has no name on disk', async () => {
   const { stdout } = await runScript('echo "$KUBECONFIG"; readlink "$KUBECONFIG"; ls "$HOME"');
   expect(stdout).toMatch(/^\/proc\/self\/fd\/3\n.* \(deleted\)\n$/);
