@@ -21,8 +21,10 @@ export class Network {
 
   interfaces(filters: Filters): Promise<NetworkInterface[]> {
     return allPages(async (NextToken) => {
+      // An account may hide the interfaces that a service manages, such as those of Auto Mode's nodes.
+      const input = { Filters: listed(filters), IncludeManagedResources: true, MaxResults, NextToken };
       const page = await this.#call('DescribeNetworkInterfaces', '*', 'list network interfaces', (client, ec2) =>
-        client.send(new ec2.DescribeNetworkInterfacesCommand({ Filters: listed(filters), MaxResults, NextToken })),
+        client.send(new ec2.DescribeNetworkInterfacesCommand(input)),
       );
       return { items: page.NetworkInterfaces, next: page.NextToken };
     });

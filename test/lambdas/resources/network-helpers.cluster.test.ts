@@ -91,6 +91,22 @@ describe('Custom::LambdaCleanup', () => {
     expect(await vpc.enis()).toEqual(others);
   });
 
+  test('sees interfaces that the account hides as managed', async () => {
+    const [vpc, name] = [await newVpc(), unique('fn')];
+    await vpc.eni({ Description: described(name) });
+    const cleanup = await created({ LambdaFunctionNames: name });
+    const body = '<DescribeNetworkInterfacesResponse><networkInterfaceSet/></DescribeNetworkInterfacesResponse>';
+    let isHiding = true;
+    aws.serve('ec2', (call) =>
+      isHiding && call.operation === 'DescribeNetworkInterfaces' && !call.body.includes('IncludeManagedResources=true')
+        ? { status: 200, body }
+        : undefined,
+    );
+    await succeeds(cleanup.delete());
+    isHiding = false;
+    expect(await vpc.enis()).toEqual([]);
+  });
+
   test('waits across hand-overs for an interface that shows up late and is released later still, and never detaches it', async () => {
     const vpc = await newVpc();
     const [group, otherGroup] = [await vpc.group(), await vpc.group()];
