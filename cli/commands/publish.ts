@@ -6,6 +6,7 @@ import { callAws } from '../../lambdas/aws/sdk.ts';
 import { bucketName } from '../../lambdas/contract/fields.ts';
 import packageJson from '../../package.json' with { type: 'json' };
 import { commandScope, configuredRegion } from '../publish/aws.ts';
+import { refuseOtherRegion } from '../publish/bucket-region.ts';
 import { deployCommand } from '../publish/deploy-command.ts';
 import { releaseFiles } from '../publish/release-files.ts';
 import { print, progress } from '../terminal.ts';
@@ -42,11 +43,12 @@ async function publish({ bucket, prefix: given, json }: PublishOptions): Promise
     throw new Error('--prefix is part of a URL, so it may hold only folder names of letters, digits and . _ -');
   }
   const region = await configuredRegion();
+  const scope = commandScope();
+  await refuseOtherRegion(scope, bucket, region);
   const files = await releaseFiles();
   const fingerprint = hash('sha256', files.map(({ key, content }) => key + hash('sha256', content)).join());
   const prefix = [...given.split('/').filter(Boolean), `${packageJson.version}-${fingerprint.slice(0, 12)}/`].join('/');
 
-  const scope = commandScope();
   await pMap(
     files,
     async ({ key, content }) => {

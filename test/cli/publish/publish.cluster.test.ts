@@ -1,5 +1,5 @@
 import { CreateKeyCommand, KMSClient } from '@aws-sdk/client-kms';
-import { ListObjectsV2Command, S3Client } from '@aws-sdk/client-s3';
+import { CreateBucketCommand, ListObjectsV2Command, S3Client } from '@aws-sdk/client-s3';
 import { describe, expect, test } from '@jest/globals';
 import { startHarness, unique } from '../../support/index.ts';
 import { file, runCli, startCli } from '../command.ts';
@@ -40,6 +40,17 @@ describe('publish', () => {
       TZ: 'Asia/Tokyo',
     });
     expect(JSON.parse(again.stdout).prefix).toBe(prefix);
+  });
+
+  test('refuses a bucket in another region, also for a role that may not list it, and uploads nothing', async () => {
+    const Bucket = unique('far');
+    const s3 = new S3Client({ ...h.aws.clientConfig, region: 'eu-west-1', forcePathStyle: true });
+    await s3.send(new CreateBucketCommand({ Bucket, CreateBucketConfiguration: { LocationConstraint: 'eu-west-1' } }));
+    expectOneLine(await cli('publish', '--bucket', Bucket), 'is in eu-west-1, so Lambda in us-east-1 cannot');
+    const refusal = { status: 403, headers: { 'x-amz-bucket-region': 'eu-west-1' } };
+    h.aws.serve('s3', ({ method, url }) => (method === 'HEAD' && url.pathname.includes(Bucket) ? refusal : undefined));
+    expectOneLine(await cli('publish', '--bucket', Bucket), 'or deploy with --region eu-west-1');
+    expect((await s3.send(new ListObjectsV2Command({ Bucket }))).KeyCount).toBe(0);
   });
 
   test.each([
