@@ -287,7 +287,6 @@ Resources:
         LogGroup:
           Ref: HelpersLogs
       MemorySize: 512
-      RecursiveLoop: Allow
       Role:
         Fn::GetAtt:
           - HelpersRole
@@ -878,7 +877,6 @@ Resources:
         LogGroup:
           Ref: GatewayLogs
       MemorySize: 512
-      RecursiveLoop: Allow
       Role:
         Fn::GetAtt:
           - GatewayRole

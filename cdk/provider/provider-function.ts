@@ -67,7 +67,6 @@ export class ProviderFunction extends Construct {
 
   /** Lets the function go on in a new invocation of itself, as often as one request needs. */
   allowHandOver(onFailureArn?: string): void {
-    (this.function.node.defaultChild as lambda.CfnFunction).recursiveLoop = lambda.RecursiveLoop.ALLOW;
     // Not in the role's default policy: the function waits for that one, and this one names the function.
     new iam.Policy(this, 'HandOver', {
       roles: [this.#role],

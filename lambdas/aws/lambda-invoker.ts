@@ -36,6 +36,7 @@ export async function invokeWorker<R>(name: string | undefined, input: StepInput
   };
 }
 
+/** It carries no trace header, so Lambda's loop detection, which would end a chain at 16, does not count it. */
 export async function invokeSelf(payload: string, context: InvocationContext): Promise<void> {
   const name = context.functionName ?? process.env.AWS_LAMBDA_FUNCTION_NAME ?? '';
   const budgetMs = (): number => Math.min(5000, context.getRemainingTimeInMillis() / 4);

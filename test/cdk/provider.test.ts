@@ -167,10 +167,11 @@ describe('the functions', () => {
     expect(having('Layers')).toEqual([functionId('Helm')]);
   });
 
-  test('the gateway and the helpers may hand over without limit, and the helpers answer for a dead gateway', () => {
+  test('the gateway and the helpers may hand over, and the helpers answer for a dead gateway', () => {
     const configs = template.idsOf('AWS::Lambda::EventInvokeConfig').map(template.propertiesOf);
     for (const id of [functionId('Gateway'), functionId('Helpers')]) {
-      expect(template.propertiesOf(id).RecursiveLoop).toBe('Allow');
+      // Some regions lack the API behind it.
+      expect(template.propertiesOf(id)).not.toHaveProperty('RecursiveLoop');
       expect(configs.find(({ FunctionName }) => FunctionName === `<${id}>`).MaximumEventAgeInSeconds).toBeLessThan(
         3600,
       );
