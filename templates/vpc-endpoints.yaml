@@ -35,7 +35,7 @@ Parameters:
     AllowedValues:
       - "true"
       - "false"
-    Description: Whether to create the eks endpoint. Say false if the VPC has one. The eks endpoint makes oidc.eks.<region>.amazonaws.com unresolvable in the whole VPC, so nothing in it can set up an OIDC provider or check a token against one.
+    Description: Whether to create the eks endpoint. Say false if the VPC has one. The eks endpoint makes oidc.eks.<region>.amazonaws.com unresolvable in the whole VPC, unless there is an oidc-eks endpoint too. Nothing in it can then set up an OIDC provider or check a token against one.
   CreateSts:
     Type: String
     Default: "false"
@@ -71,6 +71,13 @@ Parameters:
       - "true"
       - "false"
     Description: Whether to create the ecr.dkr endpoint. Say false if the VPC has one.
+  CreateOidcEks:
+    Type: String
+    Default: "false"
+    AllowedValues:
+      - "true"
+      - "false"
+    Description: Whether to create the oidc-eks endpoint. Say false if the VPC has one.
 Rules:
   S3NeedsRouteTables:
     RuleCondition:
@@ -89,6 +96,10 @@ Conditions:
     Fn::Equals:
       - Ref: AWS::Partition
       - aws-cn
+  EndpointInSovereignCloud:
+    Fn::Equals:
+      - Ref: AWS::Partition
+      - aws-eusc
   ShouldCreateS3:
     Fn::Equals:
       - Ref: CreateS3
@@ -120,6 +131,10 @@ Conditions:
   ShouldCreateEcrDocker:
     Fn::Equals:
       - Ref: CreateEcrDocker
+      - "true"
+  ShouldCreateOidcEks:
+    Fn::Equals:
+      - Ref: CreateOidcEks
       - "true"
 Resources:
   EndpointS3:
@@ -280,17 +295,24 @@ Resources:
             - GroupId
       ServiceName:
         Fn::If:
-          - EndpointInChina
+          - EndpointInSovereignCloud
           - Fn::Join:
               - ""
-              - - cn.com.amazonaws.
+              - - eu.amazonaws.
                 - Ref: AWS::Region
                 - .ecr.api
-          - Fn::Join:
-              - ""
-              - - com.amazonaws.
-                - Ref: AWS::Region
-                - .ecr.api
+          - Fn::If:
+              - EndpointInChina
+              - Fn::Join:
+                  - ""
+                  - - cn.com.amazonaws.
+                    - Ref: AWS::Region
+                    - .ecr.api
+              - Fn::Join:
+                  - ""
+                  - - com.amazonaws.
+                    - Ref: AWS::Region
+                    - .ecr.api
       SubnetIds:
         Ref: SubnetIds
       VpcEndpointType: Interface
@@ -307,20 +329,47 @@ Resources:
             - GroupId
       ServiceName:
         Fn::If:
-          - EndpointInChina
+          - EndpointInSovereignCloud
           - Fn::Join:
               - ""
-              - - cn.com.amazonaws.
+              - - eu.amazonaws.
                 - Ref: AWS::Region
                 - .ecr.dkr
-          - Fn::Join:
-              - ""
-              - - com.amazonaws.
-                - Ref: AWS::Region
-                - .ecr.dkr
+          - Fn::If:
+              - EndpointInChina
+              - Fn::Join:
+                  - ""
+                  - - cn.com.amazonaws.
+                    - Ref: AWS::Region
+                    - .ecr.dkr
+              - Fn::Join:
+                  - ""
+                  - - com.amazonaws.
+                    - Ref: AWS::Region
+                    - .ecr.dkr
       SubnetIds:
         Ref: SubnetIds
       VpcEndpointType: Interface
       VpcId:
         Ref: VpcId
     Condition: ShouldCreateEcrDocker
+  EndpointOidcEks:
+    Type: AWS::EC2::VPCEndpoint
+    Properties:
+      PrivateDnsEnabled: true
+      SecurityGroupIds:
+        - Fn::GetAtt:
+            - EndpointSecurityGroup
+            - GroupId
+      ServiceName:
+        Fn::Join:
+          - ""
+          - - com.amazonaws.
+            - Ref: AWS::Region
+            - .oidc-eks
+      SubnetIds:
+        Ref: SubnetIds
+      VpcEndpointType: Interface
+      VpcId:
+        Ref: VpcId
+    Condition: ShouldCreateOidcEks

@@ -20,7 +20,7 @@ import type {
   KubeProviderProps,
 } from './props.ts';
 import { allow, allowReadingStacks, fipsSettingOf, functionRole, ProviderFunction } from './provider-function.ts';
-import { ALL_ENDPOINTS, VpcEndpoints } from './vpc-endpoints.ts';
+import { VpcEndpoints, WORKER_ENDPOINTS } from './vpc-endpoints.ts';
 import { Workers } from './workers.ts';
 
 const PROPS: PropNames<KubeProviderProps> = {
@@ -198,7 +198,7 @@ export class KubeProvider extends Construct implements IKubeProvider, ec2.IConne
     if (!vpcEndpoints) return;
     new VpcEndpoints(this, 'Endpoints', {
       vpc,
-      names: vpcEndpoints === true ? ALL_ENDPOINTS : vpcEndpoints,
+      names: vpcEndpoints === true ? WORKER_ENDPOINTS : vpcEndpoints,
       subnetIds: vpc.selectSubnets({ ...vpcSubnets, onePerAz: true }).subnetIds,
       routeTableIds: [
         ...new Set(vpc.selectSubnets(vpcSubnets).subnets.map(({ routeTable }) => routeTable.routeTableId)),

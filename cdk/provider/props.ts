@@ -45,7 +45,8 @@ export interface IKubeConfig extends IConstruct {
   grantRead(grantee: iam.IGrantable): void;
 }
 
-export type VpcEndpointName = 's3' | 'kms' | 'eks' | 'sts' | 'secretsmanager' | 'ssm' | 'ecr.api' | 'ecr.dkr';
+export type VpcEndpointName =
+  's3' | 'kms' | 'eks' | 'sts' | 'secretsmanager' | 'ssm' | 'ecr.api' | 'ecr.dkr' | 'oidc-eks';
 
 /** Where `cfn-kube publish` put the zips. */
 export interface CodeLocation {

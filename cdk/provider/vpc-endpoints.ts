@@ -5,7 +5,7 @@ import { acknowledge } from '../acknowledge.ts';
 import { mistake, warn } from '../mistake.ts';
 import type { VpcEndpointName } from './props.ts';
 
-/** Each service that a worker can call, with its construct id. */
+/** Each endpoint, with its construct id. */
 export const ENDPOINT_IDS: Record<VpcEndpointName, string> = {
   s3: 'S3',
   kms: 'Kms',
@@ -15,13 +15,20 @@ export const ENDPOINT_IDS: Record<VpcEndpointName, string> = {
   ssm: 'Ssm',
   'ecr.api': 'EcrApi',
   'ecr.dkr': 'EcrDocker',
+  'oidc-eks': 'OidcEks',
 };
 export const ALL_ENDPOINTS = Object.keys(ENDPOINT_IDS) as VpcEndpointName[];
+/** No worker calls `oidc-eks`. It is for the others in the VPC. */
+export const WORKER_ENDPOINTS = ALL_ENDPOINTS.filter((name) => name !== 'oidc-eks');
 
 export const EKS_ENDPOINT_WARNING =
-  'The eks endpoint makes oidc.eks.<region>.amazonaws.com unresolvable in the whole VPC, so nothing in it can set up an OIDC provider or check a token against one.';
+  'The eks endpoint makes oidc.eks.<region>.amazonaws.com unresolvable in the whole VPC, unless there is an oidc-eks endpoint too. Nothing in it can then set up an OIDC provider or check a token against one.';
 
-const PREFIXED_IN_CHINA: VpcEndpointName[] = ['eks', 'sts', 'ecr.api', 'ecr.dkr'];
+/** The partitions in which some services' names do not start with `com.amazonaws`, by the id of their condition. */
+const OTHER_PREFIXES: Record<string, { partition: string; prefix: string; names: VpcEndpointName[] }> = {
+  InChina: { partition: 'aws-cn', prefix: 'cn.com.amazonaws', names: ['eks', 'sts', 'ecr.api', 'ecr.dkr'] },
+  InSovereignCloud: { partition: 'aws-eusc', prefix: 'eu.amazonaws', names: ['ecr.api', 'ecr.dkr'] },
+};
 
 interface VpcEndpointsProps {
   readonly vpc: ec2.IVpc;
@@ -42,8 +49,8 @@ export class VpcEndpoints extends Construct {
       if (name === 's3' && (routeTableIds.length === 0 || !routeTableIds.every(Boolean))) {
         throw mistake(this, "The S3 endpoint needs the subnets' route table ids. Import the VPC with them");
       }
-      if (name === 'eks')
-        warn(this, 'eksEndpoint', `${EKS_ENDPOINT_WARNING} If that matters, list only the other endpoints`);
+      if (name === 'eks' && !names.includes('oidc-eks'))
+        warn(this, 'eksEndpoint', `${EKS_ENDPOINT_WARNING} If that matters, list 'oidc-eks' too`);
       new ec2.CfnVPCEndpoint(this, ENDPOINT_IDS[name], {
         vpcId: vpc.vpcId,
         ...(name === 's3'
@@ -71,11 +78,16 @@ export class VpcEndpoints extends Construct {
   }
 
   #serviceName(name: VpcEndpointName): string {
-    const usual = new ec2.InterfaceVpcEndpointAwsService(name).name;
-    if (!Token.isUnresolved(Stack.of(this).region) || !PREFIXED_IN_CHINA.includes(name)) return usual;
-    const inChina =
-      (this.node.tryFindChild('InChina') as CfnCondition | undefined) ??
-      new CfnCondition(this, 'InChina', { expression: Fn.conditionEquals(Aws.PARTITION, 'aws-cn') });
-    return Fn.conditionIf(inChina.logicalId, `cn.${usual}`, usual).toString();
+    const { region } = Stack.of(this);
+    let serviceName = new ec2.InterfaceVpcEndpointAwsService(name).name;
+    if (!Token.isUnresolved(region)) return serviceName;
+    for (const [id, { partition, prefix, names }] of Object.entries(OTHER_PREFIXES)) {
+      if (!names.includes(name)) continue;
+      const isThere =
+        (this.node.tryFindChild(id) as CfnCondition | undefined) ??
+        new CfnCondition(this, id, { expression: Fn.conditionEquals(Aws.PARTITION, partition) });
+      serviceName = Fn.conditionIf(isThere.logicalId, `${prefix}.${region}.${name}`, serviceName).toString();
+    }
+    return serviceName;
   }
 }

@@ -1,4 +1,4 @@
-import { Annotations, type App, CfnRule, Fn } from 'aws-cdk-lib';
+import { type App, CfnRule, Fn } from 'aws-cdk-lib';
 import * as ec2 from 'aws-cdk-lib/aws-ec2';
 import { acknowledge } from '../acknowledge.ts';
 import { ALL_ENDPOINTS, EKS_ENDPOINT_WARNING, ENDPOINT_IDS, VpcEndpoints } from '../provider/vpc-endpoints.ts';
@@ -36,7 +36,6 @@ export class EndpointsStack extends PlainStack {
       const isWanted = this.flag(`Create${ENDPOINT_IDS[name]}`, ALWAYS_NEEDED.includes(name), description);
       onlyIf(isWanted, endpoints.node.findChild(ENDPOINT_IDS[name]));
     }
-    Annotations.of(endpoints).acknowledgeWarning('cfn-kube:eksEndpoint', 'The parameter CreateEks says so.');
     new CfnRule(this, 'S3NeedsRouteTables', {
       ruleCondition: Fn.conditionEquals(Fn.ref('CreateS3'), 'true'),
       assertions: [

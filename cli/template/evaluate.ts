@@ -1,3 +1,4 @@
+import { partition as partitionOf } from '@aws-sdk/util-endpoints';
 import { canonicalJson, isJsonObject, type Json, type JsonObject } from '../../lambdas/contract/json.ts';
 import { LIMITS, MIB } from '../../lambdas/contract/limits.ts';
 import { stackName } from '../../lambdas/contract/request.ts';
@@ -226,7 +227,7 @@ function stringified(value: Json): Json {
 }
 
 function pseudoParameters(stackId: string): JsonObject {
-  const [, partition, , region, account] = stackId.split(':');
+  const [, partition, , region = '', account] = stackId.split(':');
   return {
     'AWS::AccountId': account,
     'AWS::NotificationARNs': [],
@@ -234,6 +235,6 @@ function pseudoParameters(stackId: string): JsonObject {
     'AWS::Region': region,
     'AWS::StackId': stackId,
     'AWS::StackName': stackName(stackId),
-    'AWS::URLSuffix': partition === 'aws-cn' ? 'amazonaws.com.cn' : 'amazonaws.com',
+    'AWS::URLSuffix': partitionOf(region).dnsSuffix,
   };
 }

@@ -130,6 +130,17 @@ describe('any partition', () => {
       'cn.com.amazonaws.cn-north-1.eks',
     ]);
   });
+
+  test('and in the European Sovereign Cloud', () => {
+    const given = { CreateS3: 'false', CreateKms: 'false', CreateEcrApi: 'true', CreateOidcEks: 'true' };
+    const stackId = 'arn:aws-eusc:cloudformation:eusc-de-east-1:123456789012:stack/app/1';
+    const found = inspect(generated['vpc-endpoints.yaml'], given, stackId);
+    expect(found.idsOf('AWS::EC2::VPCEndpoint').map((id) => found.propertiesOf(id).ServiceName)).toEqual([
+      'com.amazonaws.eusc-de-east-1.eks',
+      'eu.amazonaws.eusc-de-east-1.ecr.api',
+      'com.amazonaws.eusc-de-east-1.oidc-eks',
+    ]);
+  });
 });
 
 describe('the Quick Start style parent', () => {

@@ -24,6 +24,7 @@ test.each([
 test.each([
   [{ vpcSubnet: {} }, /Did you mean vpcSubnets/],
   [{ vpcEndpoints: ['eks'] }, /oidc\.eks.*unresolvable/],
+  [{ vpcEndpoints: ['eks', 'oidc-eks'] }, undefined],
   [{ vpcEndpoints: ['s3', 'kms'] }, undefined],
 ])('a provider with %j warns: %p', (props, warning) => {
   expect(warningsIn(withProvider(props).stack)).toEqual(warning ? [expect.stringMatching(warning)] : []);
