@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { constants } from 'node:os';
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { DEFAULT_KUBERNETES, refuseUnsupportedSystem } from '../../toolchain/programs.mjs';
 import { addParameterOptions, listOption, pairOption } from '../arguments.ts';
 import { startSandbox } from '../sandbox/index.ts';
@@ -46,6 +46,12 @@ export function define(command: Command): void {
     )
     .option('--kms-context <value>', "encrypt the sandbox's kubeconfig with this context, whichever the template names")
     .option('--diff', 'before each update, show what it will change')
+    .option('--disable-rollback', 'leave a stack that fails as it is, and retry it with the next version')
+    .addOption(
+      new Option('--rehearse-rollback', 'roll each update back once, and show what that leaves different').conflicts(
+        'disableRollback',
+      ),
+    )
     .option('--keep', 'do not delete the stack: print a kubeconfig and stay up until Ctrl-C')
     .option('--logs', "show the functions' logs")
     .option('--json', 'print one JSON document at the end')

@@ -58,6 +58,11 @@ export class Account implements AccountContext {
     return functionName ? customProvider(this.#aws.lambda, functionName, this.#responses) : skippedProvider;
   }
 
+  idle(rootId: string): Promise<void> {
+    const nested = [...this.#aws.stacks].flatMap(([id, stack]) => (stack.rootId === rootId ? [id] : []));
+    return this.#aws.lambda.idle([rootId, ...nested]);
+  }
+
   exporterOf(name: string): Stack | undefined {
     return this.stacks.find(({ deployment }) => deployment?.exports.has(name));
   }

@@ -5,7 +5,7 @@ import { Failure, messageOf } from '../../lambdas/runtime/errors.ts';
 import { isCustom } from '../template/resource-types.ts';
 import type { ResourceDefinition } from '../template/template.ts';
 import type { Deployment } from './deployment.ts';
-import { discard, operate } from './operations.ts';
+import { discard, operate, remove } from './operations.ts';
 import { inDependencyOrder, reversed } from './schedule.ts';
 import type { DesiredResource, Resource, StackContext } from './types.ts';
 
@@ -30,9 +30,21 @@ export class Change {
     return this.#touched.size === 0 && this.#before.size === this.#deployment.graph.size;
   }
 
-  /** Gives the first failure. After it nothing new starts, and what is running is cancelled unless it ends soon. */
+  /** The side of each replacement that is no longer the stack's. */
+  get replaced(): Resource[] {
+    return [...this.#touched].flatMap(([logicalId, after]) => {
+      const [before, current] = [this.#before.get(logicalId), this.#stack.resources.get(logicalId)];
+      return before ? [before, after].filter(({ physicalId }) => physicalId !== current?.physicalId) : [];
+    });
+  }
+
+  /**
+   * Gives the first failure. After it nothing new starts, and what is running is cancelled unless it ends soon.
+   * With rollback off, only what depends on a failed resource is held back.
+   */
   async apply(cancelled: AbortSignal = NEVER): Promise<string | undefined> {
     const { graph, template } = this.#deployment;
+    const { disableRollback, cancelAfterMs = CANCEL_AFTER_MS } = this.#stack.account.options;
     const impatience = new AbortController();
     const signal = AbortSignal.any([cancelled, impatience.signal]);
     setMaxListeners(0, signal);
@@ -41,11 +53,11 @@ export class Change {
     await inDependencyOrder(graph, async (logicalId) => {
       const definition = template.resources.get(logicalId);
       if (signal.aborted) first ??= 'Cancelled';
-      if (first || !definition) return false;
+      if ((first && !disableRollback) || !definition) return false;
       const failure = await this.#applyOne(definition, signal);
       if (!failure) return true;
       first ??= failure;
-      timer ??= setTimeout(() => impatience.abort(), this.#stack.account.options.cancelAfterMs ?? CANCEL_AFTER_MS);
+      if (!disableRollback) timer ??= setTimeout(() => impatience.abort(), cancelAfterMs);
       return false;
     });
     clearTimeout(timer);
@@ -97,7 +109,7 @@ export class Change {
   async #applyOne(definition: ResourceDefinition, signal: AbortSignal): Promise<string | undefined> {
     const stack = this.#stack;
     const { logicalId } = definition;
-    const before = this.#before.get(logicalId);
+    let before = this.#before.get(logicalId);
     let desired: DesiredResource;
     try {
       desired = await this.#deployment.desired(definition);
@@ -110,7 +122,15 @@ export class Change {
     }
     // A nested template can change behind an unchanged URL.
     const isNested = stack.account.providerOf(desired).nested !== undefined;
-    if (before && !isNested && canonicalJson(before.properties) === canonicalJson(desired.properties)) {
+    // A retry with rollback off. AWS does not say in which order the Delete and the new Create come.
+    if (before?.status === 'CREATE_FAILED' && !isNested) {
+      const failure = await remove(stack, before, 'Delete', false);
+      if (failure) return failure;
+      for (const resources of [this.#before, stack.resources]) resources.delete(logicalId);
+      before = undefined;
+    }
+    const isUnchanged = before && canonicalJson(before.properties) === canonicalJson(desired.properties);
+    if (before && isUnchanged && !isNested && before.status !== 'UPDATE_FAILED') {
       stack.resources.set(logicalId, { ...before, ...desired });
       return undefined;
     }
@@ -122,7 +142,8 @@ export class Change {
     );
     if (resource) {
       this.#touched.set(logicalId, resource);
-      stack.resources.set(logicalId, resource);
+      // A retry's old properties are the last that succeeded.
+      stack.resources.set(logicalId, failure && before ? { ...before, status: resource.status } : resource);
     }
     return failure;
   }

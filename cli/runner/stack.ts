@@ -8,9 +8,11 @@ import { withParameters } from '../template/read.ts';
 import type { ResourceDefinition, Template } from '../template/template.ts';
 import { Change, graphOf } from './change.ts';
 import { Deployment } from './deployment.ts';
-import { remove } from './operations.ts';
+import { discard, remove } from './operations.ts';
 import { inDependencyOrder, reversed } from './schedule.ts';
 import type { AccountContext, Resource, StackContext, StackResult } from './types.ts';
+
+const UPDATABLE = ['CREATE_COMPLETE', 'UPDATE_COMPLETE', 'UPDATE_ROLLBACK_COMPLETE', 'CREATE_FAILED', 'UPDATE_FAILED'];
 
 export interface Nesting {
   parent: Stack;
@@ -27,7 +29,12 @@ export class Stack implements StackContext {
   status = 'REVIEW_IN_PROGRESS';
   /** The template that was last deployed in full. */
   deployment: Deployment | undefined;
-  #update: { change: Change; previous: Deployment } | undefined;
+  /** Until its clean-up. */
+  #update: { change: Change; previous: Deployment | undefined } | undefined;
+  /** What updates that never came to their clean-up have replaced. */
+  readonly #replaced: Resource[] = [];
+  #reason: string | undefined;
+  readonly #times: Pick<StackDescription, 'creationTime' | 'lastUpdatedTime'> = {};
   #firstAttempt: Deployment | undefined;
   /** The last event of each resource. */
   readonly #summaries = new Map<string, ResourceSummary>();
@@ -55,23 +62,31 @@ export class Stack implements StackContext {
     return Object.fromEntries(outputs.map(([name, value]) => [name, this.account.mask(value)]));
   }
 
-  /** Rejects when CloudFormation would refuse the call. A failure after that is a result, and is rolled back. */
+  /** Rejects when CloudFormation would refuse the call. A failure after that is a result. */
   async create(template: Template, parameters: Record<string, string> = {}): Promise<StackResult> {
     if (this.status !== 'REVIEW_IN_PROGRESS') throw new Failure(`The stack ${this.name} exists already`);
     const failure = await this.advance(await this.prepare(template, new Map(Object.entries(parameters))));
-    if (failure) {
+    if (failure && !this.account.options.disableRollback) {
       this.#enter('ROLLBACK_IN_PROGRESS');
       this.#enter((await this.#removeAll(true)) ? 'ROLLBACK_FAILED' : 'ROLLBACK_COMPLETE');
     }
     return this.#result(failure);
   }
 
+  /** Ends when the functions have done what they leave for the commit, though CloudFormation would not wait for that. */
   async update(template: Template, parameters: Record<string, string> = {}): Promise<StackResult> {
-    if (!/^(CREATE|UPDATE|UPDATE_ROLLBACK)_COMPLETE$/.test(this.status)) {
-      throw new Failure(`The stack ${this.name} is ${this.status}, and cannot be updated`);
-    }
-    const failure = await this.advance(await this.prepare(template, new Map(Object.entries(parameters))));
+    const failure = await this.advance(await this.#prepareUpdate(template, parameters));
+    if (failure && this.account.options.disableRollback) return this.#result(failure);
     if (!failure || !(await this.rollBack())) await this.cleanUp();
+    if (!failure) await this.account.idle(this.id);
+    return this.#result(failure);
+  }
+
+  /** An update that is cancelled at its very end. Only a failure of the rollback counts. */
+  async rehearseRollback(template: Template, parameters: Record<string, string> = {}): Promise<StackResult> {
+    await this.#apply(await this.#prepareUpdate(template, parameters));
+    const failure = await this.rollBack();
+    if (!failure) await this.cleanUp();
     return this.#result(failure);
   }
 
@@ -105,17 +120,11 @@ export class Stack implements StackContext {
 
   /** Creates and updates resources, and deletes none. Gives the first failure. */
   async advance(deployment: Deployment, cancelled?: AbortSignal): Promise<string | undefined> {
-    const [previous, change] = [this.deployment, new Change(this, deployment)];
-    this.#update = previous && { change, previous };
-    this.#firstAttempt ??= deployment;
-    this.#enter(previous ? 'UPDATE_IN_PROGRESS' : 'CREATE_IN_PROGRESS');
-    const failure = (await change.apply(cancelled)) ?? this.#finish(deployment);
-    // A nested stack does not roll itself back: it waits for its parent to delete it.
-    if (failure && !previous && this.#ancestorIds.length > 0) this.#enter('CREATE_FAILED');
+    const failure = await this.#apply(deployment, cancelled);
     if (failure) return failure;
     this.deployment = deployment;
-    if (!previous) this.#enter('CREATE_COMPLETE');
-    else this.#enter('UPDATE_COMPLETE_CLEANUP_IN_PROGRESS', change.isEmpty ? 'No resource changed' : undefined);
+    const reason = this.#update?.change.isEmpty ? 'No resource changed' : undefined;
+    this.#enter(this.#update ? 'UPDATE_COMPLETE_CLEANUP_IN_PROGRESS' : 'CREATE_COMPLETE', reason);
     return undefined;
   }
 
@@ -132,6 +141,7 @@ export class Stack implements StackContext {
     if (!this.#update) return;
     await this.#update.change.cleanUp();
     this.#update = undefined;
+    await this.#discardReplaced();
     this.#enter(this.status.replace('_CLEANUP_IN_PROGRESS', ''));
   }
 
@@ -139,6 +149,8 @@ export class Stack implements StackContext {
     const inUse = this.#exportInUse(new Map());
     if (inUse) return inUse;
     this.#enter('DELETE_IN_PROGRESS');
+    this.#abandonUpdate();
+    await this.#discardReplaced();
     const failure = await this.#removeAll(isCreateRollback);
     if (!failure) this.deployment = undefined;
     this.#enter(failure ? 'DELETE_FAILED' : 'DELETE_COMPLETE');
@@ -159,8 +171,42 @@ export class Stack implements StackContext {
     account.options.onEvent?.(event);
   }
 
+  async #prepareUpdate(template: Template, parameters: Record<string, string>): Promise<Deployment> {
+    if (!UPDATABLE.includes(this.status)) {
+      throw new Failure(`The stack ${this.name} is ${this.status}, and cannot be updated`);
+    }
+    return this.prepare(template, new Map(Object.entries(parameters)));
+  }
+
+  async #apply(deployment: Deployment, cancelled?: AbortSignal): Promise<string | undefined> {
+    const [isUpdate, change] = [this.status !== 'REVIEW_IN_PROGRESS', new Change(this, deployment)];
+    const verb = isUpdate ? 'UPDATE' : 'CREATE';
+    this.#abandonUpdate();
+    if (isUpdate) this.#update = { change, previous: this.deployment };
+    this.#firstAttempt ??= deployment;
+    this.#times[isUpdate ? 'lastUpdatedTime' : 'creationTime'] = new Date().toISOString();
+    this.#enter(`${verb}_IN_PROGRESS`);
+    const failure = (await change.apply(cancelled)) ?? this.#finish(deployment);
+    // A nested stack whose creation fails does not roll itself back: it waits for its parent to delete it.
+    const stays = this.account.options.disableRollback || (!isUpdate && this.#ancestorIds.length > 0);
+    if (failure && stays) this.#enter(`${verb}_FAILED`);
+    return failure;
+  }
+
+  #abandonUpdate(): void {
+    this.#replaced.push(...(this.#update?.change.replaced ?? []));
+    this.#update = undefined;
+  }
+
+  async #discardReplaced(): Promise<void> {
+    for (const old of this.#replaced.splice(0)) {
+      const isBack = old.physicalId === this.resources.get(old.definition.logicalId)?.physicalId;
+      if (!isBack) await discard(this, old, old.updateReplacePolicy, false);
+    }
+  }
+
   #enter(status: string, reason?: string): void {
-    this.status = status;
+    [this.status, this.#reason] = [status, reason];
     this.#describe();
     // A nested stack shows as its parent's resource.
     if (this.path === this.name) this.announce({ logicalId: this.name, type: NESTED_STACK }, status, reason, this.id);
@@ -171,6 +217,8 @@ export class Stack implements StackContext {
     const listResources = (): ResourceSummary[] => this.#listResources();
     this.#descriptions.set(this.id, {
       status: this.status,
+      reason: this.#reason,
+      ...this.#times,
       parentId: this.#ancestorIds[0],
       rootId: this.#ancestorIds.at(-1),
       parameters: [...(this.shownDeployment?.parameters ?? [])].map(([name, { given, resolved, noEcho }]) =>

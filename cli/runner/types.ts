@@ -75,6 +75,8 @@ export interface RunnerOptions {
   readNested?(url: string): Promise<Template>;
   /** Runs before any resource is touched, for root and nested templates. Throw to refuse one. */
   checkTemplate?(template: Template): void;
+  /** After a failure nothing is cancelled or undone, and the stack waits for a retry or a delete. */
+  disableRollback?: boolean;
   /** How long running resources get to finish after another has failed. */
   cancelAfterMs?: number;
   /** Whether a replacement that rolls back gets a reverse Update before its Delete. AWS does not say. */
@@ -92,6 +94,8 @@ export interface AccountContext {
   importerOf(name: string): { name: string } | undefined;
   importValue(name: string): string;
   stackOutput(reference: OutputReference): string;
+  /** Resolves when no function is at work for this root stack or its nested ones. */
+  idle(rootId: string): Promise<void>;
   hide(value: string): void;
   mask(text: string): string;
 }

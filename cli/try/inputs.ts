@@ -23,6 +23,8 @@ export interface TryOptions {
   kubernetesVersion?: string;
   kmsContext?: string;
   diff?: boolean;
+  disableRollback?: boolean;
+  rehearseRollback?: boolean;
   keep?: boolean;
   json?: boolean;
   logs?: boolean;

@@ -67,7 +67,7 @@ export async function findAftermath(kube: KubeApi, before: KubeObject[], retaine
 }
 
 /** Made by Kubernetes for itself or for another object, and gone when that goes. */
-function isClustersOwn(object: KubeObject): boolean {
+export function isClustersOwn(object: KubeObject): boolean {
   const { kind, metadata } = object;
   const { name, namespace, ownerReferences = [], managedFields = [] } = metadata;
   if (ownerReferences.length > 0) return true;

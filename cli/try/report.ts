@@ -3,15 +3,18 @@ import type { ResourceDiff } from '../diff/types.ts';
 import type { StackEvent, StackResult } from '../runner/index.ts';
 import type { Template } from '../template/template.ts';
 import { type Colors, colors, counted, errorColors, oneLine, print, warn } from '../terminal.ts';
+import type { Difference } from './differences.ts';
 import type { Aftermath, Leftover } from './leftovers.ts';
 
-export type Action = 'create' | 'update' | 'delete';
+export type Action = 'create' | 'update' | 'rollback' | 'delete';
 
 export interface Operation extends StackResult {
   action: Action;
   stack: string;
   template?: string;
   diff?: ResourceDiff[];
+  /** After a rehearsed rollback: each object that is not as it was. */
+  differences?: Difference[];
 }
 
 export interface Kept {
@@ -25,7 +28,13 @@ type Subject = Pick<StackEvent, 'stack' | 'logicalId'>;
 
 const SAME_WAIT_MS = 15_000;
 const MOST_NAMED = 4;
-const HEADINGS = { diff: 'Changes to', create: 'Creating', update: 'Updating', delete: 'Deleting' };
+const HEADINGS = {
+  diff: 'Changes to',
+  create: 'Creating',
+  update: 'Updating',
+  rollback: 'Updating and rolling back',
+  delete: 'Deleting',
+};
 
 export class Report {
   readonly colors: Colors;
@@ -95,6 +104,7 @@ export class Report {
     this.#operations.push(operation);
     if (this.#skipped.size > 0) this.line(this.colors.dim(skippedLine([...this.#skipped.values()])));
     this.#skipped.clear();
+    if (operation.differences) this.#showDifferences(operation.differences);
     const outputs = Object.entries(operation.outputs);
     if (!operation.succeeded || outputs.length === 0) return;
     this.line(this.colors.bold('Outputs'));
@@ -141,6 +151,13 @@ export class Report {
         2,
       ),
     );
+  }
+
+  #showDifferences(differences: Difference[]): void {
+    const { green, yellow, bold } = this.colors;
+    if (differences.length === 0) this.line(green('Every object has the UID and the content that it had.'));
+    else this.line(yellow(bold('Not as it was before the update')));
+    for (const { object, change } of differences) this.line(`  ${oneLine(object)}: ${change}`);
   }
 
   #showLeftovers(leftovers: Leftover[]): void {

@@ -8,10 +8,11 @@ import { sandboxCloud } from '../diff/sandbox-cloud.ts';
 import type { ResourceDiff } from '../diff/types.ts';
 import { type Account, type Stack, type StackResult, startRunner } from '../runner/index.ts';
 import { addEksObjects } from '../sandbox/cluster/eks-objects.ts';
-import { type Aws, defaultFunctions, type Lambda, type LogLine, type Sandbox } from '../sandbox/index.ts';
+import { type Aws, defaultFunctions, type KubeApi, type Lambda, type LogLine, type Sandbox } from '../sandbox/index.ts';
 import { isKubernetesType } from '../template/resource-types.ts';
 import type { Template } from '../template/template.ts';
 import { progress, warn } from '../terminal.ts';
+import { differencesOf } from './differences.ts';
 import { applyExisting } from './existing.ts';
 import { showLogLine } from './function-logs.ts';
 import type { Inputs, TryOptions } from './inputs.ts';
@@ -29,6 +30,7 @@ const COLLECTOR_MS = 2000;
 const MOST_PROCESSES = 32;
 
 interface Trial {
+  kube: KubeApi;
   aws: Aws;
   account: Account;
   options: TryOptions;
@@ -83,6 +85,7 @@ async function startTrial(sandbox: Sandbox, inputs: Inputs, options: TryOptions,
   const account = await startRunner(aws, {
     values: new Map(Object.entries(options.set ?? {})),
     parameterFallback: impliedParameter,
+    disableRollback: options.disableRollback,
     async adapt(definition, properties) {
       if (!isKubernetesType(definition.type)) return properties;
       if (options.keep) answerTo(aws.lambda, String(properties.ServiceToken));
@@ -91,7 +94,7 @@ async function startTrial(sandbox: Sandbox, inputs: Inputs, options: TryOptions,
     onEvent: (event) => report.event(event),
     onWarning: (message) => report.warn(message),
   });
-  return { aws, account, options, report };
+  return { kube: sandbox.kube, aws, account, options, report };
 }
 
 /** Lets `cfn-kube diff` in another shell reach the gateway by the name that the template gives it. */
@@ -120,9 +123,10 @@ async function deployAll(
     stacks = [...new Set([...deployed, ...stacks])];
     return succeeded;
   };
-  if (!(await deployInTurn([...supporting, ...first]))) return stacks;
+  const awaitsRetry = (): boolean => stacks.slice(supporting.length).some(({ status }) => status === 'CREATE_FAILED');
+  if (!(await deployInTurn([...supporting, ...first])) && !awaitsRetry()) return stacks;
   for (const version of later) {
-    if (stacks.some(({ status }) => status.endsWith('FAILED'))) break;
+    if (stacks.some(({ status }) => status.endsWith('ROLLBACK_FAILED'))) break;
     await deployInTurn(version);
     // The CDK deletes a stack whose create was rolled back, and tries again.
     stacks = stacks.filter(({ status }) => status !== 'ROLLBACK_COMPLETE');
@@ -132,11 +136,22 @@ async function deployAll(
 
 async function deploy(trial: Trial, stack: Stack, input: StackInput): Promise<boolean> {
   const { template, parameters } = input;
-  if (!stack.deployment) return perform(trial, 'create', stack, template, () => stack.create(template, parameters));
+  if (stack.status === 'REVIEW_IN_PROGRESS') {
+    return perform(trial, 'create', stack, template, () => stack.create(template, parameters));
+  }
   const diff = trial.options.diff ? await showDiff(trial, input) : undefined;
+  if (trial.options.rehearseRollback && !(await rehearseRollback(trial, stack, input))) return false;
   return perform(trial, 'update', stack, template, async () => ({
     ...(await stack.update(template, parameters)),
     diff,
+  }));
+}
+
+async function rehearseRollback(trial: Trial, stack: Stack, { template, parameters }: StackInput): Promise<boolean> {
+  const before = await listEverything(trial.kube);
+  return perform(trial, 'rollback', stack, template, async () => ({
+    ...(await stack.rehearseRollback(template, parameters)),
+    differences: differencesOf(before, await listEverything(trial.kube)),
   }));
 }
 

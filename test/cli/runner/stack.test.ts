@@ -26,7 +26,7 @@ async function start(options = {}) {
     void fetch(event.ResponseURL, { method: 'PUT', body: Buffer.from(JSON.stringify(body)) }).catch(() => {});
   };
   const aws = {
-    lambda: { invokeAsync, arnOf: (name) => `arn:${name}` },
+    lambda: { invokeAsync, idle: async () => {}, arnOf: (name) => `arn:${name}` },
     serve() {},
     stacks: new Map(),
     clientConfig: { region: 'us-east-1' },
@@ -244,4 +244,53 @@ test('other resources are skipped, with placeholders that can be set; an export 
   expect(events).toContainEqual(expect.objectContaining({ logicalId: 'Db', status: 'CREATE_SKIPPED' }));
   expect(sent()).toEqual(['Create A placeholder-db db.internal arn:aws:iam::123456789012:role/placeholder-role']);
   expect((await stack.delete()).reason).toMatch('while user imports it');
+});
+
+test('each update has a time of its own, and ends only when the functions have come to rest', async () => {
+  const { stack, aws } = await start();
+  await stack.create(template({ A: custom({ V: 1 }) }));
+  expect(aws.stacks.get(stack.id).lastUpdatedTime).toBeUndefined();
+  const seen = [];
+  aws.lambda.idle = async (about) => seen.push({ about, ...aws.stacks.get(stack.id) });
+  for (const V of [2, 3]) await stack.update(template({ A: custom({ V }) }));
+  expect(seen).toMatchObject(Array(2).fill({ about: [stack.id], status: 'UPDATE_COMPLETE' }));
+  expect(seen[1].lastUpdatedTime > seen[0].lastUpdatedTime).toBe(true);
+});
+
+test('with rollback off, a failed Create holds back only its dependents, and a retry makes it again', async () => {
+  const { stack, sent, statuses } = await start({ disableRollback: true });
+  const rest = { Slow: custom(), Free: custom({}, after('Slow')), Held: custom({}, after('A')) };
+  expect(await stack.create(template({ A: custom({ Fail: 'Create' }), ...rest }))).toMatchObject({
+    succeeded: false,
+    status: 'CREATE_FAILED',
+  });
+  expect(sent()).toEqual(['Create A', 'Create Slow', 'Create Free']);
+  expect((await stack.update(template({ A: custom(), ...rest }))).status).toBe('UPDATE_COMPLETE');
+  expect(statuses.slice(3)).toEqual(['Delete A', 'Create A', 'Create Held'].map((to) => `${to} UPDATE_IN_PROGRESS`));
+});
+
+test.each([
+  ['retry', ['Update B 1', 'Delete Old', 'Delete a1']],
+  ['delete', ['Delete a1', 'Delete B 1', 'Delete Old', 'Delete a2']],
+])('with rollback off, a failed Update leaves its clean-up to the %s', async (next, expected) => {
+  const { stack, sent, requests } = await start({ disableRollback: true });
+  const B = (properties) => custom(properties, after(['A']));
+  await stack.create(template({ A: custom({ Id: 'a1' }), B: B({ V: 1 }), Old: custom({}, after('A')) }));
+  sent();
+  const A = custom({ Id: 'a2' });
+  expect((await stack.update(template({ A, B: B({ V: 2, Fail: 'Update' }) }))).status).toBe('UPDATE_FAILED');
+  expect(sent()).toEqual(['Update a1', 'Update B 2']);
+  const result = await (next === 'retry' ? stack.update(template({ A, B: B({ V: 1 }) })) : stack.delete());
+  expect(result.succeeded).toBe(true);
+  expect(sent()).toEqual(expected);
+  if (next === 'retry') expect(requests.at(-3).OldResourceProperties.V).toBe('1');
+});
+
+test('a rehearsed rollback comes after every resource has succeeded, and the update never commits', async () => {
+  const { stack, sent, events } = await start();
+  await stack.create(template({ A: custom({ V: 1 }) }));
+  const result = await stack.rehearseRollback(template({ A: custom({ V: 2 }), New: custom({}, after('A')) }));
+  expect(result).toMatchObject({ succeeded: true, status: 'UPDATE_ROLLBACK_COMPLETE' });
+  expect(sent()).toEqual(['Create A 1', 'Update A 2', 'Create New', 'Update A 1', 'Delete New']);
+  expect(events.map(({ status }) => status)).not.toContain('UPDATE_COMPLETE_CLEANUP_IN_PROGRESS');
 });
