@@ -19,7 +19,8 @@ const jest = [
   '--disable-warning=ExperimentalWarning',
   'node_modules/jest/bin/jest.js',
 ];
-const example = ['templates/examples/hello.yaml', 'templates/examples/hello-v2.yaml'];
+const example = (/** @type {string} */ name) =>
+  [`${name}.yaml`, `${name}-v2.yaml`].map((file) => `templates/examples/${file}`);
 
 /**
  * Each task is a list of commands. Extra arguments go to the last one.
@@ -28,7 +29,8 @@ const example = ['templates/examples/hello.yaml', 'templates/examples/hello-v2.y
 const TASKS = {
   start: [
     [...build, 'lambdas', 'cli'],
-    ['node', 'dist/cli/main.mjs', 'try', ...example],
+    ['node', 'dist/cli/main.mjs', 'try', ...example('hello')],
+    ['node', 'dist/cli/main.mjs', 'try', ...example('move'), '--rehearse-rollback'],
   ],
   test: [lint, typecheck, build, jest],
   build: [build],

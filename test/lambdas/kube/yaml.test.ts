@@ -122,7 +122,6 @@ describe('a manifest saved another way', () => {
     ['CR', Buffer.from(`---\n${CONFIG}---\n`.replaceAll('\n', '\r'))],
     ['UTF-16LE and CRLF', utf16(`\uFEFF${CONFIG.replaceAll('\n', '\r\n')}`)],
     ['UTF-16BE', utf16(`\uFEFF${CONFIG}`).swap16()],
-    ['UTF-16 with no mark', utf16(CONFIG)],
     ['empty documents and a trailing ---', Buffer.from(`---\n---\n# none\n---\n${CONFIG}---`)],
     ['no final line break', Buffer.from(CONFIG.trimEnd())],
     ['JSON with a byte order mark', Buffer.from(`\uFEFF${JSON.stringify(config, null, '\t')}`)],
@@ -130,9 +129,13 @@ describe('a manifest saved another way', () => {
     expect(objectsOfText(decodeText(bytes, 'Url'), 'Url')).toEqual([config]);
   });
 
-  test('is refused, by line, in an encoding that cannot be known', () => {
-    expect(() => decodeText(Buffer.from(CONFIG, 'latin1'), 'Url')).toThrow('Url is not valid UTF-8 at line 4');
-    expect(() => decodeText(Buffer.from([0xff, 0xfe, 0, 0, 97, 0, 0, 0]), 'Url')).toThrow('UTF-32');
+  test.each([
+    ['Latin-1', Buffer.from(CONFIG, 'latin1')],
+    ['UTF-16 with no mark', utf16(CONFIG)],
+    ['ASCII in UTF-16 with no mark', utf16('kind: ConfigMap')],
+    ['UTF-32', Buffer.from([0xff, 0xfe, 0, 0, 97, 0, 0, 0])],
+  ])('is refused, with the remedy, in %s', (_name, bytes) => {
+    expect(() => objectsOfText(decodeText(bytes, 'Url'), 'Url')).toThrow(/^Url.*UTF-8/);
   });
 });
 

@@ -83,7 +83,7 @@ function readDocument(text: string, line: number, room: Room): [value: Json, lin
   const forbidden = text.search(FORBIDDEN_CHARACTER);
   if (forbidden >= 0) {
     const at = line + countLines(text.slice(0, forbidden));
-    throw new YamlError('control characters are not allowed. Write them as escapes in double quotes', at);
+    throw new YamlError('control characters are not allowed. Save it as UTF-8, or escape them in double quotes', at);
   }
   const scanner = new Scanner(new Cursor(text.replace(/^\uFEFF/, '').replace(/\r\n?|\x85/g, '\n'), line));
   const contentLine = scanner.peek().line;
