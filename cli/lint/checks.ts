@@ -1,6 +1,8 @@
 // The checks of one template, which `lint`, `try` and `diff` share.
 import { contractOf } from '../../lambdas/contract/index.ts';
 import type { JsonObject } from '../../lambdas/contract/json.ts';
+import { holdsMacro, MACRO_CALL, templateMacros } from '../template/macros.ts';
+import { isKubernetesType } from '../template/resource-types.ts';
 import type { ResourceDefinition, Template } from '../template/template.ts';
 import { type Attributes, attributesOf, checkAttributes } from './attributes.ts';
 import { checkContent } from './content.ts';
@@ -8,6 +10,7 @@ import { checkDynamicReferences, checkReferenceCount } from './dynamic-reference
 import { otherProviderWarning } from './old-providers.ts';
 import { type Complaint, lineAt, type Problem, problemFrom } from './problem.ts';
 import { checkProperties } from './properties.ts';
+import { checkVersions } from './versions.ts';
 
 export interface EvaluatedResource {
   definition: ResourceDefinition;
@@ -20,8 +23,17 @@ export interface EvaluatedResource {
 export function checkResources(template: Template, resources: EvaluatedResource[]): Problem[] {
   const { source } = template;
   const problems = [...template.warnings.map((text) => problemFrom(text, source.name, 'warning'))];
+  for (const [owner, key] of templateMacros(template.body)) {
+    const message = `this ${key} is a macro, which is not run here. The template is taken as it is written`;
+    problems.push({ severity: 'warning', file: source.name, line: source.lineOf(owner, key), message });
+  }
   const attributes = new Map<string, Attributes[]>();
   for (const { definition, cases, nested } of resources) {
+    if (isKubernetesType(definition.type) && holdsMacro(definition.body)) {
+      const message = `${MACRO_CALL} is not run here, so its properties are not known`;
+      problems.push(located(template, definition, { severity: 'warning', message }));
+      continue;
+    }
     const results = cases.map((properties) => checkCase(definition, properties));
     // A wrong value is wrong in any case. A wrong combination may be one that the parameters never make.
     const isSure = ({ path, message }: Complaint): boolean =>
@@ -31,10 +43,17 @@ export function checkResources(template: Template, resources: EvaluatedResource[
     if (warning) complaints.push({ severity: 'warning', message: warning });
     problems.push(...complaints.map((complaint) => located(template, definition, complaint)));
     const outputs = nested &&
-      !nested.provisional && { names: [...nested.outputs.keys()].map((name) => `Outputs.${name}`) };
+      !nested.provisional &&
+      !nested.hasMacro &&
+      !holdsMacro(nested.body.Outputs) && { names: [...nested.outputs.keys()].map((name) => `Outputs.${name}`) };
     attributes.set(definition.logicalId, outputs ? [outputs] : results.flatMap((result) => result.attributes ?? []));
   }
-  return [...problems, ...checkAttributes(template, attributes), ...checkReferenceCount(template)];
+  return [
+    ...problems,
+    ...checkAttributes(template, attributes),
+    ...checkReferenceCount(template),
+    ...checkVersions(template),
+  ];
 }
 
 function checkCase(

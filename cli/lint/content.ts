@@ -21,6 +21,7 @@ import { SSM_REFERENCE } from '../template/dynamic-references.ts';
 import { withoutOrigins } from '../template/stand-ins.ts';
 import type { Complaint } from './problem.ts';
 import { isOpen } from './properties.ts';
+import { removedApisIn } from './removed-apis.ts';
 
 export interface Content {
   complaints: Complaint[];
@@ -90,6 +91,8 @@ export function checkContent(contract: Contract, evaluated: JsonObject): Content
         ? readText('Manifest', Manifest, objectsOfText)
         : Manifest && attempt(['Manifest'], () => objectsOfMaps(Manifest));
     if (read) attempt(['Manifest'], () => checkManifestObjects(read));
+    for (const message of removedApisIn(read || []))
+      complaints.push({ severity: 'warning', message, path: ['Manifest'] });
     const refs = (read || []).map(({ metadata: { name, namespace }, ...object }, index) =>
       refOf({ ...object, metadata: { name: name || `${UNKNOWN_VALUE}-${index}`, namespace: namespace || Namespace } }),
     );

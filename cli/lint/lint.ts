@@ -7,6 +7,7 @@ import { findNestedTemplate, NESTED_STACK } from '../template/nested.ts';
 import { readTemplate, withParameters } from '../template/read.ts';
 import { policyOf } from '../template/resource-settings.ts';
 import { isCustom } from '../template/resource-types.ts';
+import { brokenRules } from '../template/rules.ts';
 import { holdsUnknown } from '../template/stand-ins.ts';
 import type { ResourceDefinition, Template } from '../template/template.ts';
 import { ifDecided, inEachCase, openBindings } from './cases.ts';
@@ -66,6 +67,7 @@ export class Linter {
       for (const other of others) if (other) await this.checkFile(other);
       resources.push({ definition, cases, nested: others.length === 0 ? nested : undefined });
     }
+    for (const broken of brokenRules(template, open.parameters)) note(broken);
     for (const problem of checkResources(template, resources)) this.#add(problem);
     return template;
   }

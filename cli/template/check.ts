@@ -1,8 +1,9 @@
 // The mistakes that show without parameter values: unknown names, malformed calls and cycles.
 import { isJsonObject, type Json, type JsonObject } from '../../lambdas/contract/json.ts';
-import { hasLanguageExtensions, isLoop, mayAddResources, NEEDS_TRANSFORM } from './language-extensions.ts';
+import { hasLanguageExtensions, isLoop, NEEDS_TRANSFORM } from './language-extensions.ts';
+import { callsMacro, MACRO_CALL, mayAddResources } from './macros.ts';
 import { callsIn, findCycle, type Reference, referencesIn } from './references.ts';
-import { callOf, FUNCTIONS } from './source.ts';
+import { callOf, FUNCTIONS, RULE_FUNCTIONS } from './source.ts';
 import { didYouMean } from './suggest.ts';
 import type { Template } from './template.ts';
 
@@ -23,9 +24,6 @@ const LIST_ARGUMENTS: Record<string, [fewest: number, most: number, usage: strin
   'Fn::FindInMap': [3, 4, '[mapping, key, key]'],
 };
 
-/** The first is carried out here. The others do not change what the Kubernetes types receive. */
-const HARMLESS_TRANSFORM = /^AWS::(LanguageExtensions|Serverless-|SecretsManager-)/;
-
 export type OnMistake = (mistake: unknown) => void;
 
 function stop(mistake: unknown): never {
@@ -44,18 +42,13 @@ export function checkTemplate(template: Template, onMistake: OnMistake = stop): 
       }
     }
   };
-  each([body.Transform ?? []].flat(), (transform) => {
-    if (typeof transform !== 'string' || !HARMLESS_TRANSFORM.test(transform)) {
-      throw source.failure('this Transform is a macro, and macros are not run here', body, 'Transform');
-    }
-  });
   const values = [body.Conditions ?? {}, body.Outputs ?? {}, ...[...resources.values()].map((item) => item.properties)];
   each(loopsIn(values), ([map, key]) => stop(source.failure(`${key} ${NEEDS_TRANSFORM}`, map, key)));
   each(callsIn(values), (call) => checkCall(template, call));
 
   each(referencesIn(body.Conditions), (reference) => {
     if (resources.has(reference.name)) throw source.failure('a condition cannot refer to a resource', reference.at);
-    checkReference(template, reference);
+    if (!template.hasMacro) checkReference(template, reference);
   });
   const used = new Map<string, string[]>();
   each(conditions, ([name, value]) => used.set(name, conditionsIn(template, value)));
@@ -95,8 +88,9 @@ function checkCall(template: Template, call: JsonObject): void {
   const refuse = (problem: string): never => {
     throw template.source.failure(`${name} ${problem}`, call);
   };
-  if (isLoop(name)) return;
-  if (name === 'Fn::Transform') refuse('is a macro, and macros are not run here');
+  if (isLoop(name) || name === MACRO_CALL || callsMacro(argument)) return;
+  if (RULE_FUNCTIONS.has(name)) refuse('belongs in the Rules section');
+  if (!FUNCTIONS.has(name) && template.hasMacro) return;
   if (!FUNCTIONS.has(name)) refuse(`is not a function${didYouMean(name, FUNCTIONS)}`);
   const items = Array.isArray(argument) ? argument : [];
   const [first, second] = items;
@@ -118,7 +112,7 @@ function checkCall(template: Template, call: JsonObject): void {
     refuse('takes a map with StackName and OutputName');
   }
   if (name === 'Fn::If') checkCondition(template, first, call);
-  if (name === 'Fn::FindInMap' && typeof first === 'string' && !template.mappings.has(first)) {
+  if (name === 'Fn::FindInMap' && typeof first === 'string' && !template.mappings.has(first) && !template.hasMacro) {
     refuse(`names ${first}, which is not a mapping${didYouMean(first, template.mappings.keys())}`);
   }
 }
@@ -133,9 +127,9 @@ function checkReference({ source, parameters, resources }: Template, { name, att
   throw source.failure(problem + (didYouMean(name, known) || escaping), at);
 }
 
-function checkCondition({ source, conditions }: Template, name: Json | undefined, at: JsonObject): string {
+function checkCondition({ source, conditions, hasMacro }: Template, name: Json | undefined, at: JsonObject): string {
   if (typeof name !== 'string') throw source.failure("a condition's name must be text", at, 'Condition');
-  if (conditions.has(name)) return name;
+  if (conditions.has(name) || hasMacro) return name;
   throw source.failure(`${name} is not a condition${didYouMean(name, conditions.keys())}`, at, 'Condition');
 }
 

@@ -4,8 +4,9 @@ import { LIMITS, MIB } from '../../lambdas/contract/limits.ts';
 import { stackName } from '../../lambdas/contract/request.ts';
 import { Failure } from '../../lambdas/runtime/errors.ts';
 import { asList, asText, BadArgument, joinBounded, PURE_FUNCTIONS } from './functions.ts';
+import { callsMacro, holdsMacro, MACRO_CALL } from './macros.ts';
 import { referencesIn, SUB_VARIABLE, splitAttribute } from './references.ts';
-import { callOf } from './source.ts';
+import { callOf, FUNCTIONS } from './source.ts';
 import { holdsUnknown, unknownValue } from './stand-ins.ts';
 import type { ResourceDefinition, Template } from './template.ts';
 
@@ -66,7 +67,7 @@ export class Evaluator {
 
   /** As a custom resource receives them: every scalar is a string. */
   properties({ properties, logicalId, body }: ResourceDefinition): JsonObject {
-    const value = stringified(this.value(properties) ?? {});
+    const value = callOf(properties)?.[0] === MACRO_CALL ? properties : stringified(this.value(properties) ?? {});
     if (!isJsonObject(value))
       throw this.template.source.failure(`${logicalId}: Properties must be a map`, body, 'Properties');
     return value;
@@ -116,6 +117,9 @@ export class Evaluator {
   }
 
   #call(name: string, argument: Json): Json | undefined {
+    if (name === MACRO_CALL || callsMacro(argument) || (this.template.hasMacro && !FUNCTIONS.has(name))) {
+      return unknownValue(name, argument);
+    }
     const [first, second, third] = Array.isArray(argument) ? argument : [argument];
     switch (name) {
       case 'Ref':
@@ -177,13 +181,17 @@ export class Evaluator {
       this.template.body.Mappings,
     );
     if (found !== undefined) return found;
+    if (this.template.hasMacro || holdsMacro(this.template.body.Mappings)) return unknownValue(keys);
     if (isJsonObject(items[3]) && 'DefaultValue' in items[3]) return this.value(items[3].DefaultValue);
     throw new BadArgument(`finds nothing at ${keys.join('.')}`);
   }
 
   #decide(condition: string): boolean {
+    const { conditions, source } = this.template;
     try {
-      return this.#test(this.template.conditions.get(condition));
+      if (conditions.has(condition) && !holdsMacro(conditions.get(condition)))
+        return this.#test(conditions.get(condition));
+      throw new UndecidedCondition(`${source.name}: a macro decides the condition ${condition}, and is not run here`);
     } catch (error) {
       if (error instanceof UndecidedCondition && this.#bindings.assume) return this.#bindings.assume(condition);
       throw error;
@@ -226,7 +234,7 @@ function stringified(value: Json): Json {
   return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, stringified(item ?? '')]));
 }
 
-function pseudoParameters(stackId: string): JsonObject {
+export function pseudoParameters(stackId: string): JsonObject {
   const [, partition, , region = '', account] = stackId.split(':');
   return {
     'AWS::AccountId': account,

@@ -5,7 +5,7 @@ import { callsIn, referencesIn } from './references.ts';
 import { callOf, type Source } from './source.ts';
 import { unknownValue } from './stand-ins.ts';
 
-const LANGUAGE_EXTENSIONS = 'AWS::LanguageExtensions';
+export const LANGUAGE_EXTENSIONS = 'AWS::LanguageExtensions';
 export const NEEDS_TRANSFORM = `needs "Transform: ${LANGUAGE_EXTENSIONS}" at the top of the template`;
 
 const SECTIONS = ['Conditions', 'Resources', 'Outputs'];
@@ -29,11 +29,6 @@ export function isLoop(key: string): boolean {
 
 export function hasLanguageExtensions(body: Json): boolean {
   return isJsonObject(body) && [body.Transform].flat().includes(LANGUAGE_EXTENSIONS);
-}
-
-/** Any other transform may add resources, as SAM adds a function's role, so a name that is not written may be right. */
-export function mayAddResources(body: JsonObject): boolean {
-  return [body.Transform ?? []].flat().some((transform) => transform !== LANGUAGE_EXTENSIONS);
 }
 
 /** What is wrong with a loop that is still there after `expand`. */

@@ -2,6 +2,7 @@
 import { dirname, isAbsolute, join } from 'node:path';
 import { isJsonObject, type JsonObject } from '../../lambdas/contract/json.ts';
 import { Failure } from '../../lambdas/runtime/errors.ts';
+import { packageRoot } from '../package-root.ts';
 import { findAsset } from './assets.ts';
 import { isFile } from './files.ts';
 import type { ResourceDefinition, Template } from './template.ts';
@@ -9,8 +10,15 @@ import type { ResourceDefinition, Template } from './template.ts';
 export const NESTED_STACK = 'AWS::CloudFormation::Stack';
 export const DEEPEST_NESTED_STACK = 10;
 
-/** A path is taken from the parent's folder. Of a URL, the longest tail that exists there, or one folder up. */
-export function findNestedTemplate(parent: Template, { body }: ResourceDefinition, url: string): string | undefined {
+/**
+ * A path is taken from the parent's folder. Of a URL, the longest tail that exists there, or one folder up.
+ * Our own provider is found in the package.
+ */
+export function findNestedTemplate(
+  parent: Template,
+  { body, properties }: ResourceDefinition,
+  url: string,
+): string | undefined {
   const folder = dirname(parent.source.name);
   const cdkAsset = isJsonObject(body.Metadata) ? body.Metadata['aws:asset:path'] : undefined;
   const candidates = typeof cdkAsset === 'string' ? [join(folder, cdkAsset)] : [];
@@ -21,6 +29,10 @@ export function findNestedTemplate(parent: Template, { body }: ResourceDefinitio
     const tails = parts.map((_, start) => parts.slice(start).join('/'));
     candidates.push(...tails.flatMap((tail) => [join(folder, tail), join(folder, '..', tail)]));
   } else candidates.push(isAbsolute(url) ? url : join(folder, url));
+  // Others may have a template of that name, but it would not be told where our functions' code is.
+  if (url.endsWith('/provider.yaml') && isJsonObject(properties.Parameters) && 'CodeBucket' in properties.Parameters) {
+    candidates.push(join(packageRoot(), 'templates', 'provider.yaml'));
+  }
   return candidates.find(isFile);
 }
 

@@ -15,18 +15,18 @@ export function parseJsonTree(text: string, tree: TreeBuilder): Json {
       if (token !== '\n') return token;
     }
   };
-  const read = (token: string, depth: number): Json => {
+  const read = (token: string, depth: number, under?: string): Json => {
     tree.checkDepth(depth, line);
     if (token === '[') {
       const items: Json[] = [];
       for (let item = next(); item !== ']'; item = next()) items.push(read(item, depth + 1));
       return items;
     }
-    if (token !== '{') return token.startsWith('"') ? JSON.parse(token) : tree.plain(token, line);
+    if (token !== '{') return token.startsWith('"') ? JSON.parse(token) : tree.plain(token, line, under);
     const object: JsonObject = {};
     for (let key = next(); key !== '}'; key = next()) {
-      const keyLine = line;
-      tree.set(object, JSON.parse(key), read(next(), depth + 1), keyLine);
+      const [name, keyLine] = [JSON.parse(key), line];
+      tree.set(object, name, read(next(), depth + 1, name), keyLine);
     }
     return object;
   };

@@ -9,6 +9,11 @@ export const FUNCTIONS = new Set([
     .map((name) => `Fn::${name}`),
 ]);
 
+/** `Rules` has these beside `Ref` and the functions of conditions. */
+export const RULE_FUNCTIONS = new Set(
+  'Contains EachMemberEquals EachMemberIn RefAll ValueOf ValueOfAll'.split(' ').map((name) => `Fn::${name}`),
+);
+
 /** The function that a value calls, if it is a call. `Condition` is one only among conditions, so it is not seen here. */
 export function callOf(value: Json | undefined): [name: string, argument: Json] | undefined {
   if (!isJsonObject(value)) return undefined;
@@ -23,6 +28,7 @@ export class Source {
   /** The lines on which a block of text opens with `|`. Each line of such a text is a line of the file. */
   readonly blockLines = new Set<number>();
   readonly #lines = new WeakMap<object, Map<string, number>>();
+  readonly #spellings = new Map<string, string>();
 
   constructor(name: string) {
     this.name = name;
@@ -47,6 +53,15 @@ export class Source {
   lineOf(object: unknown, key = ''): number | undefined {
     const lines = isJsonObject(object) ? this.#lines.get(object) : undefined;
     return lines?.get(key) ?? lines?.values().next().value;
+  }
+
+  noteSpelling(line: number, key: string, text: string): void {
+    this.#spellings.set(`${line} ${key}`, text);
+  }
+
+  /** How a key's value was written, if that is not what it is read as: `1.10` without quotes is 1.1. */
+  spellingOf(object: JsonObject, key: string): string | undefined {
+    return this.#spellings.get(`${this.lineOf(object, key)} ${key}`);
   }
 
   /** The file's line for a line of the block that opens at a key, or under it in `Fn::Sub`. */

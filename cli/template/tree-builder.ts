@@ -21,10 +21,12 @@ export class TreeBuilder {
     if (depth > LIMITS.nesting) this.fail(line, `nested deeper than the limit of ${LIMITS.nesting} levels`);
   }
 
-  /** A value without quotes. */
-  plain(text: string, line: number): Json {
+  /** A value without quotes, under a key or in a list. */
+  plain(text: string, line: number, key?: string): Json {
     const problem = 'CloudFormation does not allow null or an empty value. Remove it, or give the manifest as text';
-    return plainScalar(text) ?? this.fail(line, problem);
+    const value = plainScalar(text) ?? (key === 'Fn::GetAZs' ? '' : this.fail(line, problem));
+    if (key !== undefined && String(value) !== text) this.source.noteSpelling(line, key, text);
+    return value;
   }
 
   set(object: JsonObject, key: string, value: Json, line: number): void {

@@ -4,6 +4,7 @@ import { checkResources, type EvaluatedResource } from '../lint/checks.ts';
 import { describeProblem } from '../lint/problem.ts';
 import { ACCOUNT_ID, REGION } from '../sandbox/types.ts';
 import { Evaluator } from '../template/evaluate.ts';
+import { holdsMacro } from '../template/macros.ts';
 import {
   DEEPEST_NESTED_STACK,
   findNestedTemplate,
@@ -14,6 +15,8 @@ import {
 import { resolveParameters, valuesOf } from '../template/parameters.ts';
 import { readTemplate, withParameters } from '../template/read.ts';
 import { policyOf } from '../template/resource-settings.ts';
+import { isKubernetesType } from '../template/resource-types.ts';
+import { brokenRules } from '../template/rules.ts';
 import { holdsUnknown, unknownValue } from '../template/stand-ins.ts';
 import type { ResourceDefinition, Template } from '../template/template.ts';
 import { impliedParameter, withSandboxAccess } from './wiring.ts';
@@ -44,6 +47,10 @@ export class Preflight {
       fallback,
       readSsm: async (name) => unknownValue(name),
     });
+    // The region, the account and the implied parameters are made up here, so no rule is held against them.
+    const isReal = (name: string): boolean => given.has(name) || written.parameters.get(name)?.Default !== undefined;
+    const [broken] = brokenRules(written, new Map([...valuesOf(parameters)].filter(([name]) => isReal(name))));
+    if (broken) throw broken;
     const bindings = {
       stackId: `arn:aws:cloudformation:${REGION}:${ACCOUNT_ID}:stack/${stackName}/id`,
       parameters: valuesOf(parameters),
@@ -77,6 +84,10 @@ function evaluated(evaluator: Evaluator): EvaluatedResource[] {
   const graph = evaluator.graph();
   const active = [...evaluator.template.resources.values()].filter(({ logicalId }) => graph.has(logicalId));
   return active.map((definition) => {
+    if (isKubernetesType(definition.type) && holdsMacro(definition.body)) {
+      const problem = `${definition.logicalId} needs a macro, which is not run here. Try the processed template`;
+      throw evaluator.template.source.failure(problem, definition.body);
+    }
     policyOf(evaluator, definition, 'DeletionPolicy');
     policyOf(evaluator, definition, 'UpdateReplacePolicy');
     return { definition, cases: [withSandboxAccess(definition, evaluator.properties(definition))] };

@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { expect, test } from '@jest/globals';
 import { readInputs } from '../../../cli/try/inputs.ts';
 import { file } from '../command.ts';
@@ -27,4 +28,12 @@ test('a nested template that is not there is named with its line before anything
   await expect(readInputs([file('templates/lost.yaml', parent('lost.json'))], {})).rejects.toThrow(
     /lost\.yaml:11: No local file matches TemplateURL .*\/submodules\/eks\/lost\.json/,
   );
+});
+
+test('our own provider is found in the package, under a copy of the parent that ships with it', async () => {
+  const [, root] = ['workload.yaml', 'quickstart.yaml'].map((name) =>
+    file(`own/${name}`, readFileSync(`templates/${name}`, 'utf8')),
+  );
+  const { names } = await readInputs([root], {});
+  expect(names).toContain('ProviderStack/GatewayFunction');
 });
