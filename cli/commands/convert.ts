@@ -4,12 +4,12 @@ import { Failure } from '../../lambdas/runtime/errors.ts';
 import { listOption } from '../arguments.ts';
 import { addOutputOptions, namespaceOption, show } from '../convert/command.ts';
 import { type Conversion, identifierFrom } from '../convert/conversion.ts';
-import { readInputs } from '../convert/inputs.ts';
+import { readInputs, STANDARD_INPUT } from '../convert/inputs.ts';
 import { convertManifests, type ManifestOptions } from '../convert/manifests.ts';
-import type { TokenOverrides } from '../convert/quickstart/service-tokens.ts';
-import { convertTemplate, isTemplate, type MigrationStep } from '../convert/templates.ts';
+import { convertTemplate, convertTree } from '../convert/template-tree.ts';
+import { isTemplate, type MigrationOptions } from '../convert/templates.ts';
 
-type Options = Omit<ManifestOptions, 'name'> & TokenOverrides & { name?: string; step?: MigrationStep };
+type Options = Omit<ManifestOptions, 'name'> & MigrationOptions & { name?: string; out?: string };
 
 const EXAMPLES = `
 Examples:
@@ -19,7 +19,8 @@ Examples:
   cfn-kube convert web.yaml --to cdk > lib/web.ts         a CDK construct
   cfn-kube convert k8s/ --bundle all.yaml > app.yaml      keep the objects in a file for S3
   cfn-kube convert old-stack.yaml > new-stack.yaml        replace AWSQS::Kubernetes::* resources and HttpProxy
-  cfn-kube convert stack.yaml --step retain > next.yaml   start to move a deployed Quick Start stack over`;
+  cfn-kube convert stack.yaml --step retain > next.yaml   start to move a deployed Quick Start stack over
+  cfn-kube convert root.yaml --step retain --out retained/  the same for a template and those nested in it`;
 
 export function define(command: Command): void {
   addOutputOptions(command, 'the first input')
@@ -31,6 +32,7 @@ export function define(command: Command): void {
         'adopt',
       ]),
     )
+    .option('--out <folder>', 'for a template: write it and its nested templates into this folder')
     .addOption(
       listOption('--old-token <name>', "a ServiceToken of the template that is one of the Quick Start's Lambdas"),
     )
@@ -42,9 +44,9 @@ export function define(command: Command): void {
 async function convert(paths: string[], options: Options): Promise<Conversion> {
   const inputs = await readInputs(paths);
   const template = inputs.find(({ text }) => isTemplate(text));
-  const { to, name, namespace, text, url, bundle, step, oldToken, ourToken } = options;
+  const { to, name, namespace, text, url, bundle, step, out, oldToken, ourToken } = options;
   if (!template) {
-    const flag = (step && '--step') ?? (oldToken && '--old-token') ?? (ourToken && '--our-token');
+    const flag = (step && '--step') ?? (out && '--out') ?? (oldToken && '--old-token') ?? (ourToken && '--our-token');
     if (flag) throw new Failure(`${flag} is for a CloudFormation template of the EKS Quick Start`);
     if (bundle && inputs.some((input) => resolve(input.name) === resolve(bundle))) {
       throw new Failure(`${bundle} is one of the inputs. Give --bundle a file outside them`);
@@ -54,10 +56,13 @@ async function convert(paths: string[], options: Options): Promise<Conversion> {
   if (inputs.length > 1) throw new Failure(`${template.name} is a CloudFormation template. Convert it on its own`);
   if (to === 'cdk' || name || namespace || text || url || bundle) {
     throw new Failure(
-      `${template.name} is a CloudFormation template, and only --step, --old-token and --our-token apply to one`,
+      `${template.name} is a CloudFormation template, and only --step, --out, --old-token and --our-token apply to one`,
     );
   }
-  return convertTemplate(template, step, { oldToken, ourToken });
+  if (!out) return convertTemplate(template, step, { oldToken, ourToken });
+  if (template.name === STANDARD_INPUT)
+    throw new Failure('--out needs the root template as a file, to find the others');
+  return convertTree(template, { step, oldToken, ourToken }, out);
 }
 
 function nameFrom(path: string): string {

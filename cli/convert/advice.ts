@@ -1,6 +1,7 @@
 import { stringsIn } from '../../lambdas/contract/json.ts';
 import { valueAt } from '../../lambdas/kube/fields.ts';
 import { groupKind, type KubeObject, keyOf, labelOf, refOf } from '../../lambdas/kube/object.ts';
+import { removedApisIn } from '../lint/removed-apis.ts';
 
 /** What to know before deploying these objects. It names them, and quotes none of their values. */
 export function adviceOn(objects: KubeObject[]): string[] {
@@ -19,11 +20,12 @@ export function adviceOn(objects: KubeObject[]): string[] {
     ],
     [isRepeat, 'given more than once. Keep one copy'],
   ];
-  return checks.flatMap(([applies, advice]) => {
+  const warnings = checks.flatMap(([applies, advice]) => {
     const labels = objects.filter(applies).map((object) => labelOf(refOf(object)));
     const named = labels.slice(0, 5).join(', ') + (labels.length > 5 ? ` and ${labels.length - 5} more` : '');
     return named ? [`${named}: ${advice}`] : [];
   });
+  return [...warnings, ...removedApisIn(objects)];
 }
 
 function isPlainSecret(object: KubeObject): boolean {

@@ -1,15 +1,15 @@
 // A template of the EKS Quick Start's, with its registry types or its first Lambdas, rewritten to use our provider.
-import { type Document, isMap, Pair, parseDocument, Scalar, type YAMLMap } from 'yaml';
+import { type Document, isMap, Pair, Scalar, type YAMLMap } from 'yaml';
 import { Failure } from '../../lambdas/runtime/errors.ts';
 import { parseText } from '../template/parse.ts';
-import type { Conversion } from './conversion.ts';
+import { parseYamlDocument } from '../template/yaml-document.ts';
 import type { Input } from './inputs.ts';
-import { TemplateEditor } from './quickstart/editor.ts';
+import { type AddedParameter, TemplateEditor } from './quickstart/editor.ts';
 import { hasHttpProxy, rewriteHttpProxy } from './quickstart/http-proxy.ts';
 import { isPlainMap, mapNode, mapUnder, refNode, renameKey } from './quickstart/nodes.ts';
 import { OLD_LAMBDAS } from './quickstart/old-lambdas.ts';
 import { rewriteReferences, type Successor } from './quickstart/references.ts';
-import { describeToken, judgeTokens, type TokenOverrides } from './quickstart/service-tokens.ts';
+import { judgeTokens, type ServiceToken, type TokenOverrides } from './quickstart/service-tokens.ts';
 import { COUNTERPARTS, type Counterpart } from './quickstart/types.ts';
 import { SERVICE_TOKEN } from './to-template.ts';
 import { adviceOnSize } from './write-workload.ts';
@@ -23,19 +23,19 @@ interface OldResource {
   counterpart: Counterpart;
 }
 
-const STEP_NOTES: Record<MigrationStep | 'none', string[]> = {
-  none: [
-    'This template is for a new stack. CloudFormation cannot change the type of a resource, and removing an old one ' +
-      'deletes its objects, so migrate a deployed stack in this order:',
-    '1. Deploy the output of --step retain. It only adds DeletionPolicy: Retain to the old resources.',
-    '2. Then deploy the output of --step adopt. Its resources have new logical ids, and Adopt takes the objects over.',
-  ],
-  retain: ['Step 1 of 2: deploy this and wait for UPDATE_COMPLETE. Then convert it with --step adopt.'],
-  adopt: [
-    'Step 2 of 2: deploy this only once the stack has DeletionPolicy: Retain on the old resources (--step retain). ' +
-      'Otherwise their removal deletes the objects. What is adopted outlives the stack, unless you set OwnAdopted: true.',
-  ],
-};
+export interface MigrationOptions extends TokenOverrides {
+  step?: MigrationStep;
+}
+
+export interface Migrated {
+  output: string;
+  /** Whether it has anything of the Quick Start's, or has to pass a parameter on. */
+  isConcerned: boolean;
+  /** What a parent must now pass to it. */
+  addedParameters: AddedParameter[];
+  tokens: ServiceToken[];
+  warnings: string[];
+}
 
 /** A Kubernetes object has no top-level `Resources`. */
 export function isTemplate(text: string): boolean {
@@ -47,35 +47,30 @@ export function isTemplate(text: string): boolean {
   }
 }
 
-export function convertTemplate(
+/** `nested` has the parameters that were added to its nested stacks, by logical id. */
+export function migrateTemplate(
   { name, text }: Input,
-  step?: MigrationStep,
-  overrides: TokenOverrides = {},
-): Conversion {
+  { step, ...overrides }: MigrationOptions,
+  nested: ReadonlyMap<string, AddedParameter[]>,
+): Migrated {
   const source = text.replace(/\r\n?/g, '\n');
   const { warnings } = parseText(source, name);
-  // With this schema every scalar stays as it was written.
-  const document: Document = parseDocument(source, { schema: 'failsafe', uniqueKeys: false });
+  const document: Document = parseYamlDocument(source).document;
   const root = isMap(document.contents) ? document.contents : mapNode([]);
   const editor = new TemplateEditor(root);
   const registered = oldResourcesIn(editor, (body) => COUNTERPARTS.get(String(body.get('Type'))));
   const bodies = editor.entries().map(([, body]) => body);
   const tokens = judgeTokens(editor.entries(), overrides);
-  const judgements = tokens.map(describeToken);
   const onLambdas = oldResourcesIn(editor, (body) => OLD_LAMBDAS.get(String(body.get('Type')))).filter(
     ({ logicalId }) => tokens.some(({ isOurs, logicalIds }) => !isOurs && logicalIds.includes(logicalId)),
   );
-  if (registered.length + onLambdas.length === 0 && !bodies.some(hasHttpProxy)) {
-    const problem =
-      `${name} is a template with no AWSQS::Kubernetes::Resource, Get or Helm, and no resource on the Quick Start's ` +
-      'Lambdas, so it needs no converting';
-    throw new Failure([problem, ...judgements].join('. '));
-  }
+  const hasOld = registered.length + onLambdas.length > 0 || bodies.some(hasHttpProxy);
   if (step === 'retain') [...registered, ...onLambdas].forEach(retain);
   else {
     rewrite(document, editor, step ? [...registered, ...onLambdas] : registered, step === 'adopt');
     for (const [logicalId, body] of editor.entries()) if (hasHttpProxy(body)) rewriteHttpProxy(editor, logicalId, body);
   }
+  for (const [logicalId, parameters] of nested) passDown(editor, logicalId, parameters);
   if (!step && onLambdas.length > 0) editor.warn(stillOnLambdas(onLambdas));
 
   const isJson = root.flow === true;
@@ -83,9 +78,22 @@ export function convertTemplate(
   const output = isJson ? asJson(writeYaml(document), name) : writeYaml(document);
   return {
     output,
+    isConcerned: hasOld || editor.addedParameters.length > 0,
+    addedParameters: editor.addedParameters,
+    tokens,
     warnings: [...new Set([...warnings, ...editor.warnings]), ...adviceOnSize(output)],
-    notes: [...judgements.map((text) => `${text}.`), ...STEP_NOTES[step ?? 'none']],
   };
+}
+
+function passDown(editor: TemplateEditor, logicalId: string, parameters: AddedParameter[]): void {
+  const body = editor.resources.get(logicalId);
+  for (const { name, wanted, description, fallback } of parameters) {
+    const own = editor.parameter(wanted, description, fallback);
+    const properties = isMap(body) && body.get('Properties');
+    const passed = isPlainMap(properties) && mapUnder(properties, 'Parameters');
+    if (isPlainMap(passed)) passed.set(new Scalar(name), refNode(own));
+    else editor.warn(`${logicalId}: a loop or a function writes its Parameters. Add ${name}: !Ref ${own} to them`);
+  }
 }
 
 function oldResourcesIn(

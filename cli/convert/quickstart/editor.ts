@@ -1,14 +1,26 @@
 import { isMap, Pair, Scalar, type YAMLMap } from 'yaml';
 import { keysOf, mapNode, mapUnder } from './nodes.ts';
 
+export interface AddedParameter {
+  name: string;
+  /** The name that it has wherever that is free. */
+  wanted: string;
+  description: string;
+  fallback?: string;
+}
+
 /** Adds to a template, under names that it does not use yet. */
 export class TemplateEditor {
   readonly warnings: string[] = [];
   readonly #root: YAMLMap;
-  readonly #addedParameters = new Map<string, string>();
+  readonly #addedParameters = new Map<string, AddedParameter>();
 
   constructor(root: YAMLMap) {
     this.#root = root;
+  }
+
+  get addedParameters(): AddedParameter[] {
+    return [...this.#addedParameters.values()];
   }
 
   get resources(): YAMLMap {
@@ -38,8 +50,8 @@ export class TemplateEditor {
 
   /** Adds a parameter once, and gives its name. */
   parameter(wanted: string, description: string, fallback?: string): string {
-    const name = this.#addedParameters.get(wanted) ?? this.freeName(wanted);
-    this.#addedParameters.set(wanted, name);
+    const name = this.#addedParameters.get(wanted)?.name ?? this.freeName(wanted);
+    this.#addedParameters.set(wanted, { name, wanted, description, fallback });
     const fields = Object.entries({ Type: 'String', Description: description, Default: fallback });
     this.section('Parameters').set(name, mapNode(fields.filter(([, value]) => value !== undefined)));
     return name;

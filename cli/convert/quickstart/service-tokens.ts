@@ -31,10 +31,7 @@ export function judgeTokens(entries: Entry[], { oldToken = [], ourToken = [] }: 
   const names = [...new Set(shared.map(([, body]) => tokenOf(body)))];
   const resolve = (given: string): string => {
     const [, body] = shared.find(([logicalId]) => logicalId === given) ?? [];
-    if (names.includes(given)) return given;
-    if (body) return tokenOf(body);
-    const known = names.length > 0 ? `. The template has ${names.join(', ')}` : '';
-    throw new Failure(`${given} is not the ServiceToken of a Custom::KubeManifest, Helm or KubeGet${known}`);
+    return body && !names.includes(given) ? tokenOf(body) : given;
   };
   const [old, ours] = [oldToken.map(resolve), ourToken.map(resolve)];
 
@@ -50,6 +47,16 @@ export function judgeTokens(entries: Entry[], { oldToken = [], ourToken = [] }: 
     const [isOurs, reason] = judge(name, entries.filter(hasIt));
     return { name, logicalIds: shared.filter(hasIt).map(([logicalId]) => logicalId), isOurs, reason };
   });
+}
+
+/** `tokens` are those of every template that was converted. */
+export function refuseUnknownTokens(tokens: ServiceToken[], { oldToken = [], ourToken = [] }: TokenOverrides): void {
+  const known = tokens.flatMap(({ name, logicalIds }) => [name, ...logicalIds]);
+  const stray = [...oldToken, ...ourToken].find((given) => !known.includes(given));
+  if (stray === undefined) return;
+  const names = [...new Set(tokens.map(({ name }) => name))];
+  const hint = names.length > 0 ? `. The template has ${names.join(', ')}` : '';
+  throw new Failure(`${stray} is not the ServiceToken of a Custom::KubeManifest, Helm or KubeGet${hint}`);
 }
 
 export function describeToken({ name, logicalIds, isOurs, reason }: ServiceToken): string {

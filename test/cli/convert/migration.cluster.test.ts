@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
-import { convertTemplate } from '../../../cli/convert/templates.ts';
+import { convertTemplate } from '../../../cli/convert/template-tree.ts';
 import { startRunner } from '../../../cli/runner/index.ts';
 import { parseTemplate } from '../../../cli/template/read.ts';
 import { startHarness, unique } from '../../support/index.ts';

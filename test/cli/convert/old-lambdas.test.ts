@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from '@jest/globals';
-import { convertTemplate } from '../../../cli/convert/templates.ts';
+import { convertTemplate } from '../../../cli/convert/template-tree.ts';
 import { parseTemplate } from '../../../cli/template/read.ts';
 import { convert, fixture } from './run-convert.ts';
 

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from '@jest/globals';
-import { convertTemplate } from '../../../cli/convert/templates.ts';
+import { convertTemplate } from '../../../cli/convert/template-tree.ts';
 import { parseTemplate } from '../../../cli/template/read.ts';
 import { contractOf } from '../../../lambdas/contract/index.ts';
 import { readYaml } from '../../../lambdas/kube/parsing/yaml/read.ts';
