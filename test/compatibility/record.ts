@@ -32,10 +32,14 @@ async function record(name) {
   await SCENARIOS[name]({
     h,
     stack,
-    async killAfterWriting(path, request) {
-      const { url } = await h.proxyApi(({ isWrite, url }) =>
-        isWrite && url.pathname.endsWith(path) ? { loseReply: () => h.lambda.stop() } : undefined,
-      );
+    /** Every function dies once the last of these paths has been written. */
+    async killAfterWriting(paths, request) {
+      let left = [paths].flat();
+      const { url } = await h.proxyApi(({ isWrite, url }) => {
+        if (!isWrite || !left.some((path) => url.pathname.endsWith(path))) return undefined;
+        left = left.filter((path) => !url.pathname.endsWith(path));
+        return left.length === 0 ? { loseReply: () => h.lambda.stop() } : undefined;
+      });
       h.aws.clusterOverrides.set(DEFAULT_CLUSTER_NAME, { endpoint: url });
       await assert.rejects(request, /got no answer/);
     },

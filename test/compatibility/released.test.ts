@@ -22,17 +22,33 @@ const withFirst = ({ properties }, object) => ({
   Manifest: [properties.Manifest].flat().with(0, object),
 });
 const withValue = ({ properties }, value) => ({ ...properties, Values: { value } });
+const THEIRS = { value: 'theirs', own: 'yes' };
 const labelsOf = async (object) => (await object).metadata.labels;
 
-async function updatesAndRollsBack(resource, properties, read, [changed, before]) {
+async function updatesAndRollsBack({ stack }, resource, properties, read, [changed, before]) {
   const id = resource.physicalId;
+  stack.status.begin();
   expect((await succeeds(resource.update(properties))).PhysicalResourceId).toBe(id);
   expect(await read()).toEqual(changed);
-  expect((await succeeds(resource.rollback())).PhysicalResourceId).toBe(id);
+  await stack.rollBack(async () => expect((await succeeds(resource.rollback())).PhysicalResourceId).toBe(id));
   expect(await read()).toEqual(before);
 }
 
-async function deletes({ objects }, resources, left = []) {
+const rollsBack = ({ stack }, resource) => stack.rollBack(() => succeeds(resource.rollback()));
+const nothing = () => {};
+
+/** Rolls back the stack's creation. */
+async function undoesCreate({ stack }, resource, overrides) {
+  stack.status.set('ROLLBACK_IN_PROGRESS');
+  await succeeds(resource.delete(overrides));
+}
+
+/** Takes a resource out of the template. */
+const drops = ({ stack }, resource) => stack.deploy(nothing, () => succeeds(resource.delete()));
+
+/** Deletes the stack. */
+async function deletes({ stack, objects }, resources, left = []) {
+  stack.status.set('DELETE_IN_PROGRESS');
   for (const resource of resources) await succeeds(resource.delete());
   expect(await objects()).toEqual(left);
 }
@@ -42,7 +58,7 @@ async function finishesManifest(world) {
   const { App, stack, resume, value } = world;
   await h.kube.call('PATCH', `/api/v1/namespaces/${stack.name}/configmaps/settings`, { data: { go: 'yes' } });
   expect((await succeeds(resume())).PhysicalResourceId).toBe(`/api/v1/namespaces/${stack.name}/configmaps/settings`);
-  await updatesAndRollsBack(App, withFirst(App, settings('two')), value, ['two', 'one']);
+  await updatesAndRollsBack(world, App, withFirst(App, settings('two')), value, ['two', 'one']);
   await deletes(world, [App]);
 }
 
@@ -52,17 +68,18 @@ const SEQUELS = {
     async (world) => {
       const { App, value, configMap } = world;
       const { uid } = (await configMap('cfn-manifest-9dbf1279')).metadata;
-      await updatesAndRollsBack(App, withFirst(App, settings('three')), value, ['three', 'two']);
+      await updatesAndRollsBack(world, App, withFirst(App, settings('three')), value, ['three', 'two']);
       expect((await configMap('cfn-manifest-9dbf1279')).metadata.uid).toBe(uid);
       expect(await labelsOf(configMap('cfn-kube-2b67445198d6727de3cf9285', 'kube-system'))).toMatchObject({
         'cfn-kube.io/stack': '0e23207334958e97',
       });
       await deletes(world, [App], ['ConfigMap/adopted', 'PersistentVolumeClaim/data']);
     },
-    async ({ App, stack, value }) => {
+    async (world) => {
+      const { App, stack, value } = world;
       await stack.replay(0);
       expect(await value()).toBe('two');
-      await succeeds(App.rollback());
+      await rollsBack(world, App);
       expect([await value(), await value('added')]).toEqual(['one', undefined]);
     },
     // The inventory knows an object by its UID, also when someone has wiped its claims.
@@ -75,7 +92,7 @@ const SEQUELS = {
   large: [
     async (world) => {
       const { App, value, configMap } = world;
-      await updatesAndRollsBack(App, withFirst(App, settings('two')), value, ['two', 'one']);
+      await updatesAndRollsBack(world, App, withFirst(App, settings('two')), value, ['two', 'one']);
       const inventory = await configMap('cfn-kube-55b3fb64f45983e9b7929365', 'kube-system');
       expect(Object.keys(inventory.binaryData)).toEqual(['inventory.json.gz']);
       await deletes(world, [App]);
@@ -83,27 +100,33 @@ const SEQUELS = {
   ],
   renamed: [
     async (world) => {
-      await deletes(world, [world.New], ['ConfigMap/cfn-kube-0f0d4025820f04b15fc1c1dd', 'ConfigMap/settings']);
+      world.stack.status.begin();
+      await world.stack.rollBack(nothing, () => succeeds(world.New.delete()));
+      expect(await world.objects()).toEqual(['ConfigMap/cfn-kube-0f0d4025820f04b15fc1c1dd', 'ConfigMap/settings']);
       expect(await world.value()).toBe('one');
       await deletes(world, [world.Old]);
     },
     async (world) => {
       const { Old, New, value } = world;
-      await deletes(world, [Old], ['ConfigMap/cfn-kube-ea95d565d45265f7182e54f6', 'ConfigMap/settings']);
-      await updatesAndRollsBack(New, withFirst(New, settings('three')), value, ['three', 'two']);
+      await drops(world, Old);
+      expect(await world.objects()).toEqual(['ConfigMap/cfn-kube-ea95d565d45265f7182e54f6', 'ConfigMap/settings']);
+      await updatesAndRollsBack(world, New, withFirst(New, settings('three')), value, ['three', 'two']);
       await deletes(world, [New]);
     },
   ],
   replaced: [
     async (world) => {
-      await succeeds(world.App.deleteReplaced('/api/v1/namespaces/replaced/configmaps/old'));
+      await world.stack.commit(() => succeeds(world.App.deleteReplaced('/api/v1/namespaces/replaced/configmaps/old')));
       expect([await world.value('old'), await world.value('new')]).toEqual([undefined, 'two']);
       await deletes(world, [world.App]);
     },
     async (world) => {
       const { App, value } = world;
-      expect((await succeeds(App.rollback())).PhysicalResourceId).toBe('/api/v1/namespaces/replaced/configmaps/old');
-      await succeeds(App.deleteReplaced('/api/v1/namespaces/replaced/configmaps/new'));
+      await world.stack.rollBack(
+        () => succeeds(App.rollback()),
+        () => succeeds(App.deleteReplaced('/api/v1/namespaces/replaced/configmaps/new')),
+      );
+      expect(App.physicalId).toBe('/api/v1/namespaces/replaced/configmaps/old');
       expect([await value('old'), await value('new')]).toEqual(['one', undefined]);
       await deletes(world, [App]);
     },
@@ -114,11 +137,11 @@ const SEQUELS = {
       const labels = async () => Object.keys(await labelsOf(h.get('/api/v1/namespaces/shared-namespace-team'))).sort();
       const [declared, name] = [A.properties.Manifest, 'kubernetes.io/metadata.name'];
       const relabelled = { ...declared, metadata: { ...declared.metadata, labels: { c: 'yes' } } };
-      await updatesAndRollsBack(A, withFirst(A, relabelled), labels, [
+      await updatesAndRollsBack(world, A, withFirst(A, relabelled), labels, [
         ['b', 'c', 'cfn-kube.io/stack-name', name],
         ['a', 'b', 'cfn-kube.io/stack-name', name],
       ]);
-      await succeeds(B.delete());
+      await drops(world, B);
       expect(await labels()).toEqual(['a', 'cfn-kube.io/stack-name', name]);
       await deletes(world, [A]);
     },
@@ -131,9 +154,63 @@ const SEQUELS = {
       // What was kept is taken back without Adopt, but only by the resource that it was kept for.
       await fails(stack.resource('Other').create(App.properties), 'Adopt');
       await succeeds(App.create(App.properties));
-      await updatesAndRollsBack(App, withFirst(App, settings('two')), value, ['two', 'one']);
+      await updatesAndRollsBack(world, App, withFirst(App, settings('two')), value, ['two', 'one']);
       await deletes(world, [App], ['PersistentVolumeClaim/data']);
     },
+  ],
+  adopted: [
+    async (world) => {
+      const { App, configMap } = world;
+      await undoesCreate(world, App);
+      expect(await configMap()).toMatchObject({ data: THEIRS });
+      expect((await configMap()).metadata.annotations?.['cfn-kube.io/claims']).toBeUndefined();
+    },
+    async (world) => {
+      await rollsBack(world, world.Grown);
+      expect(await world.configMap('later')).toMatchObject({ data: THEIRS });
+    },
+    // Once the adoption has been committed, nothing brings the earlier content back, and no backup is left.
+    async (world) => {
+      const { App, Grown, stack, value } = world;
+      await stack.commit();
+      await updatesAndRollsBack(world, App, withFirst(App, settings('three')), value, ['three', 'one']);
+      await deletes(world, [App, Grown], ['ConfigMap/later', 'ConfigMap/settings']);
+      expect([await value(), await value('later')]).toEqual(['one', 'two']);
+    },
+  ],
+  kept: [
+    async (world) => {
+      const { App, Gone, stack, configMap, value } = world;
+      const volumeClaim = () => h.get('/api/v1/namespaces/kept/persistentvolumeclaims/data');
+      const uids = async () => [(await volumeClaim()).metadata.uid, (await configMap('retained')).metadata.uid];
+      const before = await uids();
+      await stack.deploy(async () => {
+        await succeeds(App.update(App.previous));
+        await succeeds(Gone.create({ Manifest: settings('two', 'retained') }));
+      });
+      expect(await uids()).toEqual(before);
+      expect([await value('added'), await value('retained')]).toEqual([undefined, 'two']);
+      await deletes(world, [App, Gone], ['PersistentVolumeClaim/data']);
+    },
+  ],
+  'half-done': [
+    async (world) => {
+      const { App, value } = world;
+      await rollsBack(world, App);
+      expect([await value(), await value('dropped'), await value('added')]).toEqual(['one', 'one', undefined]);
+      await deletes(world, [App]);
+    },
+    // Lambda's retry of the same event.
+    async (world) => {
+      const { App, stack, value, objects } = world;
+      await succeeds(stack.replay(-1));
+      await stack.commit();
+      expect([await value(), await value('dropped'), await value('added')]).toEqual(['two', undefined, 'two']);
+      expect(await objects()).toContain('Deployment/web');
+      await deletes(world, [App]);
+    },
+    // With rollback off, the stack is deleted as it stands.
+    (world) => deletes(world, [Object.assign(world.App, { properties: world.App.previous })]),
   ],
   users: [
     async (world) => {
@@ -143,7 +220,7 @@ const SEQUELS = {
         const entries = parse((await configMap('aws-auth', 'kube-system')).data.mapRoles);
         return Object.fromEntries(entries.map((entry) => [entry.rolearn, entry.groups.join()]));
       };
-      await updatesAndRollsBack(Users, { Users: { Arns: [ops], Groups: ['ops'] } }, groups, [
+      await updatesAndRollsBack(world, Users, { Users: { Arns: [ops], Groups: ['ops'] } }, groups, [
         { [nodes]: 'system:nodes', [ops]: 'ops' },
         { [nodes]: 'dev', [dev]: 'dev' },
       ]);
@@ -155,7 +232,7 @@ const SEQUELS = {
     async (world) => {
       const { App } = world;
       expect(App.physicalId).toBe('release-app-81b5e34f');
-      await updatesAndRollsBack(App, withValue(App, 'three'), () => world.value('settings', 'release-made'), [
+      await updatesAndRollsBack(world, App, withValue(App, 'three'), () => world.value('settings', 'release-made'), [
         'three',
         'two',
       ]);
@@ -165,27 +242,28 @@ const SEQUELS = {
     // With no chart, only the ledger's digest of the earlier properties leads back to their revision.
     async (world) => {
       await s3Of(h).deleteObject({ Bucket: 'release.charts', Key: 'app.tgz' });
-      await succeeds(world.App.rollback());
+      await rollsBack(world, world.App);
       expect(await world.value('settings', 'release-made')).toBe('one');
       await deletes(world, [world.App]);
     },
   ],
   'adopted-release': [
-    async ({ App, value, objects }) => {
-      await updatesAndRollsBack(App, withValue(App, 'two'), value, ['two', 'one']);
-      await succeeds(App.delete());
+    async (world) => {
+      const { App, value, objects } = world;
+      await updatesAndRollsBack(world, App, withValue(App, 'two'), value, ['two', 'one']);
+      await drops(world, App);
       expect(await value()).toBe('one');
       expect((await objects()).filter((object) => object.includes('cfn-kube'))).toEqual([]);
     },
     // The rollback of a cancelled Create returns to the revision that the ledger says it found.
-    async ({ App, value }) => {
-      await succeeds(App.delete(MADE_UP_ID));
-      expect(await value()).toBe('theirs');
+    async (world) => {
+      await undoesCreate(world, world.App, MADE_UP_ID);
+      expect(await world.value()).toBe('theirs');
     },
   ],
   'killed-release': [
     async (world) => {
-      await succeeds(world.App.rollback());
+      await rollsBack(world, world.App);
       expect(await world.value()).toBe('one');
       await deletes(world, [world.App]);
     },
@@ -194,17 +272,20 @@ const SEQUELS = {
     async (world) => {
       const { First, Second, stack, configMap, objects } = world;
       const labels = () => labelsOf(configMap('theirs'));
-      await succeeds(Second.delete());
+      await drops(world, Second);
       await stack.replay(0);
       expect(await labels()).toEqual({ a: 'two' });
-      await updatesAndRollsBack(First, labelled({ c: 'three' }), labels, [{ a: 'theirs', c: 'three' }, { a: 'two' }]);
+      await updatesAndRollsBack(world, First, labelled({ c: 'three' }), labels, [
+        { a: 'theirs', c: 'three' },
+        { a: 'two' },
+      ]);
       expect(await objects()).toContain('Secret/cfn-kube-patch-e4fc3d18fad9f124');
       await deletes(world, [First], ['ConfigMap/theirs']);
       expect(await labels()).toEqual({ a: 'theirs' });
     },
     async (world) => {
       const labels = () => labelsOf(world.configMap('theirs'));
-      await succeeds(world.First.delete());
+      await drops(world, world.First);
       expect(await labels()).toEqual({ a: 'second', b: 'second' });
       await deletes(world, [world.Second], ['ConfigMap/theirs']);
       expect(await labels()).toEqual({ a: 'theirs' });
@@ -212,7 +293,7 @@ const SEQUELS = {
   ],
   'killed-patch': [
     async (world) => {
-      await succeeds(world.Patch.rollback());
+      await rollsBack(world, world.Patch);
       expect(await labelsOf(world.configMap('theirs'))).toEqual({ a: 'one' });
       await deletes(world, [world.Patch], ['ConfigMap/theirs']);
       expect(await labelsOf(world.configMap('theirs'))).toEqual({ a: 'theirs' });
@@ -232,18 +313,23 @@ const SEQUELS = {
         a: 'd39b17cf27bc2077',
         b: 'earlier d39b17cf27bc2077',
       });
+      stack.status.begin();
       const { PhysicalResourceId } = await succeeds(Copies.update({ ...Copies.properties, Objects: ['a', 'c'] }));
-      expect((await succeeds(Copies.rollback())).PhysicalResourceId).toBe('cfn-kube-copies-6ccdfbe1549a8af2');
-      await succeeds(Copies.deleteReplaced(PhysicalResourceId));
-      await succeeds(Plain.update({ ...Plain.properties, TimeoutMinutes: 5 }));
+      await stack.rollBack(
+        () => succeeds(Copies.rollback()),
+        () => succeeds(Copies.deleteReplaced(PhysicalResourceId)),
+      );
+      expect(Copies.physicalId).toBe('cfn-kube-copies-6ccdfbe1549a8af2');
+      await stack.deploy(() => succeeds(Plain.update({ ...Plain.properties, TimeoutMinutes: 5 })));
       expect(await copies()).toEqual(recorded);
+      stack.status.set('DELETE_IN_PROGRESS');
       for (const resource of [Copies, Plain, Envelope]) await succeeds(resource.delete());
       expect(await copies()).toEqual({ b: 'earlier' });
     },
   ],
   'waiting-manifest': [
     finishesManifest,
-    (world) => succeeds(world.App.delete(MADE_UP_ID)).then(() => deletes(world, [])),
+    (world) => undoesCreate(world, world.App, MADE_UP_ID).then(() => deletes(world, [])),
   ],
   'waiting-large': [finishesManifest],
   'waiting-release': [
@@ -253,19 +339,21 @@ const SEQUELS = {
       await h.kube.call('PATCH', '/api/v1/namespaces/waiting-release/persistentvolumeclaims/data', {
         metadata: { annotations },
       });
-      // A third revision: had the checkpoint been lost, server-side apply would have failed once more.
-      expect((await succeeds(resume())).Data).toMatchObject({ Name: 'app', Revision: '3' });
+      // 0.1.0 did not note which revision awaits its hooks, so that takes one more. A lost checkpoint would take another.
+      const Revision = world.release === '0.1.0' ? '3' : '2';
+      expect((await succeeds(resume())).Data).toMatchObject({ Name: 'app', Revision });
       expect(await configMap('hook')).toBeDefined();
-      await updatesAndRollsBack(App, withValue(App, 'two'), value, ['two', 'one']);
+      await updatesAndRollsBack(world, App, withValue(App, 'two'), value, ['two', 'one']);
       await deletes(world, [App], ['ConfigMap/hook', 'PersistentVolumeClaim/data']);
     },
   ],
   'waiting-copies': [
-    async ({ Copies, resume, copies }) => {
+    async ({ Copies, stack, resume, copies }) => {
       // The checkpoint says that this one is copied already.
       await s3Of(h).deleteObject({ Bucket: 'waiting-copies.source', Key: 'a' });
       expect((await succeeds(resume())).PhysicalResourceId).toBe('cfn-kube-copies-967bde696b27941a');
       expect(await copies()).toMatchObject({ a: '31117121fb9404ac', i: '31117121fb9404ac' });
+      stack.status.set('DELETE_IN_PROGRESS');
       await succeeds(Copies.delete());
       expect(Object.keys(await copies())).toEqual(['theirs']);
     },

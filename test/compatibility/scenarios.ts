@@ -73,6 +73,33 @@ export const SCENARIOS = {
     await succeeds(stack.resource('App').delete());
   },
 
+  /** A Create and an Update each take an object that was there, and back it up whole. */
+  async adopted(world) {
+    for (const name of ['settings', 'later']) await makeByHand(world, configMap(name, { value: 'theirs', own: 'yes' }));
+    await succeeds(world.stack.resource('App').create({ Manifest: settings('one'), Adopt: true }));
+    const grown = world.stack.resource('Grown');
+    await succeeds(grown.create({ Manifest: [settings('one', 'first'), settings('one', 'second')] }));
+    const Manifest = [...grown.properties.Manifest, settings('two', 'later')];
+    await succeeds(grown.update({ Manifest, Adopt: true }));
+  },
+
+  /** One object is kept by a prune, and one by `OnDelete`. */
+  async kept({ stack }) {
+    await succeeds(stack.resource('App').create({ Manifest: [settings('one'), unbound] }));
+    await succeeds(stack.resource('App').update({ Manifest: [settings('two'), settings('two', 'added')] }));
+    await succeeds(stack.resource('Gone').create({ Manifest: settings('one', 'retained'), OnDelete: 'Retain' }));
+    await succeeds(stack.resource('Gone').delete());
+  },
+
+  /** An Update has changed one object and made another when it dies. It has not made its last one, nor pruned. */
+  async 'half-done'(world) {
+    const app = world.stack.resource('App');
+    await succeeds(app.create({ Manifest: [settings('one'), settings('one', 'dropped')] }));
+    const Manifest = [settings('two'), settings('two', 'added'), deployment('web', { replicas: 0 })];
+    const written = ['/configmaps/settings', '/configmaps/added'];
+    await world.killAfterWriting(written, () => app.update({ Manifest }));
+  },
+
   async users(world) {
     const mapRoles = `- {rolearn: "${ROLES[0]}", username: node, groups: [system:nodes]}\n`;
     await makeByHand({ ...world, stack: { name: 'kube-system' } }, configMap('aws-auth', { mapRoles }));

@@ -10,6 +10,8 @@ export class Stack {
   requests;
   /** By logical id. */
   resources = {};
+  /** What DescribeStacks says of it. */
+  status;
   #h;
   #isRecording;
 
@@ -18,8 +20,10 @@ export class Stack {
     this.#h = h;
     this.#isRecording = requests.length === 0;
     this.name = name;
+    this.status = h.stack({ id: `arn:aws:cloudformation:${REGION}:${ACCOUNT_ID}:stack/${name}/${uuid(0)}` });
     this.requests = requests;
     for (const { event, physicalId } of requests) {
+      if (event.RequestType === 'Update') this.status.begin();
       const resource = this.resource(event.LogicalResourceId, event.ResourceType);
       resource.properties = event.ResourceProperties;
       resource.previous = event.OldResourceProperties ?? resource.previous;
@@ -28,15 +32,37 @@ export class Stack {
   }
 
   resource(LogicalResourceId, ResourceType = 'Custom::KubeManifest') {
-    const StackId = `arn:aws:cloudformation:${REGION}:${ACCOUNT_ID}:stack/${this.name}/${uuid(0)}`;
     const isHelper = routeOf(ResourceType).runsIn === 'helpers';
     const place = isHelper ? {} : { ClusterName: DEFAULT_CLUSTER_NAME, Namespace: this.name };
     this.resources[LogicalResourceId] ??= new Resource(
-      { StackId, LogicalResourceId, ResourceType },
+      { StackId: this.status.id, LogicalResourceId, ResourceType },
       (event) => this.#send(event),
       (properties) => ({ ...place, ...properties }),
     );
     return this.resources[LogicalResourceId];
+  }
+
+  /** An update of the stack that commits. `cleanUp` sends the Deletes of its last phase. */
+  async deploy(work, cleanUp = () => {}) {
+    this.status.begin();
+    await work();
+    await this.commit(cleanUp);
+  }
+
+  async commit(cleanUp = () => {}) {
+    this.status.set('UPDATE_COMPLETE_CLEANUP_IN_PROGRESS');
+    await cleanUp();
+    await this.status.commit();
+  }
+
+  /** Rolls back the update that is under way. */
+  async rollBack(work, cleanUp = () => {}) {
+    this.status.rollBack();
+    await work();
+    this.status.set('UPDATE_ROLLBACK_COMPLETE_CLEANUP_IN_PROGRESS');
+    await cleanUp();
+    this.status.set('UPDATE_ROLLBACK_COMPLETE');
+    await this.status.idle();
   }
 
   /** A late copy of an earlier request. */

@@ -1,5 +1,6 @@
 // Loads a fixture, so that a test can go on with the current bundles from where the release stopped.
 import { listen, respondWith } from '../../cli/sandbox/http.ts';
+import { inventoryName, resourceIdOf } from '../../lambdas/state/names.ts';
 import { eventually } from '../support/index.ts';
 import { encoded, readFixture } from './fixture.ts';
 import { Stack } from './stack.ts';
@@ -11,13 +12,18 @@ export async function withFixture(h, release, name, work) {
   await h.kube.request('POST', '/api/v1/namespaces', { metadata: { name } });
   await Promise.all([loadObjects(h, objects), loadFiles(h, files)]);
   const stack = new Stack(h, name, requests);
+  // A tombstone names no stack, and has the name of the inventory.
+  const tombstones = requests.map(({ event }) => `/events/${inventoryName(resourceIdOf(event))}`);
   const belongs = ([path, object]) =>
-    path in objects || path.includes(`/namespaces/${name}/`) || JSON.stringify(object).includes(`:stack/${name}/`);
+    path in objects ||
+    [`/namespaces/${name}/`, ...tombstones].some((part) => path.includes(part)) ||
+    JSON.stringify(object).includes(`:stack/${name}/`);
   const present = async () => Object.entries(await readObjects(h)).filter(belongs);
   const configMap = (map = 'settings', namespace = name) => h.get(`/api/v1/namespaces/${namespace}/configmaps/${map}`);
 
   await work({
     ...stack.resources,
+    release,
     stack,
     configMap,
     value: async (...map) => (await configMap(...map))?.data.value,

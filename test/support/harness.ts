@@ -10,7 +10,7 @@ import {
 import { routeOf } from '../../lambdas/contract/routing.ts';
 import { newStackId, type Properties, Resource, startCloudFormation, unique } from './cloudformation.ts';
 import { type FaultHook, type FaultProxy, startFaultProxy } from './fault-proxy.ts';
-import { playStack } from './played-stack.ts';
+import { playStack, type StackOptions } from './played-stack.ts';
 
 export interface HarnessOptions extends Pick<FunctionDefinition, 'timeoutSeconds' | 'memoryMb' | 'env'> {
   concurrency?: number;
@@ -85,7 +85,7 @@ export async function createHarness(sandbox: Sandbox, options: HarnessOptions = 
     resource,
 
     /** A stack whose status the test plays. That of `stackId` is one that CloudFormation does not know. */
-    stack: (stackOptions?: { nested?: boolean }) => playStack(aws, resource, stackOptions),
+    stack: (stackOptions?: StackOptions) => playStack(aws, resource, stackOptions),
 
     /** The object at an API path, or undefined if there is none. */
     async get(path: string) {

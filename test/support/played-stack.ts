@@ -4,11 +4,12 @@ import { newStackId, type Resource } from './cloudformation.ts';
 
 type MakeResource = (type: string | undefined, ids: { logicalId?: string; stackId: string }) => Resource;
 
+export type StackOptions = { nested?: boolean; id?: string };
 export type PlayedStack = ReturnType<typeof playStack>;
 
 /** It starts in CREATE_IN_PROGRESS. A nested stack has a root of its own, and the two go through the same states. */
-export function playStack({ stacks, lambda }: Aws, makeResource: MakeResource, { nested = false } = {}) {
-  const id = newStackId();
+export function playStack({ stacks, lambda }: Aws, makeResource: MakeResource, options: StackOptions = {}) {
+  const { nested = false, id = newStackId() } = options;
   const rootId = nested ? newStackId() : id;
   const creationTime = new Date().toISOString();
   let lastUpdatedTime: string | undefined;
