@@ -52,6 +52,12 @@ test('the command imports no build script', () => {
   expect(imports.filter(([from, to]) => /^(cli|toolchain)\//.test(from) && to.startsWith('scripts/'))).toEqual([]);
 });
 
+test('what reads a deployed stack knows nothing of the sandbox', () => {
+  const isReader = (path) => /^cli\/(stack|diff|status|template|lint)\//.test(path);
+  expect(imports.filter(([from, to]) => isReader(from) && /^cli\/(sandbox|runner|try)\//.test(to))).toEqual([]);
+  expect(imports.filter(([from, to]) => from.startsWith('cli/status/') && to.startsWith('cli/diff/'))).toEqual([]);
+});
+
 test('imports run downwards in lambdas/, and never leave it', () => {
   const layerOf = (path) =>
     LAYERS.findIndex((names) => names.some((name) => `${path}/`.startsWith(`lambdas/${name}/`)));

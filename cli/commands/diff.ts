@@ -1,18 +1,12 @@
 import type { Command } from 'commander';
 import { refuseUnknownParameters } from '../arguments.ts';
 import { diffApp } from '../diff/app.ts';
-import {
-  addComparisonFlags,
-  type ComparisonFlags,
-  cloudsFor,
-  optionsOf,
-  report,
-  requireStack,
-} from '../diff/command.ts';
+import { addComparisonFlags, type ComparisonFlags, optionsOf, report } from '../diff/command.ts';
 import { diffStack } from '../diff/compare.ts';
 import type { Comparison } from '../diff/types.ts';
 import { Linter } from '../lint/lint.ts';
 import { describeProblem } from '../lint/problem.ts';
+import { cloudsFor, requireStack } from '../stack/flags.ts';
 import { isAssembly, readAssembly, selectStacks } from '../template/assembly.ts';
 import { readTemplate } from '../template/read.ts';
 import type { Template } from '../template/template.ts';

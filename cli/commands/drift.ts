@@ -1,15 +1,9 @@
 import type { Command } from 'commander';
 import { driftOfApp } from '../diff/app.ts';
-import {
-  addComparisonFlags,
-  type ComparisonFlags,
-  cloudsFor,
-  optionsOf,
-  report,
-  requireStack,
-} from '../diff/command.ts';
+import { addComparisonFlags, type ComparisonFlags, optionsOf, report } from '../diff/command.ts';
 import { driftOf } from '../diff/compare.ts';
 import type { Comparison } from '../diff/types.ts';
+import { cloudsFor, requireStack } from '../stack/flags.ts';
 import { listStacks, selectStacks } from '../template/assembly.ts';
 
 const EXAMPLES = `

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { addParameterOptions } from '../arguments.ts';
-import { cloudsFor, requireStack, type StackFlags, setOption } from '../diff/command.ts';
+import { cloudsFor, requireStack, type StackFlags, setOption } from '../stack/flags.ts';
 import { statusOf } from '../status/collect.ts';
 import { renderStatus } from '../status/render.ts';
 import { colors, print } from '../terminal.ts';

@@ -99,8 +99,5 @@ async function tryTemplates(paths: string[], options: TryOptions): Promise<void>
   if (!options.keep) report.finish();
   const { failure } = report;
   if (!failure) return;
-  const advice = failure.reason?.endsWith('not in SSM Parameter Store')
-    ? '. Give it with --ssm, or its stack with --with'
-    : '';
-  throw new Error(`The ${failure.action} of ${failure.stack} failed (${failure.status}): ${failure.reason}${advice}`);
+  throw new Error(`The ${failure.action} of ${failure.stack} failed (${failure.status}): ${failure.reason}`);
 }

@@ -1,10 +1,12 @@
 // `diff` and `drift` of a CDK app, whose stacks are deployed in order and read each other's outputs.
+
+import { NoSuchStack } from '../stack/failures.ts';
+import { remembered } from '../stack/remembered.ts';
+import type { Cloud, OtherStacks } from '../stack/types.ts';
 import type { AssemblyStack } from '../template/assembly.ts';
 import type { Template } from '../template/template.ts';
 import { type CompareOptions, driftOf, type PreparedDiff, prepareDiff } from './compare.ts';
-import { NoSuchStack } from './failures.ts';
-import { remembered } from './remembered.ts';
-import type { Cloud, Comparison, OtherStacks } from './types.ts';
+import type { Comparison } from './types.ts';
 
 export type AppStack = AssemblyStack & { template: Template };
 

@@ -1,32 +1,17 @@
 // What the `diff` and `drift` commands share.
 import { type Command, Option } from 'commander';
-import { addParameterOptions, type Pairs, pairOption } from '../arguments.ts';
+import { addParameterOptions } from '../arguments.ts';
+import { type StackFlags, setOption } from '../stack/flags.ts';
 import { colors, print, progress, warn } from '../terminal.ts';
-import { connect } from './cloud.ts';
 import type { CompareOptions } from './compare.ts';
 import { differs, failureIn } from './conclusion.ts';
-import { remembered } from './remembered.ts';
 import { type Detail, renderMarkdown, renderText } from './render.ts';
-import type { Cloud, Comparison } from './types.ts';
-
-export interface StackFlags {
-  stack?: string;
-  parameter?: Pairs;
-  set?: Pairs;
-  json?: boolean;
-}
+import type { Comparison } from './types.ts';
 
 export interface ComparisonFlags extends StackFlags {
   markdown?: boolean;
   full?: boolean;
   summary?: boolean;
-}
-
-export function setOption(): Option {
-  return pairOption(
-    '--set <Name=Value>',
-    'a Ref (Name), an attribute (Name.Attribute), an export or an output (Stack.Output) that is not known otherwise',
-  );
 }
 
 export function addComparisonFlags(command: Command, aboutParameters: string): Command {
@@ -37,17 +22,6 @@ export function addComparisonFlags(command: Command, aboutParameters: string): C
     .option('--full', 'print every field, those of CRD schemas too')
     .addOption(new Option('--json', 'print JSON, with every field').conflicts('markdown'))
     .option('--markdown', 'print Markdown, for a pull request');
-}
-
-export function requireStack({ stack }: StackFlags): string {
-  if (!stack) throw new Error("required option '--stack <name>' not specified");
-  return stack;
-}
-
-/** For each region, or for the usual one. */
-export function cloudsFor({ set = {} }: StackFlags): (region?: string) => Cloud {
-  const clouds = new Map<string, Cloud>();
-  return (region) => remembered(clouds, region ?? '', () => connect(new Map(Object.entries(set)), { region }));
 }
 
 export function optionsOf({ parameter }: StackFlags): Omit<CompareOptions, 'stack'> {

@@ -1,20 +1,23 @@
 import { NOT_KNOWN_YET, type ObjectChange } from '../../lambdas/contract/plan.ts';
+import { asGetTemplateGivesIt, Deployed } from '../stack/deployed.ts';
+import { emptyStack } from '../stack/empty-stack.ts';
+import { NoSuchStack } from '../stack/failures.ts';
+import type { Cloud, OtherStacks } from '../stack/types.ts';
 import { NESTED_STACK } from '../template/nested.ts';
 import { referencesIn } from '../template/references.ts';
 import { isKubernetesType } from '../template/resource-types.ts';
 import type { Template } from '../template/template.ts';
-import { asGetTemplateGivesIt, Deployed } from './deployed.ts';
-import { emptyStack } from './empty-stack.ts';
-import { NoSuchStack } from './failures.ts';
 import { Findings } from './findings.ts';
 import { Forecast } from './forecast.ts';
-import type { Cloud, Comparison, OtherStacks } from './types.ts';
+import type { Comparison } from './types.ts';
 
 export interface CompareOptions {
   stack: string;
   /** Where a CDK app says that the stack belongs. */
   account?: string;
   parameters?: Record<string, string>;
+  /** Values to mask, beside those of the stack's NoEcho parameters. */
+  secrets?: Iterable<string>;
   onProgress?(message: string): void;
   onWarning?(message: string): void;
 }
@@ -48,7 +51,7 @@ export async function prepareDiff(
       `The app puts ${stack} in the account ${options.account}, but this is ${account}. Check --profile`,
     );
   const findings = new Findings((resource) => onProgress?.(`Planning ${resource}`));
-  for (const value of cloud.emulator?.noEchoValues ?? []) findings.noEcho.add(value);
+  for (const value of options.secrets ?? []) findings.noEcho.add(value);
   const forecast = await Forecast.of(deployed, template, new Map(Object.entries(parameters)), findings, otherStacks);
   return {
     forecast,

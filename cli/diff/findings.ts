@@ -3,9 +3,9 @@ import type { JsonObject } from '../../lambdas/contract/json.ts';
 import type { ObjectChange, Plan, PlanFailure } from '../../lambdas/contract/plan.ts';
 import { Failure } from '../../lambdas/runtime/errors.ts';
 import { missingIn } from '../../lambdas/runtime/plan-failure.ts';
+import { NotPlannable, PlanFailed, SureFailure } from '../stack/failures.ts';
+import { NoEchoValues } from '../stack/no-echo.ts';
 import type { ResourceDefinition } from '../template/template.ts';
-import { NotPlannable, PlanFailed, SureFailure } from './failures.ts';
-import { NoEchoValues } from './no-echo.ts';
 import { type PlacedPlan, reconcile } from './reconcile.ts';
 import type { ResourceDiff } from './types.ts';
 

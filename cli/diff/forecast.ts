@@ -3,20 +3,19 @@ import { canonicalJson, type Json, type JsonObject } from '../../lambdas/contrac
 import type { ObjectChange, Plan } from '../../lambdas/contract/plan.ts';
 import { Failure } from '../../lambdas/runtime/errors.ts';
 import { checkDynamicReferences } from '../lint/dynamic-references.ts';
-import { writtenName } from '../runner/providers/skipped.ts';
+import { asGetTemplateGivesIt, type Deployed, isInterpreted } from '../stack/deployed.ts';
+import { SureFailure } from '../stack/failures.ts';
+import { remembered } from '../stack/remembered.ts';
+import { followsSsm, Side, type Sources } from '../stack/side.ts';
+import type { OtherStacks } from '../stack/types.ts';
 import { DEEPEST_NESTED_STACK, findNestedTemplate, NESTED_STACK, nestedParameters } from '../template/nested.ts';
 import { resolveParameters, valuesOf } from '../template/parameters.ts';
 import { readTemplate, withParameters } from '../template/read.ts';
 import { policyOf } from '../template/resource-settings.ts';
-import { isKubernetesType, SSM_PARAMETER } from '../template/resource-types.ts';
+import { isKubernetesType } from '../template/resource-types.ts';
 import { holdsUnknown, unknownValue } from '../template/stand-ins.ts';
 import type { ResourceDefinition, Template } from '../template/template.ts';
-import { asGetTemplateGivesIt, type Deployed, isInterpreted } from './deployed.ts';
-import { SureFailure } from './failures.ts';
 import type { Findings } from './findings.ts';
-import { remembered } from './remembered.ts';
-import { followsSsm, Side, type Sources } from './side.ts';
-import type { OtherStacks } from './types.ts';
 
 /** What `Ref` or an attribute of a resource will give, where that can be told. */
 type Future = (attribute?: string) => Promise<Json | undefined> | Json | undefined;
@@ -49,7 +48,7 @@ export class Forecast {
     otherStacks: OtherStacks = deployed.cloud,
   ): Promise<Forecast> {
     const { cloud, stack } = deployed;
-    const keeps = findings.depth === 0 && !cloud.emulator;
+    const keeps = findings.depth === 0 && cloud.deployer.keepsParameters;
     const previous = [...stack.template.parameters.keys()].map((name): [string, string] => [
       name,
       stack.parameters.get(name)?.given ?? deployed.hiddenValue(name),
@@ -57,8 +56,7 @@ export class Forecast {
     const parameters = await resolveParameters(template, {
       given: new Map([...(keeps ? previous : []), ...given]),
       fallback: (name) =>
-        cloud.emulator?.parameterFallback?.(template, name) ??
-        (name === CDK_BOOTSTRAP ? unknownValue(name) : undefined),
+        cloud.deployer.impliedParameter(template, name) ?? (name === CDK_BOOTSTRAP ? unknownValue(name) : undefined),
       readSsm: (name) => cloud.readSsm(name),
     });
     for (const { noEcho, value } of parameters.values()) if (noEcho) findings.noEcho.add(String(value));
@@ -129,21 +127,17 @@ export class Forecast {
     const isSame = next === old || asGetTemplateGivesIt(next) === old;
     if (type === NESTED_STACK) return this.#compareNested(change, isSame);
     // Where equal text does not prove equal values, the cluster decides.
-    const isInDoubt = isKubernetesType(type) && !deployed.cloud.emulator && (next !== old || followsSsm(definition));
+    const isInDoubt =
+      isKubernetesType(type) && !deployed.stack.records.has(logicalId) && (next !== old || followsSsm(definition));
     if ((isSame && !isInDoubt) || type === 'AWS::CDK::Metadata')
       return (attribute) => deployed.value(logicalId, attribute);
     if (isKubernetesType(type)) return this.#compareObjects(change, isSame);
 
     this.#findings.note(definition, exists ? 'update' : 'create', NOT_OURS);
     if (!exists) this.#unborn.add(logicalId);
-    return (attribute) => {
-      const skipped = deployed.cloud.emulator?.skippedValue(definition, properties, attribute);
-      if (skipped !== undefined) return skipped;
-      // A gateway whose code changes is still the one to ask.
-      if (exists && type === 'AWS::Lambda::Function') return deployed.value(logicalId, attribute);
-      if (attribute === undefined) return writtenName(change);
-      return type === SSM_PARAMETER ? properties[attribute] : undefined;
-    };
+    // A gateway whose code changes is still the one to ask.
+    if (exists && type === 'AWS::Lambda::Function') return (attribute) => deployed.value(logicalId, attribute);
+    return (attribute) => deployed.cloud.deployer.foretell(definition, properties, attribute);
   }
 
   async #compareObjects({ definition, properties, exists }: Change, isSame: boolean): Promise<Future> {

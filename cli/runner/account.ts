@@ -1,11 +1,11 @@
 // What the stacks of one run share: providers, exports, SSM parameters and the values to mask.
 import { Failure } from '../../lambdas/runtime/errors.ts';
 import type { Aws } from '../sandbox/types.ts';
+import { ParameterStore } from '../stack/parameter-store.ts';
 import type { OutputReference } from '../template/evaluate.ts';
 import { NESTED_STACK } from '../template/nested.ts';
 import { NO_ECHO } from '../template/parameters.ts';
 import { isCustom, isKubernetesType, SSM_PARAMETER } from '../template/resource-types.ts';
-import { ParameterStore } from './parameter-store.ts';
 import { customProvider } from './providers/custom.ts';
 import { nestedProvider } from './providers/nested.ts';
 import { placeholderFor } from './providers/placeholders.ts';

@@ -12,6 +12,8 @@ import { placeholderFor } from './providers/placeholders.ts';
 import { skippedProvider, skippedValue } from './providers/skipped.ts';
 import type { DesiredResource, StackContext } from './types.ts';
 
+export const SSM_REMEDY = '. Give it with --ssm, or its stack with --with';
+
 export class Deployment {
   readonly template: Template;
   readonly parameters: Map<string, Parameter>;
@@ -102,7 +104,7 @@ export class Deployment {
 
   async #readSsm(name: string): Promise<string> {
     const value = await this.#stack.account.ssm.read(name);
-    if (value === undefined) throw new Failure(`${name} is not in SSM Parameter Store`);
+    if (value === undefined) throw new Failure(`${name} is not in SSM Parameter Store${SSM_REMEDY}`);
     return value;
   }
 }

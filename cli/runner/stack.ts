@@ -7,7 +7,7 @@ import { NO_ECHO, resolveParameters, valuesOf } from '../template/parameters.ts'
 import { withParameters } from '../template/read.ts';
 import type { ResourceDefinition, Template } from '../template/template.ts';
 import { Change, graphOf } from './change.ts';
-import { Deployment } from './deployment.ts';
+import { Deployment, SSM_REMEDY } from './deployment.ts';
 import { discard, remove } from './operations.ts';
 import { inDependencyOrder, reversed } from './schedule.ts';
 import type { AccountContext, Resource, StackContext, StackResult } from './types.ts';
@@ -100,6 +100,7 @@ export class Stack implements StackContext {
       given,
       fallback: (name) => account.options.parameterFallback?.(written, name),
       readSsm: (name) => account.ssm.read(name),
+      ssmRemedy: SSM_REMEDY,
     });
     for (const { noEcho, value } of parameters.values()) if (noEcho) account.hide(String(value));
     const template = withParameters(written, { stackId: this.id, parameters: valuesOf(parameters) });

@@ -1,7 +1,7 @@
 import type { JsonObject } from '../../lambdas/contract/json.ts';
+import type { ParameterStore } from '../stack/parameter-store.ts';
 import type { OutputReference } from '../template/evaluate.ts';
 import type { ResourceDefinition, Template } from '../template/template.ts';
-import type { ParameterStore } from './parameter-store.ts';
 
 /** A resource as a template wants it. */
 export interface DesiredResource {

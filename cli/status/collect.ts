@@ -2,9 +2,9 @@
 import { stackName } from '../../lambdas/contract/request.ts';
 import type { KeptObject, ObjectHealth } from '../../lambdas/contract/status.ts';
 import { Failure } from '../../lambdas/runtime/errors.ts';
-import { Deployed } from '../diff/deployed.ts';
-import { NoEchoValues } from '../diff/no-echo.ts';
-import type { Cloud } from '../diff/types.ts';
+import { Deployed } from '../stack/deployed.ts';
+import { NoEchoValues } from '../stack/no-echo.ts';
+import type { Cloud } from '../stack/types.ts';
 import { NESTED_STACK } from '../template/nested.ts';
 import { isKubernetesType } from '../template/resource-types.ts';
 

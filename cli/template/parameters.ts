@@ -21,6 +21,8 @@ export interface ParameterSources {
   /** For a parameter that has neither a value nor a default, or whose SSM name is not there. */
   fallback?(name: string): string | undefined;
   readSsm(name: string, parameter: string): Promise<string | undefined>;
+  /** What to do about an SSM name that is not there. */
+  ssmRemedy?: string;
 }
 
 export async function resolveParameters(
@@ -49,7 +51,8 @@ export async function resolveParameters(
       if (problem) refuse(problem + advice);
       if (type.startsWith('AWS::SSM::Parameter::Value<')) {
         resolved = (await sources.readSsm(written, name)) ?? sources.fallback?.(name);
-        if (resolved === undefined) refuse(`names ${written}, which is not in SSM Parameter Store`);
+        if (resolved === undefined)
+          refuse(`names ${written}, which is not in SSM Parameter Store${sources.ssmRemedy ?? ''}`);
       }
     }
     const value = parameterValue(definition, resolved ?? given);

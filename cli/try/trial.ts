@@ -4,7 +4,6 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../lambdas/runtime/errors.ts';
 import { diffStack } from '../diff/compare.ts';
 import { renderText } from '../diff/render.ts';
-import { sandboxCloud } from '../diff/sandbox-cloud.ts';
 import type { ResourceDiff } from '../diff/types.ts';
 import { type Account, type Stack, type StackResult, startRunner } from '../runner/index.ts';
 import { addEksObjects } from '../sandbox/cluster/eks-objects.ts';
@@ -19,6 +18,7 @@ import type { Inputs, TryOptions } from './inputs.ts';
 import { type Aftermath, findAftermath, listEverything } from './leftovers.ts';
 import type { Action, Report } from './report.ts';
 import type { Round, StackInput } from './rounds.ts';
+import { sandboxCloud } from './sandbox-cloud.ts';
 import { seedValues } from './seed.ts';
 import { Storage } from './storage.ts';
 import { impliedParameter, withSandboxAccess } from './wiring.ts';
@@ -165,6 +165,7 @@ async function showDiff(
     const comparison = await diffStack(sandboxCloud(aws, account), template, {
       stack: name,
       parameters,
+      secrets: account.hidden,
     });
     report.line(renderText(comparison, report.colors));
     return comparison.resources;

@@ -1,6 +1,7 @@
 // Resources that the sandbox does not make, and what `Ref` and `Fn::GetAtt` give for them.
-import { isJsonObject, type Json, stringifyJson } from '../../../lambdas/contract/json.ts';
+import { type Json, stringifyJson } from '../../../lambdas/contract/json.ts';
 import { placeholder } from '../../template/stand-ins.ts';
+import { writtenName } from '../../template/written-name.ts';
 import type { DesiredResource, Provider, ProviderResult } from '../types.ts';
 import { arnOf, shapedLike, uuidOf } from './placeholders.ts';
 
@@ -14,18 +15,6 @@ const SAME_AS: Record<string, string> = {
   'Custom::AWSCDK-EKS-Cluster': 'AWS::EKS::Cluster',
   'Custom::AWSCDKOpenIdConnectProvider': 'AWS::IAM::OIDCProvider',
   'AWS::SecretsManager::SecretTargetAttachment': 'AWS::SecretsManager::Secret',
-};
-
-/** For these types `Ref` gives the name, which is known without making anything when the template sets it. */
-const NAME_PROPERTIES: Record<string, string> = {
-  'AWS::DynamoDB::Table': 'TableName',
-  'AWS::ECR::Repository': 'RepositoryName',
-  'AWS::EKS::Cluster': 'Name',
-  'AWS::IAM::InstanceProfile': 'InstanceProfileName',
-  'AWS::IAM::Role': 'RoleName',
-  'AWS::Logs::LogGroup': 'LogGroupName',
-  'AWS::S3::Bucket': 'BucketName',
-  'AWS::SSM::Parameter': 'Name',
 };
 
 const REF_IS_ARN =
@@ -43,15 +32,6 @@ export function skippedValue(resource: Described, given?: ReadonlyMap<string, st
   const { logicalId } = resource.definition;
   const set = given?.get(attribute === undefined ? logicalId : `${logicalId}.${attribute}`);
   return set ?? (attribute === undefined ? refOf(resource) : attributeOf(resource, attribute));
-}
-
-export function writtenName({ definition: { type }, properties }: Described): string | undefined {
-  const { Config } = properties;
-  const name =
-    type === 'Custom::AWSCDK-EKS-Cluster' && isJsonObject(Config)
-      ? Config.name
-      : properties[NAME_PROPERTIES[type] ?? ''];
-  return typeof name === 'string' ? name : undefined;
 }
 
 function refOf(resource: Described): string {

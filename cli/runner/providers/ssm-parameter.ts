@@ -1,5 +1,5 @@
 import { Failure } from '../../../lambdas/runtime/errors.ts';
-import type { ParameterStore } from '../parameter-store.ts';
+import type { ParameterStore } from '../../stack/parameter-store.ts';
 import type { DesiredResource, Provider, ProviderResult, Resource } from '../types.ts';
 import { madeUpId } from './custom.ts';
 

@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
-import { NoEchoValues } from '../../../cli/diff/no-echo.ts';
 import { reconcile } from '../../../cli/diff/reconcile.ts';
 import { renderMarkdown } from '../../../cli/diff/render.ts';
+import { NoEchoValues } from '../../../cli/stack/no-echo.ts';
 import { unknownValue } from '../../../cli/template/stand-ins.ts';
 
 const object = 'ConfigMap/shop/x';

@@ -59,7 +59,7 @@ export class Deployed {
 
   async properties(logicalId: string): Promise<JsonObject> {
     const definition = this.side.definition(logicalId);
-    const recorded = this.cloud.emulator?.deployedProperties(this.stack.id, logicalId);
+    const recorded = this.stack.records.get(logicalId)?.properties;
     return recorded ?? this.side.properties(definition, !isInterpreted(definition.type));
   }
 
@@ -137,8 +137,8 @@ export class Deployed {
   }
 
   async #find(logicalId: string, attribute?: string): Promise<Json | undefined> {
-    const { id, physicalIds } = this.stack;
-    const known = this.cloud.emulator?.deployedValue(id, logicalId, attribute);
+    const { records, physicalIds } = this.stack;
+    const known = records.get(logicalId)?.value(attribute);
     if (known !== undefined) return known;
     if (attribute === undefined) return physicalIds.get(logicalId);
     const { type } = this.side.definition(logicalId);

@@ -37,7 +37,7 @@ export class Side {
       resource: (logicalId, attribute) =>
         this.#values.get(nameOf(logicalId, attribute)) ?? unknownValue(stackId, nameOf(logicalId, attribute)),
       importValue: (name) =>
-        this.#imported(name, async () => (await otherStacks.importValue(name)) ?? this.#given(name)),
+        this.#imported(name, async () => (await otherStacks.importValue(name)) ?? cloud.values.get(name)),
       stackOutput: (reference) => this.#imported(JSON.stringify(reference), () => this.#stackOutput(reference)),
     });
     this.graph = this.evaluator.graph();
@@ -53,7 +53,7 @@ export class Side {
   async properties(definition: ResourceDefinition, asWritten = false): Promise<JsonObject> {
     await this.#learn(definition.properties);
     const evaluated = this.evaluator.properties(definition);
-    const adapted = (await this.#cloud.emulator?.adapt?.(definition, evaluated)) ?? evaluated;
+    const adapted = await this.#cloud.deployer.sent(definition, evaluated);
     return asWritten
       ? adapted
       : resolveSsmReferences(adapted, async (name) => (await this.#cloud.readSsm(name)) ?? unknownValue(name));
@@ -104,13 +104,7 @@ export class Side {
 
   async #stackOutput(reference: OutputReference): Promise<string | undefined> {
     const name = nameOf(reference.stackName, reference.outputName);
-    return (
-      this.#cloud.values.get(name) ?? (await this.#sources.otherStacks.stackOutput(reference)) ?? this.#given(name)
-    );
-  }
-
-  #given(name: string): string | undefined {
-    return this.#cloud.values.get(name) ?? this.#cloud.emulator?.importValue(name);
+    return this.#cloud.values.get(name) ?? this.#sources.otherStacks.stackOutput(reference);
   }
 }
 

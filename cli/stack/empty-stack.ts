@@ -17,5 +17,6 @@ export function emptyStack(id: string, status = ''): DeployedStack {
     physicalIds: new Map(),
     statuses: new Map(),
     outputs: new Map(),
+    records: new Map(),
   };
 }

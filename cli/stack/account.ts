@@ -1,3 +1,4 @@
+// An AWS account, read through its APIs.
 import {
   CloudFormationClient,
   DescribeStacksCommand,
@@ -7,33 +8,43 @@ import {
   paginateListStackResources,
 } from '@aws-sdk/client-cloudformation';
 import { LambdaClient } from '@aws-sdk/client-lambda';
-import { AssumeRoleCommand, GetCallerIdentityCommand, STSClient } from '@aws-sdk/client-sts';
+import { GetCallerIdentityCommand, STSClient } from '@aws-sdk/client-sts';
 import { stackName } from '../../lambdas/contract/request.ts';
-import { ParameterStore } from '../runner/parameter-store.ts';
-import type { Aws } from '../sandbox/types.ts';
 import type { OutputReference } from '../template/evaluate.ts';
 import { NO_ECHO } from '../template/parameters.ts';
 import { parseTemplate } from '../template/read.ts';
+import { SSM_PARAMETER } from '../template/resource-types.ts';
+import { writtenName } from '../template/written-name.ts';
+import { assume, type ClientConfig, patient } from './clients.ts';
 import { emptyStack } from './empty-stack.ts';
 import { explained, isMissingStack } from './failures.ts';
 import { gatewayCalls } from './gateway.ts';
+import { ParameterStore } from './parameter-store.ts';
 import { remembered } from './remembered.ts';
-import type { Cloud, DeployedStack } from './types.ts';
+import type { Cloud, DeployedStack, Deployer } from './types.ts';
 
-const READ_MS = 30_000;
 /** A little over the longest that a function can run. */
 const PLAN_MS = 910_000;
 
-type ClientConfig = Partial<Aws['clientConfig']>;
+const CLOUDFORMATION: Deployer = {
+  keepsParameters: true,
+  impliedParameter: () => undefined,
+  sent: async (_definition, properties) => properties,
+  foretell(definition, properties, attribute) {
+    if (attribute === undefined) return writtenName({ definition, properties });
+    return definition.type === SSM_PARAMETER ? properties[attribute] : undefined;
+  },
+};
 
 /** With no `config`, the SDK finds the account, the region and the endpoint in its usual places. */
 export function connect(values: Cloud['values'], config: ClientConfig = {}): Cloud {
-  const client = new CloudFormationClient(within(READ_MS, config));
-  const ssm = new ParameterStore(within(READ_MS, config));
+  const client = new CloudFormationClient(patient(config));
+  const ssm = new ParameterStore(patient(config));
   const outputs = new Map<string, Promise<Map<string, string>>>();
   let exports: Promise<Map<string, string>> | undefined;
   return {
     values,
+    deployer: CLOUDFORMATION,
     stack: (name) => readStack(client, name).catch(explained(`Cannot read the stack ${stackName(name)}`)),
     newStackId: (name) => newStackId(config, name).catch(explained('Cannot tell which account this is')),
     async importValue(name) {
@@ -45,12 +56,8 @@ export function connect(values: Cloud['values'], config: ClientConfig = {}): Clo
       return (await remembered(outputs, JSON.stringify(stack), () => readOutputs(config, reference))).get(outputName);
     },
     readSsm: (name) => ssm.read(name).catch(explained(`Cannot read the SSM parameter ${name}`)),
-    ...gatewayCalls(new LambdaClient(within(PLAN_MS, config))),
+    ...gatewayCalls(new LambdaClient(patient(config, PLAN_MS))),
   };
-}
-
-function within(requestTimeout: number, config: ClientConfig) {
-  return { ...config, requestHandler: { connectionTimeout: 10_000, requestTimeout, throwOnRequestTimeout: true } };
 }
 
 async function readStack(client: CloudFormationClient, name: string): Promise<DeployedStack> {
@@ -61,7 +68,7 @@ async function readStack(client: CloudFormationClient, name: string): Promise<De
   const { TemplateBody = '' } = await client.send(
     new GetTemplateCommand({ StackName: id, TemplateStage: 'Processed' }),
   );
-  const { physicalIds, statuses } = emptyStack(id);
+  const { physicalIds, statuses, records } = emptyStack(id);
   for await (const page of paginateListStackResources({ client }, { StackName: id })) {
     for (const resource of page.StackResourceSummaries ?? []) {
       const { LogicalResourceId = '', PhysicalResourceId, ResourceStatus = '', ResourceStatusReason } = resource;
@@ -88,6 +95,7 @@ async function readStack(client: CloudFormationClient, name: string): Promise<De
     physicalIds,
     statuses,
     outputs: visibleOutputs(Outputs),
+    records,
   };
 }
 
@@ -104,7 +112,7 @@ async function readOutputs(config: ClientConfig, reference: OutputReference): Pr
   const { stackName: StackName, outputName, region = config.region, roleArn } = reference;
   try {
     const credentials = roleArn ? await assume(config, roleArn) : config.credentials;
-    const client = new CloudFormationClient(within(READ_MS, { ...config, region, credentials }));
+    const client = new CloudFormationClient(patient({ ...config, region, credentials }));
     return visibleOutputs((await client.send(new DescribeStacksCommand({ StackName }))).Stacks?.[0]?.Outputs);
   } catch (error) {
     if (isMissingStack(error)) return new Map();
@@ -113,16 +121,8 @@ async function readOutputs(config: ClientConfig, reference: OutputReference): Pr
   }
 }
 
-async function assume(config: ClientConfig, RoleArn: string): Promise<ClientConfig['credentials']> {
-  const command = new AssumeRoleCommand({ RoleArn, RoleSessionName: 'cfn-kube' });
-  const { Credentials } = await new STSClient(within(READ_MS, config)).send(command);
-  const { AccessKeyId: accessKeyId = '', SecretAccessKey: secretAccessKey = '', SessionToken } = Credentials ?? {};
-  const credentials = { accessKeyId, secretAccessKey, sessionToken: SessionToken };
-  return credentials;
-}
-
 async function newStackId(config: ClientConfig, name: string): Promise<string> {
-  const sts = new STSClient(within(READ_MS, config));
+  const sts = new STSClient(patient(config));
   const { Account, Arn = '' } = await sts.send(new GetCallerIdentityCommand({}));
   return `arn:${Arn.split(':')[1]}:cloudformation:${await sts.config.region()}:${Account}:stack/${name}/new`;
 }
