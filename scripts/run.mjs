@@ -49,6 +49,7 @@ const TASKS = {
     ['node', 'test/promises/model/main.ts'],
   ],
   readiness: [['node', 'test/bench/readiness.ts']],
+  'data-rule': [['node', 'test/bench/data-rule.ts']],
   freeze: [['node', 'test/compatibility/record.ts']],
   coverage: [build, ['node', 'test/coverage/main.ts']],
   lint: [lint],

@@ -4,6 +4,7 @@ import { availableParallelism, cpus, totalmem } from 'node:os';
 import { startSandbox } from '../../cli/sandbox/index.ts';
 import { createHarness, type Harness } from '../support/harness.ts';
 import { crowded } from './crowded.ts';
+import { deleting } from './deleting.ts';
 import { memory, size } from './footprint.ts';
 import { limits } from './limits.ts';
 import type { Figure } from './measure.ts';
@@ -17,6 +18,7 @@ const PARTS: Record<string, (h: Harness) => Promise<Figure[]>> = {
   size,
   waiting,
   scale,
+  deleting,
   memory,
   limits,
   real,

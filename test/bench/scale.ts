@@ -28,7 +28,7 @@ export async function scale(h: Harness): Promise<Figure[]> {
   ];
 }
 
-function growth(what: string, [from, to]: number[], format: (value: number) => string): Figure {
+export function growth(what: string, [from, to]: number[], format: (value: number) => string): Figure {
   return {
     what,
     ours: `${format(from)} to ${format(to)}`,

@@ -72,8 +72,8 @@ export class Discovery {
 
   /** The same, and the API versions that did not answer. */
   async scan(): Promise<{ types: ApiType[]; silent: string[] }> {
-    const { groups = [] } = await this.#transport.call<V1APIGroupList>({ path: '/apis' });
-    const versions = groups.flatMap(({ preferredVersion, versions = [] }) => [preferredVersion ?? [], versions].flat());
+    const { groups } = await this.#transport.call<V1APIGroupList>({ path: '/apis' });
+    const versions = (groups ?? []).flatMap((group) => [group.preferredVersion ?? [], group.versions ?? []].flat());
     const names = [...new Set(['v1', ...versions.map(({ groupVersion }) => groupVersion)])];
     const lists = await pMap(names, (name) => this.#typesIn(name, true).catch(orElse(undefined)), { concurrency: 8 });
     const kinds = new Map<string, ApiType>();
@@ -123,12 +123,13 @@ export class Discovery {
     const version = apiVersion.split('/').at(-1);
     return (list?.resources ?? [])
       .filter(({ name }) => !name.includes('/'))
-      .map(({ name, singularName, kind, namespaced, verbs = [], shortNames = [] }) => {
-        const names = [name, singularName || name, kind.toLowerCase(), ...shortNames];
+      .map(({ name, singularName, kind, namespaced, verbs, shortNames }) => {
+        // An aggregated API may write an empty list as null.
+        const names = [name, singularName || name, kind.toLowerCase(), ...(shortNames ?? [])];
         const aliases = names.flatMap((alias) =>
           group ? [alias, `${alias}.${group}`, `${alias}.${version}.${group}`] : alias,
         );
-        return { apiVersion, kind, plural: name, namespaced, verbs, aliases };
+        return { apiVersion, kind, plural: name, namespaced, verbs: verbs ?? [], aliases };
       });
   }
 }

@@ -1,32 +1,45 @@
-// Finds what would go with an object. It reads metadata only, and remembers what it read for the next object.
+// Finds what would go with an object: what it owns, what it contains, and what its controller would delete. It remembers
+// what it read for the next object.
 import pMap from 'p-map';
-import { hasStatus, onStatus } from '../../kube/client/api-failure.ts';
+import type { Json } from '../../contract/json.ts';
+import { onStatus } from '../../kube/client/api-failure.ts';
 import { type KubeClient, PARALLEL_CALLS } from '../../kube/client/client.ts';
 import type { ApiType, TypeRef } from '../../kube/client/discovery.ts';
 import { mapsAt, textAt } from '../../kube/fields.ts';
-import { groupKind, isBuiltIn, type KubeObject, keyOf, type ObjectRef, refOf } from '../../kube/object.ts';
-import { Failure, orElse } from '../../runtime/errors.ts';
-import { isManaged } from '../helm-marks.ts';
-import { isDataKind } from './data-kinds.ts';
+import {
+  CRD,
+  groupKind,
+  isBuiltIn,
+  type KubeObject,
+  keyOf,
+  labelOf,
+  type ObjectRef,
+  refOf,
+} from '../../kube/object.ts';
+import { openApiSchemaOf } from '../../kube/schema/open-api-schema.ts';
+import { isKeptByHelm, isManaged } from '../helm-marks.ts';
+import { isKnownToHoldNothing, neededToJudge } from './data-kinds.ts';
+import { CannotSee, DependentsIndex, hasOwner } from './dependents-index.ts';
+import { type Deployed, deployedBy, marksOn, mayDeploy } from './deployers.ts';
+import { isMarkedRetain } from './policy.ts';
+import { type ClaimsByStem, claimStemsOf, volumeClaimsIn } from './stateful-sets.ts';
 
-/** Under a built-in object, a collection larger than this is not searched, unless its kind holds data. */
-const CROWDED_ABOVE = 200;
-/** From this many namespaces on, asking once which kinds exist at all is cheaper than asking in each. */
-const MANY_NAMESPACES = 4;
-const FRESH_FOR_MS = 5000;
 const METRICS = /\bmetrics\./;
-const CROSSPLANE_CLAIM = 'finalizer.apiextensions.crossplane.io';
 
-/** The objects of one collection that have an owner. Undefined when it was not read. */
-type Owned = KubeObject[] | undefined;
+/** By UID. */
+type Going = Map<string | undefined, KubeObject>;
+
+/** An object that goes, and the namespace in which to look for what it owns. With none, in the whole cluster. */
+type Found = { object: KubeObject; scope: string | undefined };
 
 export class Cascade {
   readonly client: KubeClient;
   /** By `keyOf`: the objects that are being deleted too, and so neither keep anything nor count as dependents. */
   readonly leaving = new Set<string>();
-  readonly #lists = new Map<string, { owned: Promise<Owned>; staleAt: number }>();
-  readonly #isUsed = new Map<string, Promise<boolean>>();
-  readonly #namespaces = new Set<string | undefined>();
+  readonly #index: DependentsIndex;
+  readonly #wholes = new WeakMap<KubeObject, Promise<KubeObject>>();
+  readonly #schemas = new Map<string, Promise<Json | undefined>>();
+  readonly #volumeClaims = new Map<string | undefined, Promise<ClaimsByStem>>();
   readonly #goesToo: (object: KubeObject) => boolean;
   #types: Promise<ApiType[]> | undefined;
   #silent: string[] = [];
@@ -35,12 +48,13 @@ export class Cascade {
   constructor(client: KubeClient, goesToo: (object: KubeObject) => boolean = () => false) {
     this.client = client;
     this.#goesToo = goesToo;
+    this.#index = new DependentsIndex(client, () => this.storedTypes());
   }
 
   /** Call when time has passed. What holds data is always read again. */
   refresh(): void {
-    for (const [key, { staleAt }] of this.#lists) if (staleAt <= Date.now()) this.#lists.delete(key);
-    this.#isUsed.clear();
+    this.#index.refresh();
+    this.#volumeClaims.clear();
     if (this.#silent.length > 0) this.#types = undefined;
   }
 
@@ -61,38 +75,51 @@ export class Cascade {
   }
 
   /**
-   * What the garbage collector, or Crossplane, would delete after these objects, at any depth. With `mustSeeAll`, a 403 on
-   * a composite is thrown.
+   * What would be deleted after `root` and the `contents` that it holds, at any depth. With `mustSeeAll`, a 403 on what
+   * some object lists or contains is thrown. So is CannotSee.
    */
-  async dependentsOf(owners: KubeObject[], mustSeeAll: boolean): Promise<KubeObject[]> {
-    const going = await this.#withOwned(owners);
-    const compositeOf = (object: KubeObject): Promise<KubeObject[]> =>
-      this.#compositeOf(object).catch(onStatus(mustSeeAll ? [] : [403], []));
-    const found = await pMap([...going.values()], compositeOf, { concurrency: PARALLEL_CALLS });
-    const composites = found.flat().filter(({ metadata }) => !going.has(metadata.uid));
-    if (composites.length > 0)
-      return [...composites, ...(await this.dependentsOf([...owners, ...composites], mustSeeAll))];
-    return [...going.values()].slice(owners.length).filter((object) => this.stays(object));
+  async dependentsOf(root: KubeObject, contents: KubeObject[], mustSeeAll: boolean): Promise<KubeObject[]> {
+    const going: Going = new Map([root, ...contents].map((object) => [object.metadata.uid, object]));
+    const given = going.size;
+    let level: Found[] = [...going.values()].map((object) => ({ object, scope: refOf(root).namespace }));
+    while (level.length > 0) {
+      const below = async ({ object, scope }: Found): Promise<Found[]> => {
+        const inside = object === root ? [] : await this.#inside(object).catch(onStatus(mustSeeAll ? [] : [403], []));
+        const owned = await this.#ownedBy({ object, scope }, going);
+        const deployed = await this.#deployedBy(object, mustSeeAll);
+        return [
+          ...[...inside, ...owned].map((one) => ({ object: one, scope })),
+          ...deployed.map((one) => ({ object: one, scope: refOf(one).namespace })),
+        ];
+      };
+      const next = (await pMap(level, below, { concurrency: PARALLEL_CALLS })).flat();
+      level = next.filter(({ object }) => !going.has(object.metadata.uid) && going.set(object.metadata.uid, object));
+    }
+    return [...going.values()].slice(given).filter((object) => this.stays(object));
   }
 
-  /** By UID, the roots first. */
-  async #withOwned(roots: KubeObject[]): Promise<Map<string | undefined, KubeObject>> {
-    const [namespace, ...others] = new Set(roots.map((root) => refOf(root).namespace));
-    // An operator may hang anything on a custom object, so there the search is complete, whatever it costs.
-    const owned = await this.#ownedIn(others.length > 0 ? undefined : namespace, !roots.every(isBuiltIn));
-    const byOwner = Map.groupBy(
-      owned.flatMap((object) => (object.metadata.ownerReferences ?? []).map(({ uid }) => ({ uid, object }))),
-      ({ uid }) => uid,
-    );
-    const going = new Map(roots.map((root) => [root.metadata.uid, root]));
-    // A Map's iterator also visits what is added on the way.
-    for (const uid of going.keys()) {
-      for (const { object } of byOwner.get(uid ?? '') ?? []) {
-        if (!going.has(object.metadata.uid) && !(await this.#hasOwnerThatStays(object, going)))
-          going.set(object.metadata.uid, object);
-      }
-    }
-    return going;
+  /** The object with its spec and status. Its metadata stays the one that was judged, so a delete fails if it has changed. */
+  async whole(object: KubeObject): Promise<KubeObject> {
+    if (object.spec) return object;
+    const whole = this.#wholes.get(object) ?? this.client.get(refOf(object)).then((read) => ({ ...read, ...object }));
+    this.#wholes.set(object, whole);
+    return whole;
+  }
+
+  /** `set` is a whole StatefulSet. Gives the metadata. */
+  async volumeClaimsOf(set: KubeObject): Promise<KubeObject[]> {
+    const [stems, { namespace }] = [claimStemsOf(set), set.metadata];
+    if (stems.length === 0) return [];
+    const reading = this.#volumeClaims.get(namespace) ?? volumeClaimsIn(this.client, namespace);
+    this.#volumeClaims.set(namespace, reading);
+    const claims = await reading;
+    return stems.flatMap((stem) => claims.get(stem) ?? []);
+  }
+
+  schemaOf(type: TypeRef): Promise<Json | undefined> {
+    const schema = this.#schemas.get(groupKind(type)) ?? openApiSchemaOf(this.client, type);
+    this.#schemas.set(groupKind(type), schema);
+    return schema;
   }
 
   /** The objects in a namespace that `keep` picks, at most `limit` of each kind. */
@@ -133,95 +160,59 @@ export class Cascade {
     return this.client.list(type, { metadataOnly: true, limit, keep: (object) => this.stays(object) && keep(object) });
   }
 
-  async #ownedIn(namespace: string | undefined, isComplete: boolean): Promise<KubeObject[]> {
-    this.#namespaces.add(namespace);
-    const types = (await this.storedTypes()).filter(({ namespaced }) => namespaced || !namespace);
-    const lists = await pMap(types, (type) => this.#owned(type, namespace, isComplete), {
-      concurrency: PARALLEL_CALLS,
-    });
-    const owned = lists.flatMap((list) => list ?? []);
-    // Data may hang on an object of a collection that was not read, so follow its owners upwards.
-    const unread = new Set(types.filter((_, index) => !lists[index]).map(groupKind));
-    const trail = new Map(owned.filter(isDataKind).map((object) => [object.metadata.uid, object]));
-    const byUid = new Map(owned.map((object) => [object.metadata.uid, object]));
-    for (const object of unread.size > 0 ? trail.values() : []) {
-      for (const reference of object.metadata.ownerReferences ?? []) {
-        if (trail.has(reference.uid)) continue;
-        const owner = unread.has(groupKind(reference))
-          ? await this.#ownerOf(object, reference)
-          : byUid.get(reference.uid);
-        if (owner) trail.set(reference.uid, owner);
-      }
-    }
-    return [...new Map([...byUid, ...trail]).values()];
+  async #ownedBy({ object, scope }: Found, going: Going): Promise<KubeObject[]> {
+    const { owned, trouble } = await this.#index.in(scope);
+    // An operator may hang anything on a custom object, so there data must not be overlooked.
+    if (trouble && !isBuiltIn(object)) throw trouble;
+    const goes: KubeObject[] = [];
+    for (const dependent of owned.get(object.metadata.uid ?? '') ?? [])
+      if (!(await this.#hasOwnerThatStays(dependent, going))) goes.push(dependent);
+    return goes;
   }
 
-  #owned(type: ApiType, namespace: string | undefined, isComplete: boolean): Promise<Owned> {
-    const holdsData = isDataKind(type);
-    const key = `${groupKind(type)} ${namespace} ${isComplete || holdsData}`;
-    const list = this.#lists.get(key) ?? {
-      staleAt: Date.now() + (holdsData ? 0 : FRESH_FOR_MS),
-      owned: this.#readOwned(type, namespace, isComplete || holdsData).catch((error) => {
-        // A narrow role, or someone else's broken API, must not block every Delete in the cluster.
-        const isVital = holdsData && (isComplete || isBuiltIn(type)) && !hasStatus(error, 403);
-        if (isVital || !(error instanceof Failure)) throw error;
-        return undefined;
-      }),
-    };
-    this.#lists.set(key, list);
-    return list.owned;
-  }
-
-  async #readOwned(type: ApiType, namespace: string | undefined, isComplete: boolean): Promise<Owned> {
-    const { apiVersion, kind } = type;
-    const collection = { apiVersion, kind, namespace };
-    if (this.#namespaces.size > MANY_NAMESPACES && !(await this.#isUsedAnywhere(type))) return [];
-    const optional = !isDataKind(type);
-    if (!isComplete) {
-      const { size, items } = await this.client.sample(collection, { optional });
-      if (size > CROWDED_ABOVE) return undefined;
-      if (size === items.length) return items.filter(hasOwner);
-    }
-    return this.client.list(collection, { metadataOnly: true, optional, keep: hasOwner });
-  }
-
-  #isUsedAnywhere({ apiVersion, kind }: TypeRef): Promise<boolean> {
-    const key = groupKind({ apiVersion, kind });
-    const isUsed =
-      this.#isUsed.get(key) ??
-      this.client.sample({ apiVersion, kind }, { optional: true }).then(({ size }) => size > 0, orElse(true));
-    this.#isUsed.set(key, isUsed);
-    return isUsed;
-  }
-
-  /** An object goes with its last owner. One that has owners itself, or that a stack or Helm manages, may be about to go too. */
-  async #hasOwnerThatStays(object: KubeObject, going: Map<string | undefined, KubeObject>): Promise<boolean> {
+  /** An object goes with its last owner. One that has owners itself, or that some deployer manages, may be about to go too. */
+  async #hasOwnerThatStays(object: KubeObject, going: Going): Promise<boolean> {
     for (const reference of (object.metadata.ownerReferences ?? []).filter(({ uid }) => !going.has(uid))) {
-      const owner = await this.#ownerOf(object, reference);
+      const owner = await this.#index.ownerOf(object, reference);
       if (!owner || !this.stays(owner) || owner.metadata.deletionTimestamp) continue;
-      if (!hasOwner(owner) && !isManaged(owner)) return true;
+      if (!hasOwner(owner) && !isManaged(owner) && marksOn(owner).length === 0) return true;
     }
     return false;
   }
 
-  async #ownerOf(object: KubeObject, reference: ObjectRef & { uid: string }): Promise<KubeObject | undefined> {
-    const ref = { ...reference, namespace: object.metadata.namespace };
-    const owner = await this.client.get(ref, { metadataOnly: true, optional: true }).catch(orElse(undefined));
-    return owner?.metadata.uid === reference.uid ? owner : undefined;
+  /** What matters in a Namespace or a CRD that would go with something else. */
+  async #inside(object: KubeObject): Promise<KubeObject[]> {
+    if (groupKind(object) === 'Namespace') return this.contentsOf(object.metadata.name ?? '', mayMatter, Infinity);
+    return groupKind(object) === CRD ? this.instancesOf(await this.whole(object)) : [];
   }
 
-  /** A Crossplane claim is namespaced, so it cannot own the composite resource that its controller deletes with it. */
-  async #compositeOf(claim: KubeObject): Promise<KubeObject[]> {
-    if (!claim.metadata.finalizers?.includes(CROSSPLANE_CLAIM)) return [];
-    const whole = await this.client.get(refOf(claim));
-    const [apiVersion = '', kind = '', name] = ['apiVersion', 'kind', 'name'].map((field) =>
-      textAt(whole, `spec.resourceRef.${field}`),
-    );
-    const composite = name && (await this.client.get({ apiVersion, kind, name }, { metadataOnly: true }));
-    return composite ? [composite] : [];
+  async #deployedBy(object: KubeObject, mustSeeAll: boolean): Promise<KubeObject[]> {
+    if (!mayDeploy(object)) return [];
+    const forbidden = onStatus(mustSeeAll ? [] : [403], undefined);
+    const whole = await this.whole(object).catch(forbidden);
+    const deployed = whole && deployedBy(whole);
+    if (!deployed) return [];
+    const { listed, mark, isClusterWide, spares } = deployed;
+    const read = (ref: ObjectRef): Promise<KubeObject | undefined> =>
+      this.client.get(ref, { metadataOnly: true }).catch(forbidden);
+    const found = await pMap(listed, read, { concurrency: PARALLEL_CALLS });
+    // A role that may not list the whole cluster may still list this namespace.
+    const scopes = new Set([refOf(object).namespace, ...(isClusterWide ? [undefined] : [])]);
+    for (const scope of mark ? scopes : []) found.push(...((await this.#index.in(scope)).marked.get(mark ?? '') ?? []));
+    if (mustSeeAll) assertNoDataElsewhere(object, deployed);
+    return found.filter((one): one is KubeObject => one !== undefined && !spares?.(one));
   }
 }
 
-function hasOwner({ metadata }: KubeObject): boolean {
-  return (metadata.ownerReferences?.length ?? 0) > 0;
+/** Whether the object could have to survive, or could take more with it than it owns. */
+export function mayMatter(object: KubeObject): boolean {
+  return neededToJudge(object) !== undefined || mayDeploy(object) || isMarkedRetain(object) || isKeptByHelm(object);
+}
+
+/** Of another cluster we know only the kinds that the deployer lists. */
+function assertNoDataElsewhere(deployer: KubeObject, { isRemote, listed, mark }: Deployed): void {
+  const doubtful = listed.find((ref) => !isKnownToHoldNothing(ref));
+  if (!isRemote || !(doubtful || (mark && listed.length === 0))) return;
+  const what = doubtful ? labelOf(doubtful) : 'what it has deployed';
+  throw new CannotSee(`${labelOf(refOf(deployer))} may deploy to another cluster, where ${what} may hold data`);
 }

@@ -1,129 +1,38 @@
-// Which objects hold data, or stand for data that is stored outside the cluster. Pure.
+// Which objects hold data, or stand for data that their controller would delete with them. Pure.
+import { isJsonObject, type Json } from '../../contract/json.ts';
 import type { TypeRef } from '../../kube/client/discovery.ts';
-import { textAt, valueAt } from '../../kube/fields.ts';
-import { groupKind, groupOf, type KubeObject } from '../../kube/object.ts';
+import { CRD, groupKind, isBuiltIn, type KubeObject } from '../../kube/object.ts';
+import { type CloudController, cloudControllerOf, isOfStatelessService } from './cloud-controllers.ts';
+import { controllersFinalizers, isJudgedByItsObjects } from './deployers.ts';
+import { type Sense, senseOfKind, wordsOf } from './kind-words.ts';
+import { dataInSchema, dataInSpec, dataNamedIn } from './schema-words.ts';
 
-const VOLUMES: Record<string, string> = {
-  PersistentVolumeClaim: 'a volume claim',
-  PersistentVolume: 'a volume',
-  'VolumeSnapshot.snapshot.storage.k8s.io': 'a snapshot',
-  'VolumeSnapshotContent.snapshot.storage.k8s.io': 'a snapshot',
-  'VolumeGroupSnapshot.groupsnapshot.storage.k8s.io': 'a snapshot',
-  'VolumeGroupSnapshotContent.groupsnapshot.storage.k8s.io': 'a snapshot',
-};
+const VOLUMES = new Map([
+  ['PersistentVolumeClaim', 'a volume claim'],
+  ['PersistentVolume', 'a volume'],
+  ['VolumeSnapshot.snapshot.storage.k8s.io', 'a snapshot'],
+  ['VolumeSnapshotContent.snapshot.storage.k8s.io', 'a snapshot'],
+  ['VolumeGroupSnapshot.groupsnapshot.storage.k8s.io', 'a snapshot'],
+  ['VolumeGroupSnapshotContent.groupsnapshot.storage.k8s.io', 'a snapshot'],
+]);
 
-/**
- * The cloud resources that hold data: what each is, and its kinds by service. The service is the first part of the API
- * group, as `s3` in `s3.services.k8s.aws`. ACK, Crossplane and Kubeform name some differently, so all spellings are here.
- */
-export const CLOUD_DATA: Record<string, Record<string, string>> = {
-  bucket: {
-    s3: 'Bucket DirectoryBucket Object BucketObject',
-    s3control: 'Bucket',
-    s3tables: 'TableBucket',
-    s3vectors: 'VectorBucket',
-    glacier: 'Vault',
-    backup: 'BackupVault Vault',
-    storage: 'Bucket Account Container',
-  },
-  database: {
-    rds: 'DBInstance DBCluster GlobalCluster DBSnapshot DBClusterSnapshot Instance Cluster ClusterInstance Snapshot ClusterSnapshot',
-    db: 'Instance Snapshot ClusterSnapshot',
-    database: 'RDSInstance CloudSQLInstance',
-    docdb: 'DBInstance DBCluster Cluster ClusterInstance ClusterSnapshot GlobalCluster',
-    documentdb: 'DBInstance DBCluster',
-    neptune: 'DBCluster Cluster ClusterInstance ClusterSnapshot',
-    dsql: 'Cluster',
-    redshift: 'Cluster',
-    redshiftserverless: 'RedshiftServerlessNamespace Namespace',
-    elasticache: 'CacheCluster Cluster ReplicationGroup ServerlessCache Snapshot',
-    cache: 'CacheCluster ReplicationGroup',
-    memorydb: 'Cluster Snapshot',
-    opensearchservice: 'Domain',
-    opensearch: 'Domain',
-    opensearchserverless: 'Collection',
-    elasticsearch: 'Domain',
-    keyspaces: 'Keyspace',
-    timestreamwrite: 'Database',
-    qldb: 'Ledger',
-    cognitoidentityprovider: 'UserPool',
-    cognitoidp: 'UserPool',
-    sql: 'DatabaseInstance Database',
-  },
-  table: { dynamodb: 'Table GlobalTable Backup', keyspaces: 'Table', s3tables: 'Table', timestreamwrite: 'Table' },
-  volume: { ec2: 'Volume EBSVolume Snapshot EBSSnapshot', ebs: 'Volume Snapshot', compute: 'Disk ManagedDisk' },
-  'file system': {
-    efs: 'FileSystem',
-    fsx: 'FileSystem LustreFileSystem OntapFileSystem OpenzfsFileSystem WindowsFileSystem Backup',
-  },
-  stream: {
-    kinesis: 'Stream',
-    kinesisvideo: 'Stream',
-    firehose: 'DeliveryStream',
-    kafka: 'Cluster ServerlessCluster',
-    msk: 'Cluster',
-    cloudwatchlogs: 'LogGroup Group',
-    cloudwatch: 'LogGroup',
-  },
-  repository: {
-    ecr: 'Repository',
-    ecrpublic: 'Repository',
-    codecommit: 'Repository',
-    codeartifact: 'Domain Repository',
-  },
-  key: { kms: 'Key ExternalKey ReplicaKey CryptoKey', acmpca: 'CertificateAuthority' },
-  secret: { secretsmanager: 'Secret', secretmanager: 'Secret', ssm: 'Parameter' },
-};
+/** Operators agree on little, but many say "leave it" like this: `deletionPolicy: Retain`, `keepAfterDelete: true`. */
+const POLICY_FIELD = /^(deletion|delete|reclaim|cleanup|removal) policy$/;
+const LEAVING_POLICY = /^(retain|orphan|keep|abandon|skip)$/i;
+const LEAVING_FLAG = /^(keep|retain|preserve) (on|after) delet(e|ion)$/;
 
-interface Controller {
-  group: RegExp;
-  /** The object tells its controller to leave the data when the object goes. */
-  leavesData(object: KubeObject): boolean;
-  /** The object may stand for something that was there before the object was. */
-  mayHaveFoundData(object: KubeObject): boolean;
+export interface Data {
+  /** Such as `a volume claim`, or `a bucket outside the cluster`. */
+  what: string;
+  /** Kubernetes itself keeps track of it. Otherwise the object only stands for the data. */
+  isVolume: boolean;
+  /** What an object stands for may be older than it, so having just made the object does not prove that empty. */
+  mayBeOlder: boolean;
 }
 
-const ACK: Controller = {
-  group: /\.services\.k8s\.aws$/,
-  leavesData: (object) =>
-    annotation(object, 'services.k8s.aws/deletion-policy') === 'retain' ||
-    annotation(object, 'services.k8s.aws/read-only') === 'true',
-  mayHaveFoundData: (object) =>
-    ['adopted', 'adoption-policy'].some((key) => annotation(object, `services.k8s.aws/${key}`)),
-};
-
-const CROSSPLANE: Controller = {
-  group: /\.(upbound|crossplane)\.io$/,
-  leavesData(object) {
-    const policies = valueAt(object, 'spec.managementPolicies');
-    // Policies other than the default, `*`, win over deletionPolicy. An empty list only pauses the object.
-    if (Array.isArray(policies) && policies.length > 0 && !policies.includes('*')) return !policies.includes('Delete');
-    return textAt(object, 'spec.deletionPolicy') === 'Orphan';
-  },
-  // It takes over whatever has the right name, and notes only what it made itself.
-  mayHaveFoundData: (object) => !annotation(object, 'crossplane.io/external-create-succeeded'),
-};
-
-// Its `terminationPolicy: DoNotTerminate` refuses the deletion rather than leaving the data.
-const KUBEFORM: Controller = { group: /\.kubeform\.com$/, leavesData: () => false, mayHaveFoundData: () => false };
-
-const PULUMI: Controller = {
-  group: /^pulumi\.com$/,
-  leavesData: (object) => valueAt(object, 'spec.destroyOnFinalize') !== true,
-  mayHaveFoundData: () => true,
-};
-
-/** By service and kind run together, which is also the kind in Kubeform's first API: `S3Bucket` in `aws.kubeform.com`. */
-const BY_NAME = new Map(
-  Object.entries(CLOUD_DATA).flatMap(([what, services]) =>
-    Object.entries(services).flatMap(([service, kinds]) =>
-      kinds.split(' ').map((kind) => [`${service}${kind}`.toLowerCase(), what] as const),
-    ),
-  ),
-);
-
+/** Whether the kind alone suggests data. `dataIn` has the last word on an object. */
 export function isDataKind(type: TypeRef): boolean {
-  return Object.hasOwn(VOLUMES, groupKind(type)) || cloudDataOf(type) !== undefined;
+  return isVolume(type) || (!isBuiltIn(type) && Boolean(senseOf(type, cloudControllerOf(type))));
 }
 
 /** The same, or a kind under whose name data is found again. */
@@ -131,38 +40,61 @@ export function mayHoldData(type: TypeRef): boolean {
   return isDataKind(type) || ['StatefulSet.apps', 'Namespace'].includes(groupKind(type));
 }
 
-/** Whether `dataIn` needs more of such an object than its metadata. */
-export function isCloudDataKind(type: TypeRef): boolean {
-  return cloudDataOf(type) !== undefined;
+/** For an object of which only the kind can be seen. */
+export function isKnownToHoldNothing(type: TypeRef): boolean {
+  if (isBuiltIn(type)) return !mayHoldData(type) && groupKind(type) !== CRD;
+  return senseOf(type, cloudControllerOf(type)) === false;
 }
 
-export interface Data {
-  /** Such as `a volume claim`, or `a bucket outside the cluster`. */
-  what: string;
-  isOutside: boolean;
-  /** Data outside may be older than the object, so having just made the object does not prove it empty. */
-  mayBeOlder: boolean;
+export function isVolume(type: TypeRef): boolean {
+  return VOLUMES.has(groupKind(type));
 }
 
-/** What would be lost with this object, if anything. */
-export function dataIn(object: KubeObject): Data | undefined {
-  const kind = groupKind(object);
-  if (Object.hasOwn(VOLUMES, kind)) return { what: String(VOLUMES[kind]), isOutside: false, mayBeOlder: false };
-  const cloud = cloudDataOf(object);
-  if (!cloud || cloud.controller.leavesData(object)) return undefined;
-  const mayBeOlder = cloud.controller.mayHaveFoundData(object);
-  return { what: `a ${cloud.what} outside the cluster`, isOutside: true, mayBeOlder };
+/** What `dataIn` needs in order to judge an object, of which this is the metadata. Undefined if it holds nothing. */
+export function neededToJudge(object: KubeObject): 'metadata' | 'spec' | 'schema' | undefined {
+  if (isVolume(object)) return 'metadata';
+  if (isBuiltIn(object) || isJudgedByItsObjects(object)) return undefined;
+  const controller = cloudControllerOf(object, object.metadata.finalizers);
+  // With no finalizer, a controller gets no chance to delete anything.
+  if (!controller && controllersFinalizers(object).length === 0) return undefined;
+  const sense = senseOf(object, controller);
+  if (sense === undefined) return 'schema';
+  return sense ? 'spec' : undefined;
 }
 
-function cloudDataOf({ apiVersion, kind }: TypeRef): { what: string; controller: Controller } | undefined {
-  const group = groupOf(apiVersion);
-  const controller = [ACK, CROSSPLANE, KUBEFORM, PULUMI].find((one) => one.group.test(group));
-  if (controller === PULUMI) return kind === 'Stack' ? { what: 'stack of resources', controller } : undefined;
-  const [service] = group.split('.');
-  const what = controller && BY_NAME.get(`${service === 'aws' ? '' : service}${kind}`.toLowerCase());
-  return controller && what ? { what, controller } : undefined;
+/** What would be lost with this object, if anything. `schema` is its kind's `openAPIV3Schema`. */
+export function dataIn(object: KubeObject, schema?: Json): Data | undefined {
+  const volume = VOLUMES.get(groupKind(object));
+  if (volume) return { what: volume, isVolume: true, mayBeOlder: false };
+  if (!neededToJudge(object)) return undefined;
+  const controller = cloudControllerOf(object, object.metadata.finalizers);
+  if (controller ? controller.leavesData(object) : saysToLeaveData(object)) return undefined;
+  const what = senseOf(object, controller) ?? hintOfData(object, schema);
+  return what ? { what, isVolume: false, mayBeOlder: !controller?.hasMadeData?.(object) } : undefined;
 }
 
-function annotation({ metadata }: KubeObject, key: string): string {
-  return String(metadata.annotations?.[key] ?? '').toLowerCase();
+/** A cloud resource holds data unless it is known not to, so only another kind can be left undecided. */
+function senseOf(type: TypeRef, controller: CloudController | undefined): Sense | undefined {
+  if (!controller) return senseOfKind(type, false);
+  if (controller.stacks) return controller.stacks.includes(type.kind) && 'a stack of resources outside the cluster';
+  const sense = senseOfKind(type, true);
+  if (sense !== undefined) return sense && `${sense} outside the cluster`;
+  return !isOfStatelessService(type) && 'a resource outside the cluster that may hold data';
+}
+
+function hintOfData(object: KubeObject, schema: Json | undefined): string | undefined {
+  // Such as percona.com/delete-pxc-pvc. The domain names only the maker.
+  const finalizer = controllersFinalizers(object).find((name) => dataNamedIn(name.split('/')[1] ?? ''));
+  const hint = dataInSpec(object.spec) ?? dataInSchema(schema) ?? finalizer;
+  return hint && `stored data (${hint})`;
+}
+
+function saysToLeaveData({ kind, spec }: KubeObject): boolean {
+  const ownWords = wordsOf(kind);
+  return Object.entries(isJsonObject(spec) ? spec : {}).some(([field, value]) => {
+    // A Database's `databaseReclaimPolicy` is about itself, and its `backupReclaimPolicy` is not.
+    const words = wordsOf(field).filter((word) => !ownWords.includes(word));
+    if (typeof value === 'string') return POLICY_FIELD.test(words.join(' ')) && LEAVING_POLICY.test(value);
+    return value === true && LEAVING_FLAG.test(words.join(' '));
+  });
 }

@@ -6,18 +6,20 @@ import { mapsAt } from '../../kube/fields.ts';
 import { CRD, groupKind, type KubeObject, keyOf, labelOf, refOf } from '../../kube/object.ts';
 import type { DeletionRequest } from '../claims.ts';
 import { isKeptByHelm } from '../helm-marks.ts';
-import type { Cascade } from './cascade.ts';
-import { type Data, dataIn, isCloudDataKind, isDataKind } from './data-kinds.ts';
+import { type Cascade, mayMatter } from './cascade.ts';
+import { type Data, dataIn, neededToJudge } from './data-kinds.ts';
+import { CannotSee } from './dependents-index.ts';
 import { destroysOlderStorage } from './older-volumes.ts';
 import { isMarkedRetain, policyOf } from './policy.ts';
 import { describeResident, isInEveryNamespace } from './residents.ts';
-import { deletesItsVolumeClaims, STATEFUL_SET, volumeClaimsOf, wasMadeFor } from './stateful-sets.ts';
+import { deletesItsVolumeClaims, STATEFUL_SET, wasMadeFor } from './stateful-sets.ts';
 
 const SYSTEM_NAMESPACES = ['default', 'kube-system', 'kube-public', 'kube-node-lease'];
 /** These get their owner's annotations, old ones included, so a mark on them says nothing. */
 const COPY_ANNOTATIONS = ['ReplicaSet.apps', 'ControllerRevision.apps'];
 /** How many of a kind in a namespace are listed as dependents. */
 const MOST_LISTED = 250;
+const FORBIDDEN = 'the role may not look at what would go with it';
 
 /** `why` completes "It is kept because". */
 export interface Keep {
@@ -46,23 +48,22 @@ export async function decideDeletion(
   const kind = groupKind(live);
   if (kind === 'Namespace' && SYSTEM_NAMESPACES.includes(live.metadata.name ?? ''))
     return keep('it is a system namespace');
-  const object = await withSpecIfNeeded(cascade.client, live);
+  const object = [CRD, STATEFUL_SET].includes(kind) ? await cascade.whole(live) : live;
   if (object.metadata.deletionTimestamp) return { action: 'delete', object, dependents: [], survivors: [] };
 
-  const data = request.policy === 'Protect' ? dataIn(object) : undefined;
+  const data = request.policy === 'Protect' ? await dataOf(cascade, object) : undefined;
   if (data && !(request.isJustMade && (await isNew(cascade.client, object, data))))
-    return keep(data.isOutside ? `it stands for ${data.what}` : 'it holds data');
+    return keep(data.isVolume ? 'it holds data' : `it stands for ${data.what}`);
 
-  const contents = await contentsOf(cascade, object, request).catch(ifForbidden(request));
+  const contents = await contentsOf(cascade, object, request).catch(ifUnseen(request));
   if (!Array.isArray(contents)) return contents;
-  const owners = [object, ...(kind === CRD ? contents : [])];
-  const owned = await cascade.dependentsOf(owners, request.policy === 'Protect').catch(ifForbidden(request));
+  const owned = await cascade.dependentsOf(object, contents, request.policy === 'Protect').catch(ifUnseen(request));
   if (!Array.isArray(owned)) return owned;
   const volumes = kind === STATEFUL_SET ? await statefulVolumes(cascade, object, request, owned) : undefined;
   const isJudged = (other: KubeObject): boolean => volumes?.all.has(other.metadata.uid) === true;
   const dependents = distinct([...contents, ...owned.filter((other) => !isJudged(other))]);
   for (const dependent of dependents) {
-    const what = await whyItMustSurvive(cascade.client, dependent, request);
+    const what = await whyItMustSurvive(cascade, dependent, request);
     if (what) return keep(`${what} would go with it, ${labelOf(refOf(dependent))}`);
   }
   dependents.push(...(volumes?.going ?? []));
@@ -79,13 +80,14 @@ async function contentsOf(
   return groupKind(object) === CRD ? crdInstances(cascade, object, request) : [];
 }
 
-function ifForbidden({ policy }: DeletionRequest): (error: unknown) => KubeObject[] | Keep {
-  return onStatus([403], policy === 'Protect' ? keep('the role may not look at what would go with it') : []);
+function ifUnseen({ policy }: DeletionRequest): (error: unknown) => KubeObject[] | Keep {
+  const ifForbidden = onStatus([403], policy === 'Protect' ? keep(FORBIDDEN) : []);
+  return (error) => (error instanceof CannotSee ? keep(error.message) : ifForbidden(error));
 }
 
 /** Whether the data came into being with its object. */
-async function isNew(client: KubeClient, object: KubeObject, { isOutside, mayBeOlder }: Data): Promise<boolean> {
-  return !(isOutside ? mayBeOlder : await destroysOlderStorage(client, object));
+async function isNew(client: KubeClient, object: KubeObject, { isVolume, mayBeOlder }: Data): Promise<boolean> {
+  return !(isVolume ? await destroysOlderStorage(client, object) : mayBeOlder);
 }
 
 async function namespaceContents(
@@ -102,13 +104,13 @@ async function namespaceContents(
     counts.set(object.kind, count);
     return count <= MOST_LISTED && !isInEveryNamespace(object);
   };
-  const matters = (object: KubeObject): boolean => whose(object) !== undefined || mayHaveToSurvive(object);
+  const matters = (object: KubeObject): boolean => whose(object) !== undefined || mayMatter(object);
   // One resident is enough to keep it, so under Protect a long list is not read to its end.
   const limit = policy === 'Protect' ? 4 * MOST_LISTED : Infinity;
   const contents = await cascade.contentsOf(name, (object) => matters(object) || isWorthListing(object), limit);
   const isCutShort = [...Map.groupBy(contents, groupKind).values()].some(({ length }) => length >= limit);
   const residents = contents.filter(whose);
-  const resident = residents.find(isDataKind) ?? residents[0];
+  const resident = residents.find((object) => dataIn(object)) ?? residents[0];
   if (resident) {
     const why = `it holds ${dataIn(resident)?.what ?? whose(resident)}, ${labelOf(refOf(resident))}`;
     return keep(why, isCutShort ? undefined : contents.filter(matters));
@@ -136,34 +138,30 @@ async function statefulVolumes(
   request: DeletionRequest,
   owned: KubeObject[],
 ): Promise<{ all: Set<string | undefined>; going: KubeObject[]; survivors: KubeObject[] }> {
-  const claims = (await volumeClaimsOf(cascade.client, set)).filter((claim) => cascade.stays(claim));
+  const claims = (await cascade.volumeClaimsOf(set)).filter((claim) => cascade.stays(claim));
   const [going, survivors]: [KubeObject[], KubeObject[]] = [[], []];
   for (const claim of claims) {
     const isCascaded = deletesItsVolumeClaims(set) || owned.some(({ metadata }) => metadata.uid === claim.metadata.uid);
     const goes =
       request.isJustMade && wasMadeFor(set, claim)
         ? !isMarkedRetain(claim) && !(await destroysOlderStorage(cascade.client, claim))
-        : isCascaded && !(await whyItMustSurvive(cascade.client, claim, request));
+        : isCascaded && !(await whyItMustSurvive(cascade, claim, request));
     (goes ? going : survivors).push(claim);
   }
   return { all: new Set(claims.map(({ metadata }) => metadata.uid)), going, survivors };
 }
 
-function mayHaveToSurvive(object: KubeObject): boolean {
-  return isDataKind(object) || isMarkedRetain(object) || isKeptByHelm(object);
-}
-
 /** What the dependent is, such as `a volume claim`, if it may not go with another object. */
 async function whyItMustSurvive(
-  client: KubeClient,
+  cascade: Cascade,
   dependent: KubeObject,
   { policy }: DeletionRequest,
 ): Promise<string | undefined> {
   if (dependent.metadata.deletionTimestamp || COPY_ANNOTATIONS.includes(groupKind(dependent))) return undefined;
   if (isMarkedRetain(dependent)) return 'an object that is marked Retain';
   if (isKeptByHelm(dependent)) return 'an object that Helm is told to keep';
-  if (policyOf(dependent, policy) === 'Delete' || !isDataKind(dependent) || isEphemeral(dependent)) return undefined;
-  return dataIn(await withSpecIfNeeded(client, dependent))?.what;
+  if (policyOf(dependent, policy) === 'Delete' || isEphemeral(dependent)) return undefined;
+  return (await dataOf(cascade, dependent))?.what;
 }
 
 /** The volume claim for a pod's `ephemeral` volume, which is meant to end with that pod. */
@@ -174,11 +172,13 @@ function isEphemeral({ kind, metadata: { name = '', ownerReferences = [] } }: Ku
   );
 }
 
-async function withSpecIfNeeded(client: KubeClient, object: KubeObject): Promise<KubeObject> {
-  const isNeeded = [CRD, STATEFUL_SET].includes(groupKind(object)) || isCloudDataKind(object);
-  if (!isNeeded || object.spec) return object;
-  // The version stays the one whose claims were judged, so that a delete fails if the object has changed since.
-  return { ...(await client.get(refOf(object))), ...object };
+/** Reads no more of the object and its kind than it takes to tell. */
+async function dataOf(cascade: Cascade, object: KubeObject): Promise<Data | undefined> {
+  const needed = neededToJudge(object);
+  if (needed === undefined || needed === 'metadata') return dataIn(object);
+  // Without its spec, an object cannot say that it leaves its data.
+  const whole = await cascade.whole(object).catch(onStatus([403], object));
+  return dataIn(whole, needed === 'schema' ? await cascade.schemaOf(object) : undefined);
 }
 
 function distinct(objects: KubeObject[]): KubeObject[] {

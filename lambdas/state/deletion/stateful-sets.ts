@@ -9,16 +9,21 @@ import { ownershipOf } from '../claims.ts';
 export const STATEFUL_SET = 'StatefulSet.apps';
 const RETENTION = 'spec.persistentVolumeClaimRetentionPolicy';
 
-/** `set` is the whole object, here and below. Gives the volume claims' metadata. */
-export async function volumeClaimsOf(client: KubeClient, set: KubeObject): Promise<KubeObject[]> {
-  const stems = mapsAt(set, 'spec.volumeClaimTemplates').map(
+/** The metadata of a namespace's volume claims, by their names without the pod's number. */
+export type ClaimsByStem = Map<string | undefined, KubeObject[]>;
+
+export async function volumeClaimsIn(client: KubeClient, namespace: string | undefined): Promise<ClaimsByStem> {
+  const type = { apiVersion: 'v1', kind: 'PersistentVolumeClaim', namespace };
+  const keep = ({ metadata }: KubeObject): boolean => !metadata.deletionTimestamp;
+  const claims = await client.list(type, { metadataOnly: true, keep }).catch(onStatus([403], []));
+  return Map.groupBy(claims, ({ metadata }) => /^(.*)-\d+$/.exec(metadata.name ?? '')?.[1]);
+}
+
+/** One for each of its templates. `set` is the whole object, here and below. */
+export function claimStemsOf(set: KubeObject): string[] {
+  return mapsAt(set, 'spec.volumeClaimTemplates').map(
     (template) => `${textAt(template, 'metadata.name')}-${set.metadata.name}`,
   );
-  if (stems.length === 0) return [];
-  const type = { apiVersion: 'v1', kind: 'PersistentVolumeClaim', namespace: set.metadata.namespace };
-  const keep = ({ metadata }: KubeObject): boolean =>
-    !metadata.deletionTimestamp && stems.includes(/^(.*)-\d+$/.exec(metadata.name ?? '')?.[1] ?? '');
-  return client.list(type, { metadataOnly: true, keep }).catch(onStatus([403], []));
 }
 
 export function deletesItsVolumeClaims(set: KubeObject): boolean {

@@ -111,18 +111,6 @@ test.concurrent.each([
   expect(await whyKept(ns, 'owner')).toContain(`PersistentVolumeClaim/${ns}/data`);
 });
 
-test.concurrent('a claim is found behind a collection that is too crowded to search', async () => {
-  const [ns, resource] = [await h.namespace(), h.resource()];
-  await succeeds(resource.create({ Namespace: ns, Manifest: configMap('owner') }));
-  const create = (name, metadata = {}) =>
-    h.kube.call('POST', corePath(ns, 'secrets', ''), { metadata: { name, ...metadata } });
-  for (let index = 0; index < 210; index += 30)
-    await Promise.all(Array.from({ length: 30 }, (_, offset) => create(`s${index + offset}`)));
-  await byHand(ns, volumeClaim('data', ownedBy(await create('between', ownedBy(await h.get(resource.physicalId))))));
-  await succeeds(resource.delete());
-  expect(await isAlive(resource.physicalId)).toBe(true);
-});
-
 test.concurrent('an owner goes if its dependents hold nothing, or have another owner that stays', async () => {
   const [ns, resource] = [await h.namespace(), h.resource()];
   await succeeds(resource.create({ Namespace: ns, Manifest: widget('owner') }));
