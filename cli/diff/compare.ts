@@ -86,7 +86,7 @@ async function openStack(
 }
 
 async function findDrift(deployed: Deployed, findings: Findings): Promise<void> {
-  for (const value of deployed.noEchoValues) findings.noEcho.add(value);
+  for (const value of deployed.noEchoValues) findings.noEcho.addDeployed(value);
   await Promise.all(
     deployed.definitions.map(async (definition) => {
       const { logicalId, type } = definition;
@@ -95,7 +95,8 @@ async function findDrift(deployed: Deployed, findings: Findings): Promise<void> 
       await findings.record(definition, undefined, async (finding) => {
         const plan = await deployed.drift(logicalId);
         finding.isTentative = true;
-        finding.add({ ...plan, changes: plan.changes.flatMap(provenPart) }, await deployed.properties(logicalId));
+        finding.deployedProperties = await deployed.properties(logicalId);
+        finding.add({ ...plan, changes: plan.changes.flatMap(provenPart) }, finding.deployedProperties);
       });
     }),
   );

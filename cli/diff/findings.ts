@@ -85,23 +85,15 @@ export class Findings {
     return findings.flatMap(({ diff, plans, deployedProperties, isTentative }) => {
       const own = reconciled.filter(({ plan }) => plans.includes(plan));
       const heirs = own.flatMap((entry) => entry.heirs);
-      const mask = this.noEcho.masker(deployedProperties);
+      const mask = this.noEcho.masker(deployedProperties, !diff.action);
       const changes = (diff.action ? own : plans)
         .flatMap((entry) => entry.changes)
         .map((change) => ({ ...change, fields: change.fields.map(mask) }));
       if (isTentative && changes.length === 0 && !diff.error && !diff.note) return [];
       const note =
         diff.note ?? (heirs.length > 0 ? `what ${heirs.join(' and ')} takes over stays in the cluster` : undefined);
-      const warnings = plans.flatMap((plan) => plan.warnings ?? []).map((warning) => this.noEcho.redact(warning));
-      return [
-        {
-          ...diff,
-          changes,
-          note,
-          warnings: warnings.length > 0 ? warnings : undefined,
-          error: diff.error && this.noEcho.redact(diff.error),
-        },
-      ];
+      const warnings = plans.flatMap((plan) => plan.warnings ?? []);
+      return this.noEcho.redactAll([{ ...diff, changes, note, warnings: warnings.length > 0 ? warnings : undefined }]);
     });
   }
 

@@ -47,17 +47,9 @@ export async function statusOf(
   const noEcho = new NoEchoValues();
   await visit(new Deployed(cloud, stack, new Map(Object.entries(parameters))), '', found, noEcho);
 
-  const hide = (text: string | undefined): string | undefined => text && noEcho.redact(text);
-  const resources = found.resources
-    .sort((a, b) => a.resource.localeCompare(b.resource))
-    .map((resource) => ({
-      ...resource,
-      reason: hide(resource.reason),
-      error: hide(resource.error),
-      objects: resource.objects.map((one) => ({ ...one, reason: hide(one.reason), diagnosis: hide(one.diagnosis) })),
-    }));
+  const resources = found.resources.sort((a, b) => a.resource.localeCompare(b.resource));
   const isWell = ({ error, objects }: ResourceStatus): boolean => !error && !objects.some(isUnhealthy);
-  return {
+  return noEcho.redactAll({
     stack: stackName(stack.id),
     status: stack.status,
     healthy: !BROKEN_STACK.test(stack.status) && resources.every(isWell),
@@ -65,7 +57,7 @@ export async function statusOf(
     kept: [...new Map(found.kept.map((kept) => [`${kept.resource} ${kept.object}`, kept])).values()],
     selectors: [...new Set(found.selectors)].sort(),
     logGroups: [...new Set(found.logGroups)].sort(),
-  };
+  });
 }
 
 export function isUnhealthy({ health, exempt }: ObjectHealth): boolean {

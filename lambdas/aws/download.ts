@@ -2,6 +2,7 @@ import { rootCertificates } from 'node:tls';
 import { gunzipSync } from 'node:zlib';
 import { MIB } from '../contract/limits.ts';
 import { createAgent, sharedAgent } from '../runtime/agent.ts';
+import { mayNameCredential } from '../runtime/credentials/names.ts';
 import { Failure, messageOf, TransientFailure } from '../runtime/errors.ts';
 import { type HttpResponse, send } from '../runtime/http.ts';
 import { displayUrl } from '../runtime/redactor.ts';
@@ -10,7 +11,6 @@ import { readS3Object, TRANSFER_TIMEOUT_MS } from './s3.ts';
 
 export const MOST_REDIRECTS = 10;
 export const REDIRECTS = [301, 302, 303, 307, 308];
-const SIGNING_PARAMETER = /sig|token|key|secret|credential|password|auth/i;
 
 export interface SizeLimit {
   /** Such as `the manifest`. */
@@ -103,8 +103,7 @@ function takeCredentials(scope: Scope, url: URL, options: DownloadOptions): { au
 }
 
 function hideSignature({ redactor }: Scope, url: URL): void {
-  for (const [name, value] of url.searchParams)
-    if (SIGNING_PARAMETER.test(name) && value.length >= 8) redactor.add(value);
+  for (const [name, value] of url.searchParams) if (mayNameCredential(name) && value.length >= 8) redactor.add(value);
 }
 
 function percentDecode(text: string): string {

@@ -64,4 +64,6 @@ export interface FieldChange {
   after?: string;
   /** Drift only: the field manager that owns the field now. */
   manager?: string;
+  /** The two sides without the credentials in them. The worker puts these in their place before it answers. */
+  masked?: { before?: string; after?: string };
 }

@@ -1,5 +1,6 @@
 import type { V1ManagedFieldsEntry, V1ObjectMeta } from '@kubernetes/client-node';
 import type { Json } from '../contract/json.ts';
+import type { Scope } from '../runtime/resource.ts';
 import type { Wire } from './wire.ts';
 
 export type ManagedFieldsEntry = Wire<V1ManagedFieldsEntry>;
@@ -53,6 +54,7 @@ export const JOB = 'Job.batch';
 
 /** The read-only part of the client, which is all that readiness and diagnosis need. */
 export interface ClusterReader {
+  readonly scope: Scope;
   /** Undefined only on a definite 404. */
   get(ref: ObjectRef, options?: ReadOptions): Promise<KubeObject | undefined>;
   /** All pages, or the first `limit` items. Each item has its `apiVersion` and `kind`. */

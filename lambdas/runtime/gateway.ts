@@ -80,7 +80,10 @@ async function serve(incoming: Incoming, ports: GatewayPorts, context: Invocatio
     }
   } catch (error) {
     progress.lostStep = true;
-    outcome = { status: 'failed', reason: `The cfn-kube gateway failed: ${messageOf(error)}. Try the operation again` };
+    outcome = {
+      status: 'failed',
+      reason: `The cfn-kube gateway failed: ${new Redactor().redact(messageOf(error))}. Try the operation again`,
+    };
   }
 
   const answer = { logs: logsOf(context), ...outcome, physicalId: physicalIdFor(invocation) };

@@ -6,7 +6,7 @@ export const MASK = '***';
 const STRING = String.raw`"(?:[^"\\]|\\.)*"`;
 /** What comes right before a value. Names are public, and say which object is meant. */
 const BEFORE_VALUE =
-  /(?<!metadata\.(?:name|generateName|namespace): )\b(?:(?:Invalid|Unsupported|Duplicate) value|Not found): |, got (?=&)|invalid map key: |\b(?:parsing(?: time)?|cannot parse) (?=")/g;
+  /(?<!metadata\.(?:name|generateName|namespace): )\b(?:(?:Invalid|Unsupported|Duplicate) value|Not found): |, got (?=&)|invalid map key: |unknown anchor |\b(?:parsing(?: time)?|cannot parse) (?=")/g;
 /** A port or a count. The field is a number, so it holds no secret, and it shows which value is wrong. */
 const SMALL_NUMBER = /^-?\d{1,5}: /;
 const TOKEN = new RegExp(`${STRING}|[^]`, 'y');

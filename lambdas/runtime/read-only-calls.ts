@@ -1,5 +1,5 @@
 // The `plan` and `status` calls: runs the resource's own, and masks what it returns.
-import { type FieldChange, type PlanCall, type PlanResult, SECRET_VALUE } from '../contract/plan.ts';
+import type { PlanCall, PlanResult } from '../contract/plan.ts';
 import type { StatusResult } from '../contract/status.ts';
 import { FieldBudget } from './field-budget.ts';
 import type { Log } from './log.ts';
@@ -15,25 +15,16 @@ export async function runPlan(resource: ResourceType, step: AnyStep, mode: PlanC
     warnings.add(message);
     step.log.warn(message, details);
   };
-  const { changes, attributes, ...rest } = await resource.plan({ ...step, log: { ...step.log, warn } }, mode);
+  const { attributes, ...plan } = await resource.plan({ ...step, log: { ...step.log, warn } }, mode);
+  const { redactor } = step;
+  const masked = redactor.redactAll({ ...plan, ...(warnings.size > 0 && { warnings: [...warnings] }) });
   const budget = new FieldBudget();
-  for (const change of changes) budget.add(change);
-  const isSecret = (text: string | undefined): boolean => text !== undefined && step.redactor.reveals(text);
-  // One side's being secret means that the other once was, or will be.
-  const masked = (field: FieldChange): FieldChange =>
-    isSecret(field.before) || isSecret(field.after)
-      ? { ...field, before: field.before && SECRET_VALUE, after: field.after && SECRET_VALUE }
-      : field;
+  for (const change of masked.changes) budget.add(change);
   return {
     status: 'planned',
-    ...rest,
-    warnings: warnings.size > 0 ? [...warnings].map((warning) => step.redactor.redact(warning)) : undefined,
-    attributes: Object.fromEntries(Object.entries(attributes).filter(([, value]) => !isSecret(value))),
-    changes: changes.map((change) => ({
-      ...change,
-      note: change.note && step.redactor.redact(change.note),
-      fields: change.fields.map(masked),
-    })),
+    ...masked,
+    // Other resources are planned with these, so each is exact or left out.
+    attributes: Object.fromEntries(Object.entries(attributes).filter(([, value]) => !redactor.reveals(value))),
   };
 }
 
@@ -43,15 +34,9 @@ export async function runStatus(
   context: InvocationContext,
 ): Promise<StatusResult> {
   const report = (await resource.status?.(step)) ?? { objects: [], waitingFor: [] };
-  const redact = (text: string | undefined): string | undefined => text && step.redactor.redact(text);
-  const objects = report.objects.map((one) => ({
-    ...one,
-    reason: redact(one.reason),
-    diagnosis: redact(one.diagnosis),
-  }));
   return {
     status: 'planned',
-    report: { ...report, objects },
+    report: step.redactor.redactAll(report),
     logGroups: context.logGroupName ? [context.logGroupName] : [],
   };
 }

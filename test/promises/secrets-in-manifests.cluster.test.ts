@@ -144,6 +144,17 @@ test.each(['KubeManifest', 'KubePatch'])(
   },
 );
 
+test('what a Secret holds never masks our own words', async () => {
+  const taken = object('ConfigMap', {});
+  await harness.kube.call('POST', `/api/v1/namespaces/${Namespace}/configmaps`, taken);
+  const reasonBeside = (stringData) => failing({ Manifest: [object('Secret', { stringData }), taken] });
+  const withoutLogs = (reason) => reason.replace(/ Logs: .*/, '');
+  const plain = withoutLogs(await reasonBeside({}));
+  expect(plain).toContain('Set Adopt: true to take it over');
+  const stringData = { SSL: 'true', a: 'Adopt', b: 'already exists', c: 'ready', d: 'ConfigMap', e: 'over' };
+  expect(withoutLogs(await reasonBeside(stringData))).toBe(plain);
+});
+
 test('a reference in a downloaded manifest stays text', async () => {
   const reference = await secretReference(canary());
   const secret = object('Secret', { stringData: { value: reference } });

@@ -17,6 +17,9 @@ typo: true
 {{- if eq .Values.greeting "alias" }}
 type: *{{ .Values.password }}
 {{- end }}
+{{- if eq .Values.greeting "unquoted" }}
+stringData: {other: {{ .Values.password }} }
+{{- end }}
 data: {password: {{ .Values.password | b64enc | quote }}}
 {{- if eq .Values.greeting "account" }}
 ---
@@ -83,6 +86,13 @@ test.each(Object.keys(WAYS))('a password in %s is not shown when Helm or the clu
   ]) {
     expect(await failing(await WAYS[way](canary(), fault))).toContain(cause);
   }
+});
+
+test('a referenced password that YAML takes for an alias is not quoted', async () => {
+  const Values = { password: await secretReference(`*${canary()}!${canary()}`), greeting: 'unquoted' };
+  expect(await failing({ Values })).toContain('YAML');
+  Values.password = await secretReference(`*${canary()}`);
+  expect(await failing({ Values })).toContain('unknown anchor ***');
 });
 
 test('broken values are not quoted', async () => {

@@ -2,6 +2,7 @@
 // is in question, the chart is first rendered as it is.
 import { stringsIn } from '../../contract/json.ts';
 import { groupKind, type KubeObject } from '../../kube/object.ts';
+import { secretTexts } from '../../kube/secret-texts.ts';
 import { Failure, TransientFailure } from '../../runtime/errors.ts';
 import type { Operation } from '../release/release.ts';
 import { floatsWanted, mayWantFloats } from '../values/integers.ts';
@@ -39,8 +40,8 @@ async function look(operation: Operation, content: Content): Promise<{ objects: 
     const rendered = await render(operation, content);
     const hooks = await operation.release.objectsIn(rendered.hooks.map(({ manifest }) => manifest).join('\n---\n'));
     const objects = [...rendered.objects, ...hooks];
-    const encoded = objects.flatMap((object) => (groupKind(object) === 'Secret' ? [...stringsIn(object.data)] : []));
-    const texts = [...stringsIn(objects), ...encoded.map((data) => Buffer.from(data, 'base64').toString())];
+    const secrets = objects.filter((object) => groupKind(object) === 'Secret');
+    const texts = [...stringsIn(objects), ...secrets.flatMap(secretTexts)];
     return { objects, evidence: texts.join('\n') };
   } catch (error) {
     if (error instanceof Failure && !(error instanceof TransientFailure))

@@ -1,6 +1,7 @@
 // Helm reads every number of a values file as a float: 123456789012 renders as 1.23456789012e+11, and `gt .Values.n 1`
 // fails. Only --set gives it an integer. Each path is escaped, and is one argument behind `--set=`.
 import { canonicalJson, type JsonObject } from '../../contract/json.ts';
+import { isCredential } from '../../runtime/credentials/search.ts';
 import type { Redactor } from '../../runtime/redactor.ts';
 import { type Chart, mentions } from '../chart/archive.ts';
 import { leavesOf, setValueAt, type ValuePath, valueAt } from '../value-tree.ts';
@@ -18,7 +19,6 @@ const MISPRINTED = /%![efg]\((?:int64|string)=\s*(-?\d+)\)/gi;
 const MISPRINTED_UNQUOTED = /found character that cannot start any token/;
 const WANTS_FLOAT =
   /at <([^>]*)>:\s+(?:error calling \w+: incompatible types for comparison|wrong type for value; expected float64)/;
-const SECRET_KEY = /(password|passwd|passphrase|secret|token|key|pin)$/i;
 
 /** The flags that keep integers whole. A large one that may not be on a command line becomes its digits, in `values`. */
 export function integerFlags(
@@ -40,7 +40,8 @@ export function integerFlags(
     // A chart whose default is a number is written for a float.
     if (!isLarge && byDefault === 'number') continue;
     const setting = `${formatPath(path)}=${value}`;
-    const isSecret = redactor.reveals(setting) || SECRET_KEY.test(String(path.at(-1)));
+    const isNamedSecret = byDefault !== 'number' && isCredential(String(path.at(-1)), String(value));
+    const isSecret = redactor.reveals(setting) || isNamedSecret;
     if (!isSecret && fits(path, setting)) flags.push(`--set=${setting}`);
     else if (isLarge && (bySchema.length === 0 || bySchema.includes('string'))) setValueAt(values, path, String(value));
   }

@@ -1,19 +1,19 @@
 // Keeps a release's values out of logs and messages, since any of them may be a secret.
 import type { JsonObject } from '../../contract/json.ts';
+import { UNKNOWN_VALUE } from '../../contract/plan.ts';
+import { credentialsOf, mapFreeTextOfValues } from '../../kube/credentials.ts';
+import { looksLikePassword } from '../../runtime/credentials/mentions.ts';
 import { Redactor } from '../../runtime/redactor.ts';
 import { leavesOf, type ValuePath, valueAt } from '../value-tree.ts';
 import type { GivenValues } from './compose.ts';
 
-const SENSITIVE_KEY = /passw|passphrase|secret|token|credential|(api|private|access|license|tls)[-_.]?key|auth$/i;
 const NAMING_KEY = /(name|names|nameOverride|namespace|existing\w*|ref|pullSecrets?)$/i;
 const SHORTEST_MASKED_VALUE = 8;
 
-/** Values under keys such as `password` are secrets wherever they turn up. */
+/** The credentials among the values are secrets wherever they turn up. */
 export function hideSensitiveValues(values: JsonObject, redactor: Redactor): void {
-  for (const [path, value] of leavesOf(values)) {
-    if (typeof value !== 'string' || value.length < SHORTEST_MASKED_VALUE) continue;
-    if ((isSensitive(path) && !isNaming(path)) || value.includes('PRIVATE KEY-----')) redactor.add(value);
-  }
+  for (const credential of credentialsAmong(values))
+    if (credential.length >= SHORTEST_MASKED_VALUE) redactor.add(credential);
 }
 
 /** Hides what `stored` has where `given` has a secret. With `given` unreadable, any text of `stored` may be one. */
@@ -22,9 +22,14 @@ export function hideFormerSecrets(stored: JsonObject, given: GivenValues | undef
   const leaves = given
     ? [...leavesOf(given.files), ...given.settings.flatMap(({ path, resolved }) => [...leavesOf(resolved, path)])]
     : [...leavesOf(stored)];
+  // The command is not told a NoEcho parameter's value either, and stands a mark in for it.
+  const mayBeNoEcho = (path: ValuePath, value: string): boolean =>
+    value.includes(UNKNOWN_VALUE) &&
+    looksLikePassword(String(valueAt(stored, path))) &&
+    !/^(image|tag|repository)$/.test(lastKey(path));
   for (const [path, value] of leaves) {
     const former = valueAt(stored, path);
-    const isSecret = typeof value === 'string' && (!given || redactor.reveals(value));
+    const isSecret = typeof value === 'string' && (!given || redactor.reveals(value) || mayBeNoEcho(path, value));
     if (isSecret && former !== undefined) redactor.add(String(former));
   }
 }
@@ -35,13 +40,20 @@ export function withoutValues(message: string, values: JsonObject, names: string
   for (const [path, value] of leavesOf(values)) {
     if (typeof value !== 'string' || isNaming(path)) continue;
     const mayBeSecret = value.length >= SHORTEST_MASKED_VALUE && !names.some((name) => name.includes(value));
-    if (mayBeSecret || isSensitive(path)) redactor.add(value);
+    if (mayBeSecret) redactor.add(value);
   }
+  for (const credential of credentialsAmong(values)) redactor.add(credential);
   return redactor.redact(message);
 }
 
-function isSensitive(path: ValuePath): boolean {
-  return SENSITIVE_KEY.test(lastKey(path));
+function credentialsAmong(values: JsonObject): string[] {
+  const found: string[] = [];
+  mapFreeTextOfValues(values, (field) => {
+    for (const { start, end, isVague } of credentialsOf(field)) if (!isVague) found.push(field.text.slice(start, end));
+    return field.text;
+  });
+  // A diff stands a mark in for what it does not know yet.
+  return found.filter((text) => !text.includes(UNKNOWN_VALUE));
 }
 
 function isNaming(path: ValuePath): boolean {

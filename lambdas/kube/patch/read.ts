@@ -1,11 +1,12 @@
 // From the properties `Patch` and `PatchType` to a patch for one object.
-import { isJsonObject, type Json, type JsonObject, stringsIn } from '../../contract/json.ts';
+import { isJsonObject, type Json, type JsonObject } from '../../contract/json.ts';
 import type { PatchProperties } from '../../contract/kube-patch.ts';
 import type { Redactor } from '../../runtime/redactor.ts';
 import type { KubeClient } from '../client/client.ts';
 import { groupKind, type KubeObject, type ObjectRef } from '../object.ts';
 import { type Patch, patchOf, patchOfText } from '../parsing/patch.ts';
 import { restorePatchTypes } from '../schema/restore-types.ts';
+import { secretTexts } from '../secret-texts.ts';
 
 /** A patch that is not yet fitted to an object. In map form, every scalar of it arrived as a string. */
 export type GivenPatch = Patch & { isStringified: boolean };
@@ -30,15 +31,7 @@ export async function patchFor(
 
 /** The server quotes a Secret's values in some refusals. */
 export function hideSecretData(redactor: Redactor, secretOrPatch: Json): void {
-  const parts = Array.isArray(secretOrPatch)
-    ? secretOrPatch.map((step) =>
-        isJsonObject(step) && /^\/(data|stringData)/.test(String(step.path)) ? step.value : null,
-      )
-    : isJsonObject(secretOrPatch) && [secretOrPatch.data, secretOrPatch.stringData];
-  for (const text of stringsIn(parts)) {
-    redactor.add(text);
-    redactor.add(Buffer.from(text, 'base64').toString());
-  }
+  for (const text of secretTexts(secretOrPatch)) redactor.add(text);
 }
 
 /** The server stores a Secret's `stringData` as `data`. */

@@ -9,17 +9,25 @@ import { readinessOf } from './rules.ts';
 
 const PODS_EXAMINED = 200;
 const STARTING = /^(ContainerCreating|PodInitializing)$/;
+/** What a container, a probe or a hook printed. */
+const PROGRAM_OUTPUT = /(exited with code -?\d+|probe (?:failed|errored)|^Failed\w+Hook): .+/s;
+const LEFT_OUT = 'its output is left out, because the role may not read the Secrets that it may quote';
 
 /** Such as `pod web-6d4 ImagePullBackOff: "shop/web:1.9" not found`. Empty when nothing explains it. */
 export async function diagnose(reader: ClusterReader, object: KubeObject): Promise<string> {
   const pods = await troubledPods(reader, object);
   const worst = pods.find(podProblem) ?? pods[0];
+  const { hideCredentialsIn, hideWhatItWasGiven } = await import('./last-words.ts');
+  const mayQuote = await hideWhatItWasGiven(reader, worst ?? object);
   const findings = [
     conditionIs(object, 'ReplicaFailure', 'True')?.message,
-    worst && (await explainPod(reader, worst)),
+    worst && (await explainPod(reader, worst, mayQuote)),
   ].filter(Boolean);
   if (findings.length === 0) findings.push(await latestEvent(reader, object));
-  return findings.join('; ').trim();
+  const finding = findings.join('; ').trim();
+  hideCredentialsIn(reader.scope.redactor, finding.replace(/^pod \S+/, ''));
+  // A later step may repeat it, with a redactor that has not read the Secrets.
+  return reader.scope.redactor.redact(finding);
 }
 
 /** Newest first, since those run the latest spec. */
@@ -47,8 +55,9 @@ export function podSelector(object: KubeObject): string {
   return [...equalities, ...expressions].join();
 }
 
-async function explainPod(reader: ClusterReader, pod: KubeObject): Promise<string> {
-  const problem = podProblem(pod) || (await latestEvent(reader, pod));
+async function explainPod(reader: ClusterReader, pod: KubeObject, mayQuote: boolean): Promise<string> {
+  const said = podProblem(pod) || (await latestEvent(reader, pod));
+  const problem = mayQuote ? said : said.replace(PROGRAM_OUTPUT, `$1 (${LEFT_OUT})`);
   const claims = conditionIs(pod, 'PodScheduled', 'False') ? await unboundClaim(reader, pod) : '';
   return `pod ${pod.metadata.name} ${problem || `is ${textAt(pod, 'status.phase') || 'Pending'} and not ready`}${claims}`;
 }

@@ -11,6 +11,7 @@ import { readMany } from '../../kube/client/read-many.ts';
 import { numberAt } from '../../kube/fields.ts';
 import { type KubeObject, keyOf, labelOf, refOf } from '../../kube/object.ts';
 import { asStored } from '../../kube/patch/read.ts';
+import { hideSecretsAmong } from '../../kube/secret-texts.ts';
 import { Failure } from '../../runtime/errors.ts';
 import { Cascade } from '../../state/deletion/cascade.ts';
 import { dependentsIn } from '../../state/deletion/plan.ts';
@@ -78,6 +79,8 @@ async function compare(
   objects: KubeObject[],
   decide: (written: KubeObject, live: KubeObject | undefined) => Promise<Omit<ObjectChange, 'object'> | undefined>,
 ): Promise<ObjectChange[]> {
+  // A chart also keeps short settings in its Secrets, such as the user `admin`, which half of its fields have in them.
+  hideSecretsAmong(client.scope.redactor, objects, { shortest: 8 });
   const live = await readMany(
     client,
     objects.map(refOf).filter((ref) => !isUnknown(labelOf(ref))),

@@ -24,7 +24,7 @@ import { compileWaits } from '../../kube/wait/await-objects.ts';
 import { Failure, orElse, TransientFailure } from '../../runtime/errors.ts';
 import { withCluster } from '../cluster-access.ts';
 import { planDelete } from '../lifecycle/inventoried.ts';
-import { isUnknown } from '../plan/field-changes.ts';
+import { hideFieldsWithSecrets, isUnknown } from '../plan/field-changes.ts';
 import { checkAdoption } from './adoption.ts';
 import { releaseAttributes } from './attributes.ts';
 import { changesOf, driftIn } from './compare.ts';
@@ -165,6 +165,7 @@ async function hideSecretsOf({ step, release }: Deploy, record: ReleaseRecord | 
     const given = await readValues(step, { ...properties, CustomValueYaml: undefined }).catch(orElse(undefined));
     hideFormerSecrets(record.config, given, step.redactor);
   }
+  hideFieldsWithSecrets(step.redactor, await release.objectsIn(record?.manifest));
 }
 
 function notKnownYet(release: Release, what: string): Plan {

@@ -10,7 +10,14 @@ import { dependentsIn } from '../../state/deletion/plan.ts';
 import { withCluster } from '../cluster-access.ts';
 import { planDelete } from '../lifecycle/inventoried.ts';
 import { baselineFor } from '../plan/baseline.ts';
-import { diffObjects, driftOf, isUnknown, unknownFields, withKnownValues } from '../plan/field-changes.ts';
+import {
+  diffObjects,
+  driftOf,
+  hideFieldsWithSecrets,
+  isUnknown,
+  unknownFields,
+  withKnownValues,
+} from '../plan/field-changes.ts';
 import { attributesOf } from './attributes.ts';
 import { checkManifest } from './checks.ts';
 import { type Desired, refOnly } from './desired.ts';
@@ -25,7 +32,8 @@ export async function planManifest(step: ManifestStep, mode: PlanCall['Plan']): 
   const { request, properties, oldProperties } = step;
   if (request.RequestType === 'Delete') return planDelete(step, removals);
   // Reading the old manifest teaches the redactor the secrets that are about to be replaced.
-  if (oldProperties?.Manifest) await readSource(step, oldProperties).catch(orElse(undefined));
+  const old = oldProperties?.Manifest ? await readSource(step, oldProperties).catch(orElse(undefined)) : undefined;
+  hideFieldsWithSecrets(step.redactor, old?.objects ?? []);
   const source = await readSource(step, properties);
   return withCluster(step, properties, async (client): Promise<Plan> => {
     const found = await survey(step, client, source, true);

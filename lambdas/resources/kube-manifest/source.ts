@@ -1,20 +1,17 @@
 // From the properties to a list of objects. Needs no cluster.
-import { isUtf8 } from 'node:buffer';
 import { hash } from 'node:crypto';
 import { download, gunzipIfNeeded } from '../../aws/download.ts';
 import { resolveSecrets } from '../../aws/secrets.ts';
-import { stringsIn } from '../../contract/json.ts';
 import type { KubeManifestProperties } from '../../contract/kube-manifest.ts';
 import { LIMITS } from '../../contract/limits.ts';
-import { groupKind, type KubeObject } from '../../kube/object.ts';
+import type { KubeObject } from '../../kube/object.ts';
 import { objectsOfMaps, objectsOfText } from '../../kube/parsing/documents.ts';
 import { checkManifestObjects } from '../../kube/parsing/manifest-checks.ts';
 import { decodeText } from '../../kube/parsing/text.ts';
+import { hideSecretsAmong } from '../../kube/secret-texts.ts';
 import { Failure } from '../../runtime/errors.ts';
 import { displayUrl } from '../../runtime/redactor.ts';
 import type { Scope } from '../../runtime/resource.ts';
-
-const LARGE_FILE_BYTES = 16_384;
 
 export interface Source {
   objects: KubeObject[];
@@ -32,9 +29,7 @@ export async function readSource(
   else if (Manifest) objects = isStringified ? objectsOfMaps(Manifest) : objectsOfText(Manifest, 'Manifest');
   if (Url || Manifest) checkManifestObjects(objects);
   if (!Url) objects = await resolveSecrets(scope, objects);
-  const names = objects.map(({ metadata }) => `${metadata.namespace ?? Namespace} ${metadata.name}`).join(' ');
-  // A value such as `admin` that is part of a name is public already, and masking it would hide which object failed.
-  for (const secret of objects.flatMap(secretDataOf)) if (!names.includes(secret)) scope.redactor.add(secret);
+  hideSecretsAmong(scope.redactor, objects, { names: [Namespace ?? ''] });
   return { objects, isStringified };
 }
 
@@ -49,15 +44,4 @@ async function downloadObjects(scope: Scope, url: string, sha256: string | undef
     );
   }
   return objectsOfText(decodeText(gunzipIfNeeded(bytes, limit), source), source);
-}
-
-function secretDataOf(object: KubeObject): string[] {
-  if (groupKind(object) !== 'Secret') return [];
-  const encoded = [...stringsIn(object.data)];
-  const decoded = encoded.flatMap((base64) => {
-    const bytes = Buffer.from(base64, 'base64');
-    // A large binary file is never quoted as text, and would be thousands of lines to look for.
-    return bytes.length > LARGE_FILE_BYTES && !isUtf8(bytes) ? [] : bytes.toString();
-  });
-  return [...stringsIn(object.stringData), ...encoded, ...decoded];
 }

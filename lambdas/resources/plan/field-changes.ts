@@ -5,8 +5,10 @@ import { type FieldChange, NOT_KNOWN_YET, SECRET_VALUE, UNKNOWN_VALUE } from '..
 import { contentOf } from '../../kube/apply/apply-object.ts';
 import { LAST_APPLIED, managersOf, type PathStep } from '../../kube/apply/managed-fields.ts';
 import { FIELD_MANAGER } from '../../kube/client/client.ts';
-import { groupKind, type KubeObject } from '../../kube/object.ts';
+import { groupKind, type KubeObject, labelOf, refOf } from '../../kube/object.ts';
+import type { Redactor } from '../../runtime/redactor.ts';
 import { CLAIMS_ANNOTATION, STACK_NAME_LABEL } from '../../state/names.ts';
+import { credentialMasker, type Sides } from './credentials.ts';
 
 /** Past this many, aligning two lists takes too long, and their items are paired by position. */
 const MOST_EDITS = 1000;
@@ -17,21 +19,28 @@ interface Difference {
   after?: Json;
 }
 
-/** Leaf by leaf, with a Secret's values masked. Either side may be absent. */
+/** Leaf by leaf, with credentials marked for masking. Either side may be absent. */
 export function diffObjects(before: KubeObject | undefined, after: KubeObject | undefined): FieldChange[] {
-  return [...differences(visible(before), visible(after), [])].map((difference) =>
-    describe(difference, before ?? after),
-  );
+  return describe([...differences(visible(before), visible(after), [])], { before, after });
 }
 
 /** How `live` departs from `wanted`, which is what applying the template again would make of it. */
 export function driftOf(wanted: KubeObject, live: KubeObject): FieldChange[] {
-  return [...differences(visible(wanted), visible(live), [])].map((difference) => {
-    const manager = managersOf(live, difference.path)
+  const found = [...differences(visible(wanted), visible(live), [])];
+  return describe(found, { before: wanted, after: live }).map((field, index) => {
+    const manager = managersOf(live, found[index]?.path ?? [])
       .filter((name) => name !== FIELD_MANAGER)
       .join(', ');
-    return { ...describe(difference, live), manager: (difference.after !== undefined && manager) || undefined };
+    return { ...field, manager: (field.after !== undefined && manager) || undefined };
   });
+}
+
+/** Teaches the redactor which fields the deployed objects gave its secrets to. */
+export function hideFieldsWithSecrets(redactor: Redactor, deployed: KubeObject[]): void {
+  for (const object of deployed.filter((one) => groupKind(one) !== 'Secret' && redactor.reveals(stringifyJson(one)))) {
+    for (const { path, after = '' } of diffObjects(undefined, object))
+      if (redactor.reveals(after)) redactor.addPlace(labelOf(refOf(object)), path);
+  }
 }
 
 export function isUnknown(value: unknown): boolean {
@@ -135,15 +144,26 @@ function nameOf(item: Json): string | undefined {
   return isJsonObject(item) && typeof item.name === 'string' ? item.name : undefined;
 }
 
-function describe({ path, before, after }: Difference, object: KubeObject | undefined): FieldChange {
-  const isSecret = object && groupKind(object) === 'Secret' && (path[0] === 'data' || path[0] === 'stringData');
-  const show = (value: Json | undefined): string | undefined => {
-    if (value === undefined) return undefined;
-    const text = stringifyJson(value);
-    if (isUnknown(text) || isUnknown(value)) return NOT_KNOWN_YET;
-    return isSecret ? SECRET_VALUE : text;
-  };
-  return { path: path.map(showStep).join('').replace(/^\./, ''), before: show(before), after: show(after) };
+function describe(found: Difference[], objects: Sides<KubeObject>): FieldChange[] {
+  const object = objects.before ?? objects.after;
+  if (!object || found.length === 0) return [];
+  const changes = found.map(({ path, ...sides }) => ({
+    ...sides,
+    path: path.map(showStep).join('').replace(/^\./, ''),
+  }));
+  const withoutCredentials = credentialMasker(objects, changes);
+  return changes.map((change) => {
+    const { path, before, after } = change;
+    const isSecret = groupKind(object) === 'Secret' && /^(data|stringData)\b/.test(path);
+    const show = (value: Json | undefined): string | undefined => {
+      if (value === undefined) return undefined;
+      const text = stringifyJson(value);
+      if (isUnknown(text) || isUnknown(value)) return NOT_KNOWN_YET;
+      return isSecret ? SECRET_VALUE : text;
+    };
+    const masked = isSecret ? undefined : withoutCredentials(change);
+    return { path, before: show(before), after: show(after), ...(masked && { masked }) };
+  });
 }
 
 function showStep(step: PathStep): string {
