@@ -54,7 +54,7 @@ async function convert(paths: string[], options: Options): Promise<Conversion> {
     return convertManifests(inputs, { ...options, name: name ?? nameFrom(paths[0] ?? '-') });
   }
   if (inputs.length > 1) throw new Failure(`${template.name} is a CloudFormation template. Convert it on its own`);
-  if (to === 'cdk' || name || namespace || text || url || bundle) {
+  if (to === 'cdk' || name || namespace || text || url || bundle || options.take || options.storeCredentials) {
     throw new Failure(
       `${template.name} is a CloudFormation template, and only --step, --out, --old-token and --our-token apply to one`,
     );

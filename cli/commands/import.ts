@@ -7,11 +7,12 @@ import { type ImportOptions, importNamespace } from '../import/import.ts';
 type Options = Omit<ImportOptions, 'name' | 'namespace'> & { name?: string; namespace?: string; context?: string };
 
 const EXAMPLES = `
-It reads the cluster with your kubeconfig, and changes nothing. It writes out no Secret, and no value that looks like a
+It reads the cluster with your kubeconfig, and changes nothing there. It writes out no Secret, and no value that may hold a
 credential. Standard error says what was left out.
 
 Examples:
   cfn-kube import --namespace shop > shop.yaml            all that runs there
+  cfn-kube import -n shop --store-credentials > shop.yaml the same, with its credentials put into Secrets Manager
   cfn-kube import -n shop -l app=web --context prod       what a label selector matches
   cfn-kube import -n shop deploy/web release/redis        an object and a Helm release
   cfn-kube import -n shop --to cdk > lib/shop.ts          a CDK construct`;

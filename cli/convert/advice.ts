@@ -1,4 +1,5 @@
 import { stringsIn } from '../../lambdas/contract/json.ts';
+import { credentialsByText } from '../../lambdas/kube/credentials.ts';
 import { valueAt } from '../../lambdas/kube/fields.ts';
 import { groupKind, type KubeObject, keyOf, labelOf, refOf } from '../../lambdas/kube/object.ts';
 import { removedApisIn } from '../lint/removed-apis.ts';
@@ -13,6 +14,11 @@ export function adviceOn(objects: KubeObject[]): string[] {
       isPlainSecret,
       'plain Secret data, which anyone who can read the template will see. Put each value in Secrets Manager and ' +
         'write {{resolve:secretsmanager:NAME}} under stringData',
+    ],
+    [
+      (object) => groupKind(object) !== 'Secret' && credentialsByText(object).size > 0,
+      'may hold a credential, which anyone who can read the template will see. Put it in Secrets Manager and write ' +
+        '{{resolve:secretsmanager:NAME}} in its place',
     ],
     [
       (object) => [...stringsIn(object)].some((text) => text.includes('{{resolve:')),

@@ -1,5 +1,6 @@
 // The options and the output that `convert` and `import` share.
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { listOption } from '../arguments.ts';
 import { progress, warn } from '../terminal.ts';
 import type { Conversion } from './conversion.ts';
 
@@ -18,7 +19,9 @@ export function addOutputOptions(command: Command, nameSource: string): Command 
       'leave the objects out, and read them from this URL',
       matching(/^(s3|https?):\/\/\S+$/, 'an s3://, https:// or http:// URL'),
     )
-    .option('--bundle <file>', 'write the objects to this file for you to upload, and pin it with Sha256');
+    .option('--bundle <file>', 'write the objects to this file for you to upload, and pin it with Sha256')
+    .option('--store-credentials', 'write the credentials that are left out to Secrets Manager')
+    .addOption(listOption('--take <key>', 'write out a value that was left out as a credential'));
 }
 
 export function namespaceOption(description: string): Option {

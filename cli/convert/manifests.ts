@@ -15,9 +15,10 @@ const ADOPTS = 'These objects come from a cluster, so Adopt takes over those tha
 export async function convertManifests(inputs: Input[], options: ManifestOptions): Promise<Conversion> {
   const given = objectsIn(inputs);
   const written = given.filter((object) => !isExported(object));
-  const cleaner = new Cleaner({ name: options.name, known: given, hasBundle: Boolean(options.bundle) });
+  const cleaner = new Cleaner({ ...options, known: given, hasBundle: Boolean(options.bundle) });
   const objects = given.flatMap((object) => (isExported(object) ? (cleaner.clean(object) ?? []) : { object }));
   if (objects.length === 0) throw cleaner.nothingLeft();
+  cleaner.checkTaken();
 
   const isAsWritten = written.length === given.length;
   const [first, ...others] = inputs.map(({ name }) => name);
@@ -29,7 +30,7 @@ export async function convertManifests(inputs: Input[], options: ManifestOptions
   return {
     output: result.output,
     warnings: [...adviceOn(written), ...warnings, ...result.warnings],
-    notes: [...notes, ...result.notes, ...(isAsWritten ? [] : [ADOPTS])],
+    notes: [...notes, ...(await cleaner.store()), ...result.notes, ...(isAsWritten ? [] : [ADOPTS])],
   };
 }
 

@@ -6,12 +6,20 @@ import { LIMITS } from '../../lambdas/contract/limits.ts';
 import type { KubeObject } from '../../lambdas/kube/object.ts';
 import { Failure } from '../../lambdas/runtime/errors.ts';
 import type { Cleaned } from './cleaner/cleaner.ts';
-import type { Conversion, InlineSource, Manifest, UrlSource, Workload } from './conversion.ts';
+import type { CredentialOptions } from './cleaner/credentials.ts';
+import {
+  type Conversion,
+  type InlineSource,
+  identifierFrom,
+  type Manifest,
+  type UrlSource,
+  type Workload,
+} from './conversion.ts';
 import { lossInMapForm, textForm } from './manifest-form.ts';
 import { CDK_NAMES, toCdk } from './to-cdk.ts';
 import { TEMPLATE_PARAMETERS, toTemplate } from './to-template.ts';
 
-export interface OutputOptions {
+export interface OutputOptions extends CredentialOptions {
   to: 'template' | 'cdk';
   name: string;
   text?: boolean;
@@ -52,10 +60,17 @@ export async function writeWorkload(content: Content, options: OutputOptions): P
     // IgnoreFields holds for every object of a resource, so these need one of their own.
     const autoscaled = inline(
       'Autoscaled',
-      those(({ isAutoscaled }) => isAutoscaled),
+      those(({ isAutoscaled, leftOut }) => isAutoscaled && !leftOut?.length),
       ['/spec/replicas'],
     );
-    return (options.to === 'cdk' ? toCdk : toTemplate)({ ...rest, name, manifests: [...manifests, ...autoscaled] });
+    const partial: Manifest[] = [];
+    for (const { object, isAutoscaled, leftOut = [] } of objects.filter(({ leftOut }) => leftOut?.length)) {
+      let suffix = `Partial${identifierFrom(object.metadata.name ?? '')}`;
+      while (partial.some((other) => other.suffix === suffix)) suffix += '2';
+      partial.push(...inline(suffix, [object], [...(isAutoscaled ? ['/spec/replicas'] : []), ...leftOut]));
+    }
+    const all = [...manifests, ...autoscaled, ...partial];
+    return (options.to === 'cdk' ? toCdk : toTemplate)({ ...rest, name, manifests: all });
   };
   const finish = (output: string): Conversion => ({
     output,
@@ -64,10 +79,7 @@ export async function writeWorkload(content: Content, options: OutputOptions): P
   });
 
   if (!options.url && !options.bundle) {
-    const manifests = inline(
-      '',
-      those(({ isAutoscaled }) => !isAutoscaled),
-    );
+    const manifests = inline('', those(isWhole));
     const output = manifests.every(fitsEvent) ? write(manifests) : '';
     if (output && (options.to === 'cdk' || Buffer.byteLength(output) <= TEMPLATE_BYTES)) return finish(output);
     notes.length = 0;
@@ -76,15 +88,20 @@ export async function writeWorkload(content: Content, options: OutputOptions): P
     throw new Failure('--url needs --bundle FILE here, so that there is a file with the cleaned objects to upload');
   }
   // No reference is resolved in a download.
-  const remote = those(({ isAutoscaled, hasReferences }) => !isAutoscaled && !hasReferences);
+  const remote = those((one) => isWhole(one) && !one.hasReferences);
   const local = inline(
     'WithCredentials',
-    those(({ isAutoscaled, hasReferences }) => !isAutoscaled && hasReferences),
+    those((one) => isWhole(one) && one.hasReferences),
   );
   if (remote.length === 0) return finish(write(local));
   return finish(
     write([{ suffix: '', source: await urlSource(remote, texts, options), wait: waitOf(remote) }, ...local]),
   );
+}
+
+/** It needs no IgnoreFields. */
+function isWhole({ isAutoscaled, leftOut = [] }: Cleaned): boolean {
+  return !isAutoscaled && leftOut.length === 0;
 }
 
 export function adviceOnSize(template: string): string[] {

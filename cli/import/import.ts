@@ -38,7 +38,7 @@ export async function importNamespace(
   for (const release of selection.releases) live.set(release.name, await liveObjectsOf(client, release));
   const context = await reader.contextOf([selection.objects, ...live.values()].flat(), !isNamed && !selector);
   const known = [...selection.objects, ...context];
-  const cleaner = new Cleaner({ name: options.name, known, hasBundle: Boolean(options.bundle) });
+  const cleaner = new Cleaner({ ...options, known, hasBundle: Boolean(options.bundle) });
 
   const objects = selection.objects.flatMap((object) => {
     const release = holderOf(object, installed);
@@ -56,6 +56,7 @@ export async function importNamespace(
     throw new Failure([message, ...reader.warnings()].join(' '));
   }
 
+  cleaner.checkTaken();
   const result = await writeWorkload({ objects, releases, adopt: 'Required' }, options);
   const { warnings, notes } = cleaner.report();
   const taken = selection.releases.filter(({ name }) => releases.some((release) => release.name === name));
@@ -69,6 +70,7 @@ export async function importNamespace(
     warnings: [...reader.warnings(), ...warnings, ...taken.flatMap(adviceOnHooks), ...result.warnings],
     notes: [
       ...notes,
+      ...(await cleaner.store()),
       ...result.notes,
       ...charts,
       `Imported ${count(objects.length, 'object')} and ${count(releases.length, 'Helm release')}. ` +

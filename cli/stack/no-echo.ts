@@ -6,6 +6,8 @@ import { holdsUnknown } from '../template/stand-ins.ts';
 
 export class NoEchoValues {
   readonly #known = new Redactor();
+  /** What the user says that the deployed values are. They may be out of date. */
+  readonly #claimed = new Redactor();
   #hasUnseen = false;
 
   add(value: string): void {
@@ -13,22 +15,33 @@ export class NoEchoValues {
     else this.#known.add(value);
   }
 
-  redact(text: string): string {
-    return this.#known.redact(text);
+  addDeployed(value: string): void {
+    this.add(value);
+    if (!holdsUnknown(value)) this.#claimed.add(value);
   }
 
-  /** `deployed` is the resource's deployed properties. */
-  masker(deployed: Json | undefined): (field: FieldChange) => FieldChange {
-    // Any value that the cluster holds and the deployed template does not spell out may be the one that we cannot see.
-    const written = this.#hasUnseen && holdsUnknown(deployed) ? [...stringsIn(deployed)].join('\n') : undefined;
-    const mayBeUnseen = (json: string): boolean =>
-      written !== undefined && [...stringsIn(parsed(json))].some((text) => !written.includes(text));
+  redactAll<T>(result: T): T {
+    return this.#known.redactAll(result);
+  }
+
+  /** `deployed` is the resource's deployed properties. In a diff and in a drift, `before` is what they gave. */
+  masker(deployed: Json | undefined, isDrift: boolean): (field: FieldChange) => FieldChange {
+    // Any value that the deployed template does not spell out may be the one that we cannot see.
+    const texts = [...stringsIn(deployed)];
+    const usesUnseen = (this.#hasUnseen && holdsUnknown(deployed)) || texts.some((text) => this.#claimed.reveals(text));
+    const written = usesUnseen ? texts.join('\n') : undefined;
+    const mayBeUnseen = (json: string | undefined): boolean =>
+      written !== undefined &&
+      json !== undefined &&
+      [...stringsIn(parsed(json))].some((text) => !written.includes(text));
     return (field) => {
-      const { before, after } = field;
-      // Both sides go, since the other one is the secret's previous value.
-      const isSecret = [before, after].some((text) => text !== undefined && this.#known.reveals(text));
-      if (isSecret) return { ...field, before: before && SECRET_VALUE, after: after && SECRET_VALUE };
-      return before !== undefined && mayBeUnseen(before) ? { ...field, before: SECRET_VALUE } : field;
+      if (!mayBeUnseen(field.before ?? (isDrift ? field.after : undefined))) return field;
+      // What someone wrote over a secret is one too.
+      return {
+        ...field,
+        before: field.before && SECRET_VALUE,
+        after: field.after && (isDrift ? SECRET_VALUE : field.after),
+      };
     };
   }
 }

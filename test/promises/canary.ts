@@ -95,10 +95,10 @@ export async function startCanaryWatch() {
       return `{{resolve:ssm-secure:${Name}}}`;
     },
 
-    /** Each sighting of a canary made since the last call, as `place: text around it`. */
-    async leaks() {
+    /** Each sighting of a canary made since the last call, as `place: text around it`. `printed` is what commands gave. */
+    async leaks(printed = {}) {
       const forms = canaries.splice(0).flatMap(formsOf);
-      return Object.entries(await places()).flatMap(([place, texts]) =>
+      return Object.entries({ ...(await places()), ...printed }).flatMap(([place, texts]) =>
         texts.flatMap((text) => {
           const at = forms.map((form) => text.indexOf(form)).find((index) => index >= 0);
           return at === undefined ? [] : [`${place}: ${text.slice(Math.max(0, at - 160), at + 40)}`];

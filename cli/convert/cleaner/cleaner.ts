@@ -6,13 +6,13 @@ import { CRD, groupKind, type KubeObject, labelOf, refOf } from '../../../lambda
 import { expectedByCrd } from '../../../lambdas/kube/readiness/expected-status.ts';
 import { readinessOf } from '../../../lambdas/kube/readiness/rules.ts';
 import { Failure } from '../../../lambdas/runtime/errors.ts';
-import { Credentials } from './credentials.ts';
+import { type CredentialOptions, Credentials, type Withheld } from './credentials.ts';
 import { writtenPart } from './fields.ts';
 import { type Omission, omissionOf } from './omissions.ts';
 
 const MOST_NAMED = 20;
 
-export interface CleanerOptions {
+export interface CleanerOptions extends CredentialOptions {
   /** The workload's. The Secrets Manager secret for its credentials is named after it. */
   name: string;
   /** All that is known of the cluster: autoscalers, StatefulSets, Services, Secrets and CRDs explain other objects. */
@@ -25,6 +25,8 @@ export interface Cleaned {
   object: KubeObject;
   /** An autoscaler sets its replicas. */
   isAutoscaled?: boolean;
+  /** JSON pointers to the values that were left out whole, and stay as they are in the cluster. */
+  leftOut?: string[];
   /** It refers to Secrets Manager, which works only inside a template. */
   hasReferences?: boolean;
   /** Adoption does not mend it, so a wait for it would time out. */
@@ -37,6 +39,7 @@ export function isExported({ metadata }: KubeObject): boolean {
 
 export class Cleaner {
   readonly #hasBundle: boolean;
+  readonly #isStored: boolean;
   readonly #credentials: Credentials;
   readonly #neighbours: KubeObject[];
   readonly #crds: Map<string, KubeObject>;
@@ -44,10 +47,11 @@ export class Cleaner {
   readonly #omitted = new Map<string, { isRoutine?: boolean; labels: string[] }>();
   readonly #unready: string[] = [];
 
-  constructor({ name, known, hasBundle = false }: CleanerOptions) {
+  constructor({ name, known, hasBundle = false, ...options }: CleanerOptions) {
     const ofKind = (...kinds: string[]): KubeObject[] => known.filter((object) => kinds.includes(groupKind(object)));
     this.#hasBundle = hasBundle;
-    this.#credentials = new Credentials(`cfn-kube/${name}`, known);
+    this.#credentials = new Credentials(`cfn-kube/${name}`, known, options);
+    this.#isStored = Boolean(options.storeCredentials);
     this.#neighbours = ofKind('Service', 'StatefulSet.apps');
     this.#crds = new Map(
       ofKind(CRD).map((crd) => [`${textAt(crd, 'spec.names.kind')}.${textAt(crd, 'spec.group')}`, crd]),
@@ -69,12 +73,14 @@ export class Cleaner {
     const { withheld } = this.#credentials;
     const before = withheld.length;
     const object = this.#credentials.hideInObject(written);
-    const hasReferences = withheld.length > before;
-    if (!looksLikeReference(written) || (this.#hasBundle && !isAutoscaled && !hasReferences)) {
-      return { object, isAutoscaled, hasReferences, isUnready: this.noteUnready([live]) };
+    const leftOut = withheld.slice(before).flatMap(({ ignoredField }) => ignoredField ?? []);
+    const hasReferences = withheld.length - before > leftOut.length;
+    const isInline = isAutoscaled || withheld.length > before;
+    if (!looksLikeReference(written) || (this.#hasBundle && !isInline)) {
+      return { object, isAutoscaled, leftOut, hasReferences, isUnready: this.noteUnready([live]) };
     }
     withheld.length = before;
-    const remedy = isAutoscaled || hasReferences ? '' : '. With --bundle FILE it is taken as it is';
+    const remedy = isInline ? '' : '. With --bundle FILE it is taken as it is';
     return this.omit(label, {
       reason: `it holds text like {{resolve:...}}, which a deployment would replace${remedy}`,
     });
@@ -107,6 +113,21 @@ export class Cleaner {
     this.#omitted.set(reason, group);
   }
 
+  /** Call it once all is cleaned, and before anything is written. */
+  checkTaken(): void {
+    const [key] = this.#credentials.unknownKeys;
+    if (key) throw new Failure(`--take ${key}: no value has that key. Run the command without it to see the keys`);
+  }
+
+  /** With `--store-credentials`, writes what the references stand for to Secrets Manager. Gives what to tell the user. */
+  async store(): Promise<string[]> {
+    const { withheld, secretId } = this.#credentials;
+    const referenced = withheld.filter(({ ignoredField }) => !ignoredField);
+    if (!this.#isStored || referenced.length === 0) return [];
+    const { storeCredentials } = await import('./store.ts');
+    return [await storeCredentials(secretId, new Map(referenced.map(({ key, value }) => [key, value])))];
+  }
+
   /** What was left out, and how to supply it. It names things, and quotes no value. */
   report(): { warnings: string[]; notes: string[] } {
     const { withheld, secretId } = this.#credentials;
@@ -115,12 +136,12 @@ export class Cleaner {
       ...groups.flatMap(([reason, { isRoutine, labels }]) =>
         isRoutine ? [] : `Left out ${listed(labels)}: ${reason}`,
       ),
-      ...withheld.map(({ key, place }) => `Left out a credential: ${place}. Supply it as "${key}"`),
+      ...withheld.map((one) => describeWithheld(one, this.#isStored)),
     ];
-    if (withheld.length > 0) {
+    if (!this.#isStored && withheld.some(({ ignoredField }) => !ignoredField)) {
       warnings.push(
-        `Before you deploy, create the Secrets Manager secret ${secretId} and let the provider read it. It is a JSON ` +
-          'object with each of these keys, and the value that the cluster has now: ' +
+        `Before you deploy, run this again with --store-credentials, and let the provider read the secret ${secretId}. ` +
+          'Or create it yourself, as a JSON object with each of these keys and the value that the cluster has now: ' +
           `aws secretsmanager create-secret --name ${secretId} --secret-string file://credentials.json`,
       );
     }
@@ -142,6 +163,15 @@ export class Cleaner {
       ['Nothing is left for a stack to adopt.', ...warnings.map((text) => `${text}.`), ...notes].join(' '),
     );
   }
+}
+
+function describeWithheld({ key, place, doubt, ignoredField }: Withheld, isStored: boolean): string {
+  const supply = `${isStored ? 'It is stored' : 'Supply it'} as "${key}"`;
+  if (!doubt) return `Left out a credential: ${place}. ${supply}; if it is none, pass --take ${key}`;
+  return (
+    `Left out all of ${place}: ${doubt} may hold a credential that cannot be told from the rest. ` +
+    `${ignoredField ? 'It stays as it is in the cluster' : supply}. To write it out anyway, pass --take ${key}`
+  );
 }
 
 /** CloudFormation or the worker would replace such text wherever it stands in a template, and neither has an escape. */

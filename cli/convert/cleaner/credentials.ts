@@ -1,61 +1,58 @@
-// Replaces each credential with a reference to Secrets Manager. The worker resolves it, so the cluster gets the same text.
-import { isJsonObject, type Json, type JsonObject, stringsIn } from '../../../lambdas/contract/json.ts';
-import { CRD, groupKind, isBuiltIn, type KubeObject, labelOf, refOf } from '../../../lambdas/kube/object.ts';
-import { credentialsIn, isCredential, type Span } from './credential-patterns.ts';
+// Keeps credentials out of what is written. A reference to Secrets Manager takes the place of each, and the worker
+// resolves it, so the cluster gets the same text.
+import { type JsonObject, stringsIn } from '../../../lambdas/contract/json.ts';
+import { credentialsOf, type Field, mapFreeText, mapFreeTextOfValues } from '../../../lambdas/kube/credentials.ts';
+import { groupKind, type KubeObject, labelOf, refOf } from '../../../lambdas/kube/object.ts';
+import { secretTexts } from '../../../lambdas/kube/secret-texts.ts';
+import { merged, occurrences, replaceSpans, type Span } from '../../../lambdas/runtime/credentials/shapes.ts';
 
-/** Where a built-in kind holds free text. Its other fields name things, whatever they are called. */
-const FREE_TEXT = [
-  'env',
-  'args',
-  'command',
-  'httpHeaders',
-  'data',
-  'binaryData',
-  'annotations',
-  'parameters',
-  'options',
-  'volumeAttributes',
-];
-/** Fields that say which Secret or key to read, and fields that identify an object. */
-const POINTS_ELSEWHERE = /^(valueFrom|labels|matchLabels|selector|.*[a-z]Refs?|secretKeys)$/;
-const HOLDS_CREDENTIALS = /^(stringData|passwords|tokens|secrets|credentials|secretEnv|envSecrets?|secretData)$/i;
 /** A shorter value in a Secret, such as a port or a user's name, turns up elsewhere by chance. */
 const SHORTEST_COPY = 8;
 const SHORTEST_EMBEDDED_COPY = 12;
-/** A longer list is data, and no command line. */
-const MOST_ARGUMENTS = 200;
+/** A secret may have 64 KiB. Whole files get half of that, and the rest is for single credentials. */
+const MOST_STORED_FILE_BYTES = 32_768;
+
+export interface CredentialOptions {
+  /** The keys of values that are to be written out all the same. */
+  take?: string[];
+  /** The command will write what is withheld to Secrets Manager. */
+  storeCredentials?: boolean;
+}
 
 /** One value that is not in the output. */
 export interface Withheld {
-  /** Its key in the Secrets Manager secret. */
+  /** Its key in the Secrets Manager secret, and for `--take`. */
   key: string;
   place: string;
+  value: string;
+  /** For a text that is withheld whole: where it speaks of a credential that we cannot isolate. */
+  doubt?: string;
+  /** A JSON pointer. The field is left to the cluster, and no reference stands for it. */
+  ignoredField?: string;
 }
 
-interface Position {
-  /** The object or release, and a short name for it. */
+/** An object or a release. */
+interface Owner {
   label: string;
-  owner: string;
-  path: string;
-  /** The nearest key, or the `name` beside a `value`. */
   name: string;
-  isFreeText: boolean;
-  /** The words before it, if it is part of a command line. */
-  earlier?: string[];
-  inCredentials?: boolean;
-  isKnownSecret?: (value: string) => boolean;
+  /** Whether it can do without this field, and leave it as it is in the cluster. */
+  mayIgnore?(field: Field): boolean;
+  isKnownSecret?(text: string): boolean;
 }
 
 export class Credentials {
   readonly secretId: string;
   readonly withheld: Withheld[] = [];
-  readonly #keyCounts = new Map<string, number>();
+  readonly #options: CredentialOptions;
+  readonly #keys = new Set<string>();
   readonly #names: Set<string>;
   readonly #secretValues: string[];
+  #storedFileBytes = 0;
 
   /** `objects` are those in the cluster. A copy of a Secret's value is a credential, and an object's name is not. */
-  constructor(secretId: string, objects: KubeObject[]) {
+  constructor(secretId: string, objects: KubeObject[], options: CredentialOptions = {}) {
     this.secretId = secretId;
+    this.#options = options;
     this.#names = new Set(objects.flatMap(({ metadata }) => [metadata.name ?? '', metadata.namespace ?? '']));
     const isPublic = (value: string): boolean => this.#names.has(value) || /^-+BEGIN CERTIFICATE/.test(value);
     this.#secretValues = [...new Set(objects.flatMap(contentOfSecret))].filter(
@@ -63,17 +60,19 @@ export class Credentials {
     );
   }
 
+  /** What `--take` names, and no value has. */
+  get unknownKeys(): string[] {
+    return (this.#options.take ?? []).filter((key) => !this.#keys.has(key));
+  }
+
   hideInObject(object: KubeObject): KubeObject {
-    // A schema describes passwords, and holds none.
-    if (groupKind(object) === CRD) return object;
-    const at = { label: labelOf(refOf(object)), owner: object.metadata.name ?? '', path: '', name: '' };
-    const { apiVersion, kind, metadata, ...content } = object;
-    return {
-      apiVersion,
-      kind,
-      ...(this.#hide({ metadata }, { ...at, isFreeText: false }) as Pick<KubeObject, 'metadata'>),
-      ...(this.#hide(content, { ...at, isFreeText: !isBuiltIn(object) }) as JsonObject),
+    const holders = ['metadata.annotations', ...(groupKind(object) === 'ConfigMap' ? ['data', 'binaryData'] : [])];
+    const owner: Owner = {
+      label: labelOf(refOf(object)),
+      name: object.metadata.name ?? '',
+      mayIgnore: ({ path }) => holders.includes(path.slice(0, -1).join('.')),
     };
+    return mapFreeText(object, (field) => this.#hide(field, owner));
   }
 
   /** `rendered` are the release's objects. A value that only its Secrets hold is a credential, whatever its name. */
@@ -84,111 +83,93 @@ export class Credentials {
     const isKnownSecret = (value: string): boolean =>
       hidden.some((text) => text === value.trim() || (value.length >= SHORTEST_COPY && text.includes(value))) &&
       !open.some((text) => text.includes(value));
-    const at = { label: `the values of ${release}`, owner: release, path: '', name: '', isFreeText: true };
-    return this.#hide(values, { ...at, isKnownSecret }) as JsonObject;
+    const owner = { label: `the values of ${release}`, name: release, isKnownSecret };
+    return mapFreeTextOfValues(values, (field) => this.#hide(field, owner));
   }
 
-  #hide(value: Json, at: Position): Json {
-    if (Array.isArray(value)) {
-      return value.map((item, index) => {
-        const flag = /^--?([\w.-]+)$/.exec(String(value[index - 1]))?.[1];
-        const name = flag && !String(item).startsWith('-') ? flag : at.name;
-        const label = isJsonObject(item) && typeof item.name === 'string' ? item.name : index;
-        const earlier = at.earlier && [...at.earlier, ...wordsIn(value.slice(0, index))];
-        return this.#hide(item, { ...at, name, earlier, path: `${at.path}[${label}]` });
-      });
+  #hide(field: Field, owner: Owner): string | undefined {
+    const { text } = field;
+    const spans = this.#spansIn(field, owner);
+    const place = `${showPath(field)} in ${owner.label}`;
+    const vague = spans.find(({ isVague }) => isVague);
+    if (vague) {
+      const key = this.#newKey(owner, field, field.name);
+      if (!this.#options.take?.includes(key)) {
+        const ignoredField = owner.mayIgnore?.(field) && !this.#stores(text) ? pointerTo(field) : undefined;
+        this.withheld.push({ key, place, value: text, doubt: lineOf(vague, text) ?? 'it', ignoredField });
+        return ignoredField ? undefined : this.#reference(key);
+      }
     }
-    if (isJsonObject(value)) {
-      const fields = Object.entries(value).map(([key, item = null]) => [key, this.#hide(item, inside(at, value, key))]);
-      return Object.fromEntries(fields);
-    }
-    const isNumericPassword = typeof value === 'number' && /pass/i.test(at.name);
-    if (!at.isFreeText || !(typeof value === 'string' || isNumericPassword)) return value;
-    const text = String(value);
-    if (this.#isWhole(text, at)) return this.#reference(at, at.name, '');
-    return typeof value === 'string' ? this.#hideParts(text, at) : value;
+    const isolated = spans.filter(({ isVague }) => !isVague);
+    return replaceSpans(text, isolated, (span) => {
+      const value = text.slice(span.start, span.end);
+      const key = this.#newKey(owner, field, span.name ?? field.name);
+      if (this.#options.take?.includes(key)) return value;
+      const what = [span.name ? `the value of ${span.name}` : 'the credential', lineOf(span, text)];
+      const part = value === text ? '' : `, only ${what.filter(Boolean).join(' in ')}`;
+      this.withheld.push({ key, place: place + part, value });
+      return this.#reference(key);
+    });
   }
 
-  #isWhole(text: string, { name, inCredentials, isKnownSecret }: Position): boolean {
-    if (!text.trim()) return false;
-    if (isKnownSecret?.(text) || this.#secretValues.includes(text)) return true;
-    if (this.#names.has(text) && /(secret|credential)s?$/i.test(name)) return false;
-    return isCredential(inCredentials ? `secret ${name}` : name, text);
-  }
-
-  #hideParts(text: string, at: Position): string {
+  #spansIn(field: Field, { isKnownSecret }: Owner): Span[] {
+    const { text, name } = field;
+    if (!text.trim()) return [];
+    if (isKnownSecret?.(text) || this.#secretValues.includes(text)) return [{ start: 0, end: text.length }];
+    const namesObject = (span: Span): boolean =>
+      this.#names.has(text.slice(span.start, span.end)) && /(secret|credential)s?$/i.test(span.name ?? name);
     const copies = this.#secretValues
       .filter((secret) => secret.length >= SHORTEST_EMBEDDED_COPY)
       .flatMap((secret) => occurrences(text, secret));
-    let [result, done] = ['', 0];
-    for (const { start, end, name } of merged([...credentialsIn(text, at.earlier), ...copies])) {
-      const line = text.includes('\n') ? ` in line ${text.slice(0, start).split('\n').length}` : '';
-      const part = `, only ${name ? `the value of ${name}` : 'the credential'}${line}`;
-      result += text.slice(done, start) + this.#reference(at, name ?? at.name, part);
-      done = end;
-    }
-    return result + text.slice(done);
+    return merged([...credentialsOf(field).filter((span) => !namesObject(span)), ...copies]);
   }
 
-  #reference({ label, owner, path }: Position, name: string, part: string): string {
-    const wanted = `${owner}.${name}`.replace(/[^\w.-]+/g, '-');
-    const count = (this.#keyCounts.get(wanted) ?? 0) + 1;
-    this.#keyCounts.set(wanted, count);
+  #stores(file: string): boolean {
+    const total = this.#storedFileBytes + Buffer.byteLength(JSON.stringify(file));
+    if (!this.#options.storeCredentials || total > MOST_STORED_FILE_BYTES) return false;
+    this.#storedFileBytes = total;
+    return true;
+  }
+
+  /** `web.password`. Where that is taken, the file or section that holds the value tells the two apart. */
+  #newKey(owner: Owner, { path }: Field, name: string): string {
+    const steps = path.map((step) => (typeof step === 'string' ? step : String(step.item)));
+    const section = steps.findLast((step) => step !== name && !/^(value|env|args|command|\d+)$/.test(step));
+    const keyOf = (...parts: (string | undefined)[]): string =>
+      [owner.name, ...parts]
+        .filter(Boolean)
+        .join('.')
+        .replace(/[^\w.-]+/g, '-');
+    const wanted = this.#keys.has(keyOf(name || section)) ? keyOf(section, name) : keyOf(name || section);
+    let key = wanted;
     // No wanted key has a plus sign, so these cannot meet one.
-    const key = count > 1 ? `${wanted}+${count}` : wanted;
-    this.withheld.push({ key, place: `${path.slice(1)} in ${label}${part}` });
-    // A template may hold only 60 references of the form that CloudFormation knows.
+    for (let count = 2; this.#keys.has(key); count++) key = `${wanted}+${count}`;
+    this.#keys.add(key);
+    return key;
+  }
+
+  /** A template may hold only 60 references of the form that CloudFormation knows. */
+  #reference(key: string): string {
     return `{{cfn-kube:secretsmanager:${this.secretId}:SecretString:${key}}}`;
   }
 }
 
-function inside(at: Position, map: JsonObject, key: string): Position {
-  const nameOfValue = typeof map.name === 'string' ? map.name : at.name;
-  // An ExternalSecret's `secretKey` names the key that it fills.
-  const isName =
-    key === 'name' || (key === 'image' && typeof map.image === 'string') || (key === 'secretKey' && 'remoteRef' in map);
-  const isPointer = POINTS_ELSEWHERE.test(key) && typeof map[key] === 'object';
-  return {
-    ...at,
-    path: `${at.path}.${key}`,
-    name: key === 'value' ? nameOfValue : key,
-    isFreeText: (at.isFreeText || FREE_TEXT.includes(key)) && !isName && !isPointer,
-    earlier: earlierWords(map, key),
-    inCredentials: HOLDS_CREDENTIALS.test(at.name) && key !== 'key',
-  };
-}
-
-/** A container's `args` go on from its `command`. */
-function earlierWords(map: JsonObject, key: string): string[] | undefined {
-  const list = map[key];
-  if (!Array.isArray(list) || list.length > MOST_ARGUMENTS) return undefined;
-  return key === 'args' ? wordsIn([map.command ?? []].flat()) : [];
-}
-
-function wordsIn(items: Json[]): string[] {
-  return items.filter((item) => typeof item !== 'object').map(String);
-}
-
 function contentOfSecret(object: KubeObject): string[] {
   if (groupKind(object) !== 'Secret' || object.metadata.labels?.owner === 'helm') return [];
-  const decoded = [...stringsIn(object.data)].map((base64) => Buffer.from(base64, 'base64').toString());
-  return [...decoded, ...stringsIn(object.stringData)].map((text) => text.trim());
+  return secretTexts(object).map((text) => text.trim());
 }
 
-function occurrences(text: string, part: string): Span[] {
-  const spans: Span[] = [];
-  for (let start = text.indexOf(part); start >= 0; start = text.indexOf(part, start + part.length)) {
-    spans.push({ start, end: start + part.length });
-  }
-  return spans;
+function showPath({ path }: Field): string {
+  return path
+    .map((step) => (typeof step === 'string' ? `.${step}` : `[${step.item}]`))
+    .join('')
+    .slice(1);
 }
 
-function merged(spans: Span[]): Span[] {
-  const result: Span[] = [];
-  for (const span of spans.toSorted((a, b) => a.start - b.start)) {
-    const last = result.at(-1);
-    if (last && span.start < last.end) last.end = Math.max(last.end, span.end);
-    else result.push({ ...span });
-  }
-  return result;
+function pointerTo({ path }: Field): string {
+  return path.map((key) => `/${String(key).replaceAll('~', '~0').replaceAll('/', '~1')}`).join('');
+}
+
+function lineOf({ start }: Span, text: string): string | undefined {
+  return text.includes('\n') ? `line ${text.slice(0, start).split('\n').length}` : undefined;
 }
