@@ -47,7 +47,8 @@ const LONGEST_KEY = 200;
 
 /** Whether all of a value is a credential, by the name that it has. */
 export function isCredential(name: string, value: string): boolean {
-  if (isHarmless(value)) return false;
+  const isCount = /^\d+$/.test(value) && /[^s]s$/i.test(name);
+  if (isHarmless(value) || isCount) return false;
   // An annotation's prefix names a tool, and its `secret` names a Secret.
   const [own = '', prefix] = name.split('/').reverse();
   const namesSecret = prefix && /(?<!client-)secret/.test(own) && /^[a-z\d.,/-]+$/.test(value);

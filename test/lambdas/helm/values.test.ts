@@ -199,6 +199,10 @@ describe('handing values to Helm', () => {
     expect(values).toMatchObject({ code: '87654321', password: '12345678', small: 3 });
   });
 
+  test.each(['maxBytesPerKey', 'partitionKey', 'secrets', 'maxTokens'])('%s: 2000000 is a number', (key) => {
+    expect(render(`kindOf .Values.${key}`, { [key]: 2000000 })).toBe('int64');
+  });
+
   test('an integer of Values is one for the template, unless the default is a number', async () => {
     const chart = chartOf({ 'values.yaml': 'replicas: 1' });
     const given = await readValues(scopeFor(), { Values: { n: '3', replicas: '2' } });
