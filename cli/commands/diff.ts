@@ -6,7 +6,7 @@ import { diffStack } from '../diff/compare.ts';
 import type { Comparison } from '../diff/types.ts';
 import { Linter } from '../lint/lint.ts';
 import { describeProblem } from '../lint/problem.ts';
-import { cloudsFor, requireStack } from '../stack/flags.ts';
+import { cloudFor, cloudsFor, requireStack } from '../stack/flags.ts';
 import { isAssembly, readAssembly, selectStacks } from '../template/assembly.ts';
 import { readTemplate } from '../template/read.ts';
 import type { Template } from '../template/template.ts';
@@ -34,7 +34,7 @@ async function compareTemplate(path: string, flags: ComparisonFlags): Promise<Co
   const stack = requireStack(flags);
   const template = await readTemplate(path);
   await check([template], flags);
-  return diffStack(cloudsFor(flags)(), template, { ...optionsOf(flags), stack });
+  return diffStack(cloudFor(flags), template, { ...optionsOf(flags), stack });
 }
 
 async function compareApp(folder: string, flags: ComparisonFlags): Promise<Comparison> {
@@ -44,7 +44,7 @@ async function compareApp(folder: string, flags: ComparisonFlags): Promise<Compa
     selected.map(({ template }) => template),
     flags,
   );
-  return diffApp({ stacks, selected, cloudIn: cloudsFor(flags) }, optionsOf(flags));
+  return diffApp({ stacks, selected, cloudOf: cloudsFor(flags) }, optionsOf(flags));
 }
 
 /** Only warns, since the deployed parameters may settle what the template alone leaves in doubt. */

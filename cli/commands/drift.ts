@@ -3,7 +3,7 @@ import { driftOfApp } from '../diff/app.ts';
 import { addComparisonFlags, type ComparisonFlags, optionsOf, report } from '../diff/command.ts';
 import { driftOf } from '../diff/compare.ts';
 import type { Comparison } from '../diff/types.ts';
-import { cloudsFor, requireStack } from '../stack/flags.ts';
+import { cloudFor, cloudsFor, requireStack } from '../stack/flags.ts';
 import { listStacks, selectStacks } from '../template/assembly.ts';
 
 const EXAMPLES = `
@@ -22,8 +22,10 @@ export function define(command: Command): void {
 }
 
 function compare(folder: string | undefined, flags: ComparisonFlags): Promise<Comparison> {
-  const cloudIn = cloudsFor(flags);
-  if (!folder) return driftOf(cloudIn(), { ...optionsOf(flags), stack: requireStack(flags) });
+  if (!folder) return driftOf(cloudFor(flags), { ...optionsOf(flags), stack: requireStack(flags) });
   const stacks = listStacks(folder);
-  return driftOfApp({ stacks, selected: selectStacks(stacks, flags.stack ?? '*'), cloudIn }, optionsOf(flags));
+  return driftOfApp(
+    { stacks, selected: selectStacks(stacks, flags.stack ?? '*'), cloudOf: cloudsFor(flags) },
+    optionsOf(flags),
+  );
 }

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { addParameterOptions } from '../arguments.ts';
-import { cloudsFor, requireStack, type StackFlags, setOption } from '../stack/flags.ts';
+import { cloudFor, requireStack, type StackFlags, setOption } from '../stack/flags.ts';
 import { statusOf } from '../status/collect.ts';
 import { renderStatus } from '../status/render.ts';
 import { colors, print } from '../terminal.ts';
@@ -19,7 +19,7 @@ export function define(command: Command): void {
     .option('--json', 'print JSON')
     .addHelpText('after', EXAMPLES)
     .action(async (flags: StackFlags) => {
-      const status = await statusOf(cloudsFor(flags)(), requireStack(flags), flags.parameter);
+      const status = await statusOf(cloudFor(flags), requireStack(flags), flags.parameter);
       print(flags.json ? JSON.stringify({ version: 1, ...status }, null, 2) : renderStatus(status, colors));
       const unread = status.resources.find(({ error }) => error);
       if (unread) throw new Error(`${unread.resource} could not be read: ${unread.error}`);

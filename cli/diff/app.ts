@@ -6,6 +6,7 @@ import type { Cloud, OtherStacks } from '../stack/types.ts';
 import type { AssemblyStack } from '../template/assembly.ts';
 import type { Template } from '../template/template.ts';
 import { type CompareOptions, driftOf, type PreparedDiff, prepareDiff } from './compare.ts';
+import { Handovers } from './handovers.ts';
 import type { Comparison } from './types.ts';
 
 export type AppStack = AssemblyStack & { template: Template };
@@ -14,28 +15,23 @@ export interface App<S> {
   /** All of its stacks, in the order of deployment, and those to compare. */
   stacks: S[];
   selected: S[];
-  cloudIn(region?: string): Cloud;
+  cloudOf(stack: AssemblyStack): Promise<Cloud>;
 }
 
 type Options = Omit<CompareOptions, 'stack'>;
 
-export async function diffApp({ stacks, selected, cloudIn }: App<AppStack>, options: Options): Promise<Comparison> {
+export async function diffApp({ stacks, selected, cloudOf }: App<AppStack>, options: Options): Promise<Comparison> {
   const diffs = new Map<string, Promise<PreparedDiff>>();
+  const handovers = new Handovers();
   const diffOf = (stack: AppStack): Promise<PreparedDiff> =>
-    remembered(diffs, stack.id, () => {
-      const { name, region, account, template } = stack;
-      const parameters = { ...stack.parameters, ...options.parameters };
-      return prepareDiff(
-        cloudIn(region),
-        template,
-        { ...options, stack: name, account, parameters },
-        otherStacksOf(stack),
-      );
+    remembered(diffs, stack.id, async () => {
+      const cloud = await cloudOf(stack);
+      const own = { ...options, stack: stack.name, parameters: { ...stack.parameters, ...options.parameters } };
+      return prepareDiff(cloud, stack.template, own, { otherStacks: otherStacksOf(stack, cloud), handovers });
     });
 
   /** A stack that is compared too gives the value that it will have. Any other gives today's, if it has one. */
-  const otherStacksOf = (stack: AppStack): OtherStacks => {
-    const cloud = cloudIn(stack.region);
+  const otherStacksOf = (stack: AppStack, cloud: Cloud): OtherStacks => {
     // Only earlier stacks, so that two can never wait for each other.
     const earlier = stacks
       .slice(0, stacks.indexOf(stack))
@@ -80,19 +76,25 @@ export async function diffApp({ stacks, selected, cloudIn }: App<AppStack>, opti
     };
   };
 
-  const comparisons: Comparison[] = [];
+  const done: PreparedDiff[] = [];
   for (const stack of selected) {
-    const earlierChanges = comparisons.flatMap(({ resources }) => resources).flatMap(({ changes }) => changes);
-    comparisons.push(await (await diffOf(stack)).run(earlierChanges));
+    const diff = await diffOf(stack);
+    await diff.run(done.flatMap((earlier) => earlier.result().resources).flatMap(({ changes }) => changes));
+    done.push(diff);
   }
-  return joined('diff', comparisons);
+  // Only now, since a later stack may adopt what an earlier one drops.
+  return joined(
+    'diff',
+    done.map((diff) => diff.result()),
+  );
 }
 
-export async function driftOfApp({ selected, cloudIn }: App<AssemblyStack>, options: Options): Promise<Comparison> {
+export async function driftOfApp({ selected, cloudOf }: App<AssemblyStack>, options: Options): Promise<Comparison> {
   const comparisons: Comparison[] = [];
-  for (const [index, { name, region }] of selected.entries()) {
+  for (const [index, stack] of selected.entries()) {
+    const { name } = stack;
     try {
-      comparisons.push(await driftOf(cloudIn(region), { ...options, stack: name }));
+      comparisons.push(await driftOf(await cloudOf(stack), { ...options, stack: name }));
     } catch (error) {
       const isLastHope = index === selected.length - 1 && comparisons.length === 0;
       if (!(error instanceof NoSuchStack) || isLastHope) throw error;

@@ -19,7 +19,7 @@ export function addComparisonFlags(command: Command, aboutParameters: string): C
   return addParameterOptions(command, aboutParameters)
     .addOption(setOption())
     .addOption(new Option('--summary', 'list the objects without their fields').conflicts('full'))
-    .option('--full', 'print every field, those of CRD schemas too')
+    .option('--full', 'print every field, with nothing folded')
     .addOption(new Option('--json', 'print JSON, with every field').conflicts('markdown'))
     .option('--markdown', 'print Markdown, for a pull request');
 }

@@ -1,5 +1,5 @@
-import { NOT_KNOWN_YET, type ObjectChange } from '../../lambdas/contract/plan.ts';
-import { asGetTemplateGivesIt, Deployed } from '../stack/deployed.ts';
+import type { ObjectChange } from '../../lambdas/contract/plan.ts';
+import { Deployed } from '../stack/deployed.ts';
 import { emptyStack } from '../stack/empty-stack.ts';
 import { NoSuchStack } from '../stack/failures.ts';
 import type { Cloud, OtherStacks } from '../stack/types.ts';
@@ -9,12 +9,12 @@ import { isKubernetesType } from '../template/resource-types.ts';
 import type { Template } from '../template/template.ts';
 import { Findings } from './findings.ts';
 import { Forecast } from './forecast.ts';
+import type { Handovers } from './handovers.ts';
+import { provenPart } from './steady.ts';
 import type { Comparison } from './types.ts';
 
 export interface CompareOptions {
   stack: string;
-  /** Where a CDK app says that the stack belongs. */
-  account?: string;
   parameters?: Record<string, string>;
   /** Values to mask, beside those of the stack's NoEcho parameters. */
   secrets?: Iterable<string>;
@@ -24,20 +24,23 @@ export interface CompareOptions {
 
 /** What deploying the template would do. */
 export async function diffStack(cloud: Cloud, template: Template, options: CompareOptions): Promise<Comparison> {
-  return (await prepareDiff(cloud, template, options)).run();
+  const diff = await prepareDiff(cloud, template, options);
+  await diff.run();
+  return diff.result();
 }
 
 export interface PreparedDiff {
   /** It plans only what it is asked about, until `run`. */
   forecast: Forecast;
-  run(earlierChanges?: ObjectChange[]): Promise<Comparison>;
+  run(earlierChanges?: ObjectChange[]): Promise<void>;
+  result(): Comparison;
 }
 
 export async function prepareDiff(
   cloud: Cloud,
   template: Template,
   options: CompareOptions,
-  otherStacks?: OtherStacks,
+  app?: { otherStacks: OtherStacks; handovers: Handovers },
 ): Promise<PreparedDiff> {
   const { stack, parameters = {}, onProgress } = options;
   const deployed = await openStack(cloud, options, template).catch(async (error) => {
@@ -45,19 +48,27 @@ export async function prepareDiff(
     if (!(error instanceof NoSuchStack) || stack.startsWith('arn:')) throw error;
     return new Deployed(cloud, emptyStack(await cloud.newStackId(stack)));
   });
-  const account = deployed.stack.id.split(':')[4];
-  if (options.account && options.account !== account)
-    options.onWarning?.(
-      `The app puts ${stack} in the account ${options.account}, but this is ${account}. Check --profile`,
-    );
-  const findings = new Findings((resource) => onProgress?.(`Planning ${resource}`));
+  const findings = new Findings((resource) => onProgress?.(`Planning ${resource}`), app?.handovers);
   for (const value of options.secrets ?? []) findings.noEcho.add(value);
-  const forecast = await Forecast.of(deployed, template, new Map(Object.entries(parameters)), findings, otherStacks);
+  const forecast = await Forecast.of(
+    deployed,
+    template,
+    new Map(Object.entries(parameters)),
+    findings,
+    app?.otherStacks,
+  );
   return {
     forecast,
     async run(earlierChanges = []) {
       findings.earlierChanges.push(...earlierChanges);
       await forecast.run();
+      if (findings.assumed.size === 0) return;
+      const names = [...findings.assumed].join(', ');
+      options.onWarning?.(
+        `CloudFormation hides the deployed ${names}. A change shows only in fields that are wholly known`,
+      );
+    },
+    result() {
       const newStacks = deployed.stack.template.resources.size === 0 ? [stack] : undefined;
       return { mode: 'diff', stack, newStacks, resources: findings.result() };
     },
@@ -96,17 +107,8 @@ async function findDrift(deployed: Deployed, findings: Findings): Promise<void> 
         const plan = await deployed.drift(logicalId);
         finding.isTentative = true;
         finding.deployedProperties = await deployed.properties(logicalId);
-        finding.add({ ...plan, changes: plan.changes.flatMap(provenPart) }, finding.deployedProperties);
+        finding.add({ ...plan, changes: provenPart(plan.changes, 'before') }, finding.deployedProperties);
       });
     }),
   );
-}
-
-/** A field whose intended value we cannot know has not been shown to differ. */
-function provenPart(change: ObjectChange): ObjectChange[] {
-  const fields = change.fields.filter(
-    ({ before, after = '' }) =>
-      before !== NOT_KNOWN_YET && !(before?.includes('?') && before === asGetTemplateGivesIt(after)),
-  );
-  return change.action === 'change' && fields.length === 0 && change.fields.length > 0 ? [] : [{ ...change, fields }];
 }

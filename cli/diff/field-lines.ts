@@ -5,6 +5,8 @@ import type { FieldChange, ObjectChange } from '../../lambdas/contract/plan.ts';
 
 const MOST_EDITS = 2000;
 const REMOVALS_NAMED = 5;
+/** Base64 such as a `caBundle`, which nobody can review. */
+const ENCODED = /[A-Za-z0-9+/]{256,}={0,2}/g;
 const SCHEMA_PATH = /^(spec\.versions\[[^\]]*\]\.schema)\.openAPIV3Schema(.*)$/s;
 
 export function fieldLines(field: FieldChange): string[] {
@@ -22,18 +24,22 @@ export function fieldLines(field: FieldChange): string[] {
   return [...removed, ...(after === undefined ? [] : [`+     ${path}: ${after}${by}`])];
 }
 
-/** As `fieldLines`, but the schema of each version of a CRD is only counted. */
+/** As `fieldLines`, but the schema of each version of a CRD is only counted, and so is a long encoded value. */
 export function summarisedFieldLines({ object, fields }: ObjectChange): string[] {
   const isCrd = object.startsWith('CustomResourceDefinition/');
   const schemas = new Map<string, FieldChange[]>();
   const lines = fields.flatMap((field) => {
     const [, schema, path = ''] = (isCrd && SCHEMA_PATH.exec(field.path)) || [];
-    if (!schema) return fieldLines(field);
+    if (!schema) return fieldLines(field).map((line) => line.replace(ENCODED, counted));
     if (!schemas.has(schema)) schemas.set(schema, []);
     schemas.get(schema)?.push({ ...field, path });
     return [];
   });
   return [...lines, ...[...schemas].flatMap(([schema, inside]) => schemaLines(schema, inside))];
+}
+
+function counted(encoded: string): string {
+  return `(${encoded.length} characters of base64)`;
 }
 
 function schemaLines(schema: string, fields: FieldChange[]): string[] {

@@ -6,8 +6,17 @@ import { missingIn } from '../../lambdas/runtime/plan-failure.ts';
 import { NotPlannable, PlanFailed, SureFailure } from '../stack/failures.ts';
 import { NoEchoValues } from '../stack/no-echo.ts';
 import type { ResourceDefinition } from '../template/template.ts';
+import { Handovers } from './handovers.ts';
 import { type PlacedPlan, reconcile } from './reconcile.ts';
+import { describeTarget, type Target } from './targets.ts';
 import type { ResourceDiff } from './types.ts';
+
+export const NOT_OURS = 'not a Kubernetes resource, so see a change set';
+
+const RETAIN_FIRST = {
+  whole: 'First deploy the old resource with DeletionPolicy: Retain, which is the retain step of a migration',
+  part: 'Retain does not stop an Update from pruning, so move the whole manifest at once',
+};
 
 export class Finding {
   readonly diff: ResourceDiff;
@@ -17,9 +26,20 @@ export class Finding {
   isTentative = false;
   /** The deployment would send the very request that is planned, into the same surroundings. */
   isExact = false;
+  /** What another provider would delete. */
+  doomed: Target[] = [];
 
   constructor(diff: ResourceDiff) {
     this.diff = diff;
+  }
+
+  doom(targets: Target[]): void {
+    this.doomed = targets;
+    const isListed = ({ form, name }: Target): boolean => form === 'object' && name !== undefined;
+    const unlisted = new Set(targets.filter((target) => !isListed(target)).map(describeTarget));
+    this.diff.note = `not cfn-kube's${unlisted.size > 0 ? `. Its provider deletes ${[...unlisted].join(', ')}` : ''}`;
+    for (const object of targets.filter(isListed).map(describeTarget))
+      this.diff.changes.push({ object, action: 'delete', fields: [] });
   }
 
   add(plan: Plan, { KubeConfigPath, KubeContext, ClusterName }: JsonObject): void {
@@ -32,14 +52,19 @@ export class Findings {
   readonly noEcho: NoEchoValues;
   /** What the stacks that are deployed before this one would do. */
   readonly earlierChanges: ObjectChange[];
+  readonly handovers: Handovers;
+  /** The NoEcho parameters that were given, and whose deployed values are hidden. */
+  readonly assumed: Set<string>;
   readonly #all: Finding[];
   readonly #path: string[];
   readonly #onStart: (resource: string) => void;
 
-  constructor(onStart: (resource: string) => void, outer?: Findings, nestedStack = '') {
+  constructor(onStart: (resource: string) => void, handovers = new Handovers(), outer?: Findings, nestedStack = '') {
+    this.handovers = handovers;
     this.#onStart = onStart;
     this.noEcho = outer?.noEcho ?? new NoEchoValues();
     this.earlierChanges = outer?.earlierChanges ?? [];
+    this.assumed = outer?.assumed ?? new Set();
     this.#all = outer ? outer.#all : [];
     this.#path = outer ? [...outer.#path, nestedStack] : [];
   }
@@ -49,7 +74,11 @@ export class Findings {
   }
 
   inside(nestedStack: string): Findings {
-    return new Findings(this.#onStart, this, nestedStack);
+    return new Findings(this.#onStart, this.handovers, this, nestedStack);
+  }
+
+  pathOf(logicalId: string): string {
+    return [...this.#path, logicalId].join('/');
   }
 
   note(definition: ResourceDefinition, action: ResourceDiff['action'], note: string): void {
@@ -82,11 +111,15 @@ export class Findings {
   result(): ResourceDiff[] {
     const findings = this.#all.toSorted((a, b) => a.diff.resource.localeCompare(b.diff.resource));
     const reconciled = reconcile(findings.flatMap(({ diff, plans }) => (diff.action ? plans : [])));
-    return findings.flatMap(({ diff, plans, deployedProperties, isTentative }) => {
+    return findings.flatMap(({ diff: found, plans, deployedProperties, isTentative, doomed }) => {
+      const danger = doomed.length > 0 && this.handovers.dangerOf(doomed);
+      const diff = danger
+        ? { ...found, unsafe: true, error: `${danger}. ${RETAIN_FIRST[found.action === 'delete' ? 'whole' : 'part']}` }
+        : found;
       const own = reconciled.filter(({ plan }) => plans.includes(plan));
       const heirs = own.flatMap((entry) => entry.heirs);
       const mask = this.noEcho.masker(deployedProperties, !diff.action);
-      const changes = (diff.action ? own : plans)
+      const changes = [diff, ...(diff.action ? own : plans)]
         .flatMap((entry) => entry.changes)
         .map((change) => ({ ...change, fields: change.fields.map(mask) }));
       if (isTentative && changes.length === 0 && !diff.error && !diff.note) return [];
@@ -98,7 +131,7 @@ export class Findings {
   }
 
   #add({ logicalId, type }: ResourceDefinition, action: ResourceDiff['action']): Finding {
-    const finding = new Finding({ resource: [...this.#path, logicalId].join('/'), type, action, changes: [] });
+    const finding = new Finding({ resource: this.pathOf(logicalId), type, action, changes: [] });
     this.#all.push(finding);
     return finding;
   }

@@ -3,24 +3,33 @@ import { canonicalJson, type Json, type JsonObject } from '../../lambdas/contrac
 import type { ObjectChange, Plan } from '../../lambdas/contract/plan.ts';
 import { Failure } from '../../lambdas/runtime/errors.ts';
 import { checkDynamicReferences } from '../lint/dynamic-references.ts';
-import { asGetTemplateGivesIt, type Deployed, isInterpreted } from '../stack/deployed.ts';
+import { isOldProviders } from '../lint/old-providers.ts';
+import { type Deployed, isInterpreted } from '../stack/deployed.ts';
 import { SureFailure } from '../stack/failures.ts';
+import { isSameButForLost } from '../stack/lost-characters.ts';
 import { remembered } from '../stack/remembered.ts';
 import { followsSsm, Side, type Sources } from '../stack/side.ts';
 import type { OtherStacks } from '../stack/types.ts';
+import { pseudoParameters } from '../template/evaluate.ts';
 import { DEEPEST_NESTED_STACK, findNestedTemplate, NESTED_STACK, nestedParameters } from '../template/nested.ts';
 import { resolveParameters, valuesOf } from '../template/parameters.ts';
 import { readTemplate, withParameters } from '../template/read.ts';
 import { policyOf } from '../template/resource-settings.ts';
-import { isKubernetesType } from '../template/resource-types.ts';
+import { isCustom, isKubernetesType } from '../template/resource-types.ts';
+import { brokenRules } from '../template/rules.ts';
 import { holdsUnknown, unknownValue } from '../template/stand-ins.ts';
 import type { ResourceDefinition, Template } from '../template/template.ts';
-import type { Findings } from './findings.ts';
+import { type Findings, NOT_OURS } from './findings.ts';
+import type { Holder } from './handovers.ts';
+import { forecastRemoval } from './removal.ts';
+import { keepsUnknowns, provenPart } from './steady.ts';
+import { describeTarget, targetsOf } from './targets.ts';
 
 /** What `Ref` or an attribute of a resource will give, where that can be told. */
 type Future = (attribute?: string) => Promise<Json | undefined> | Json | undefined;
 
-const NOT_OURS = 'not a Kubernetes resource, so see a change set';
+/** The ARN of a function that the deployment makes. It is not known, but is none of those that exist. */
+const NEW_FUNCTION = unknownValue('new function');
 /** Only the template's rules read it, so an account that is not bootstrapped yet can be planned too. */
 const CDK_BOOTSTRAP = 'BootstrapVersion';
 
@@ -28,12 +37,15 @@ interface Change {
   definition: ResourceDefinition;
   properties: JsonObject;
   exists: boolean;
+  /** Its deployed properties, taking a NoEcho parameter that is given to be unchanged. */
+  old?: JsonObject;
 }
 
 export class Forecast {
   readonly #deployed: Deployed;
   readonly #findings: Findings;
   readonly #side: Side;
+  readonly #previous: Side;
   readonly #otherStacks: OtherStacks;
   /** Other AWS resources that the deployment would create. */
   readonly #unborn = new Set<string>();
@@ -62,6 +74,12 @@ export class Forecast {
     for (const { noEcho, value } of parameters.values()) if (noEcho) findings.noEcho.add(String(value));
     for (const value of deployed.noEchoValues) findings.noEcho.add(value);
     const values = valuesOf(parameters);
+    const pseudo = Object.entries(pseudoParameters(stack.id)).map(([name, value]): [string, Json] => [
+      name,
+      value ?? '',
+    ]);
+    const [broken] = brokenRules(template, new Map([...pseudo, ...values]));
+    if (broken) throw broken;
     return new Forecast(
       deployed,
       withParameters(template, { stackId: stack.id, parameters: values }),
@@ -75,6 +93,9 @@ export class Forecast {
     this.#deployed = deployed;
     this.#findings = findings;
     this.#otherStacks = sources.otherStacks;
+    const { side, assumed } = deployed.assuming(sources.parameters);
+    this.#previous = side;
+    for (const name of assumed) findings.assumed.add(name);
     this.#side = new Side(cloud, stack.id, template, {
       ...sources,
       resource: async (logicalId, attribute) => {
@@ -122,43 +143,69 @@ export class Forecast {
       );
     }
     const properties = await this.#side.properties(definition, !isInterpreted(type));
-    const change = { definition, properties, exists };
-    const [next, old] = [canonicalJson(properties), exists ? canonicalJson(await deployed.properties(logicalId)) : ''];
-    const isSame = next === old || asGetTemplateGivesIt(next) === old;
-    if (type === NESTED_STACK) return this.#compareNested(change, isSame);
-    // Where equal text does not prove equal values, the cluster decides.
-    const isInDoubt =
-      isKubernetesType(type) && !deployed.stack.records.has(logicalId) && (next !== old || followsSsm(definition));
-    if ((isSame && !isInDoubt) || type === 'AWS::CDK::Metadata')
-      return (attribute) => deployed.value(logicalId, attribute);
-    if (isKubernetesType(type)) return this.#compareObjects(change, isSame);
+    const old = exists ? await deployed.properties(logicalId, this.#previous) : undefined;
+    const change = { definition, properties, exists, old };
+    const next = canonicalJson(properties);
+    const isSame = old !== undefined && isSameButForLost(canonicalJson(old), next);
+    const isIdentical = isSame && next === canonicalJson(await deployed.properties(logicalId));
+    if (type === NESTED_STACK) return this.#compareNested(change, isIdentical);
+    const unchanged: Future = (attribute) => deployed.value(logicalId, attribute);
+    if (!isKubernetesType(type))
+      return isSame || type === 'AWS::CDK::Metadata' ? unchanged : this.#compareOther(change);
 
-    this.#findings.note(definition, exists ? 'update' : 'create', NOT_OURS);
-    if (!exists) this.#unborn.add(logicalId);
-    // A gateway whose code changes is still the one to ask.
-    if (exists && type === 'AWS::Lambda::Function') return (attribute) => deployed.value(logicalId, attribute);
-    return (attribute) => deployed.cloud.deployer.foretell(definition, properties, attribute);
+    const holder: Holder = { resource: this.#findings.pathOf(logicalId), type, properties, isNew: !exists };
+    this.#findings.handovers.holders.push(holder);
+    // Where equal text does not prove equal values, the cluster decides.
+    const isProven = isIdentical && (deployed.stack.records.has(logicalId) || !followsSsm(definition));
+    return isProven ? unchanged : this.#compareObjects(change, isSame, holder);
   }
 
-  async #compareObjects({ definition, properties, exists }: Change, isSame: boolean): Promise<Future> {
+  async #compareOther({ definition, properties, exists, old }: Change): Promise<Future> {
+    const deployed = this.#deployed;
+    const { logicalId, type } = definition;
+    await this.#findings.record(definition, exists ? 'update' : 'create', async (finding) => {
+      if (old && isCustom(type)) refuseNewToken(old, properties);
+      finding.diff.note = isOldProviders(type) ? "not cfn-kube's, so its objects are not compared" : NOT_OURS;
+      // The CDK's handler applies with --prune.
+      if (!old || !properties.PruneLabel) return;
+      const stays = targetsOf(type, properties);
+      if (stays.some(({ name }) => !name)) return;
+      const labels = new Set(stays.map(describeTarget));
+      finding.doom(targetsOf(type, old).filter((target) => target.name && !labels.has(describeTarget(target))));
+    });
+    if (!exists) this.#unborn.add(logicalId);
+    return (attribute) => {
+      const isFunction = type === 'AWS::Lambda::Function';
+      // A gateway whose code changes is still the one to ask.
+      if (isFunction && old && old.FunctionName === properties.FunctionName)
+        return deployed.value(logicalId, attribute);
+      const value = deployed.cloud.deployer.foretell(definition, properties, attribute);
+      return value ?? (isFunction && attribute === 'Arn' ? NEW_FUNCTION : undefined);
+    };
+  }
+
+  async #compareObjects(
+    { definition, properties, exists, old }: Change,
+    isSame: boolean,
+    holder: Holder,
+  ): Promise<Future> {
     const deployed = this.#deployed;
     const { logicalId } = definition;
     const physicalId = deployed.stack.physicalIds.get(logicalId);
     let plan: Plan | undefined;
     await this.#findings.record(definition, exists ? 'update' : 'create', async (finding) => {
-      const old = exists ? await deployed.properties(logicalId) : properties;
-      const tokens = [old.ServiceToken, properties.ServiceToken];
-      if (tokens[0] !== tokens[1] && !holdsUnknown(tokens))
-        throw new SureFailure('CloudFormation does not allow a ServiceToken to change');
+      if (old) refuseNewToken(old, properties);
       const refusal = checkDynamicReferences(definition.type, properties).find(
         ({ severity }) => severity === 'refusal',
       );
       if (refusal) throw new SureFailure(refusal.message);
-      finding.deployedProperties = old;
+      finding.deployedProperties = exists ? await deployed.properties(logicalId) : properties;
       finding.isTentative = isSame;
       const needsUnborn = this.#side.graph.get(logicalId)?.some((need) => this.#unborn.has(need));
       finding.isExact = !isSame && !needsUnborn && !holdsUnknown(properties);
       plan = await deployed.plan('diff', exists ? 'Update' : 'Create', definition, properties);
+      if (isSame || (old && keepsUnknowns(old, properties))) plan.changes = provenPart(plan.changes, 'after');
+      holder.plan = plan;
       // The plan of a replacement includes the old side's Delete.
       const isReplaced = exists && (plan.physicalId ?? physicalId) !== physicalId && !holdsUnknown(plan.physicalId);
       if (isReplaced) finding.diff.action = 'replace';
@@ -196,26 +243,15 @@ export class Forecast {
   }
 }
 
+function refuseNewToken({ ServiceToken: old }: JsonObject, { ServiceToken: next }: JsonObject): void {
+  if (next !== NEW_FUNCTION && (old === next || holdsUnknown([old, next]))) return;
+  const remedy = 'Keep the old one, or retain the resource and adopt its objects under a new logical id';
+  throw new SureFailure(`CloudFormation does not allow a ServiceToken to change. ${remedy}`);
+}
+
 function retained(change: ObjectChange): ObjectChange {
   const isRemoval = change.action === 'delete' || change.action === 'keep';
   return isRemoval
     ? { object: change.object, action: 'keep', note: 'UpdateReplacePolicy is Retain', fields: [] }
     : change;
-}
-
-async function forecastRemoval(deployed: Deployed, definition: ResourceDefinition, findings: Findings): Promise<void> {
-  const { logicalId, type } = definition;
-  if (policyOf(deployed.side.evaluator, definition, 'DeletionPolicy').startsWith('Retain')) {
-    findings.note(definition, 'retain', 'it leaves the stack, and its DeletionPolicy keeps what it made');
-  } else if (type === NESTED_STACK) {
-    const child = await deployed.child(logicalId);
-    await Promise.all(child.definitions.map((inner) => forecastRemoval(child, inner, findings.inside(logicalId))));
-  } else if (!isKubernetesType(type)) findings.note(definition, 'delete', NOT_OURS);
-  else {
-    await findings.record(definition, 'delete', async (finding) => {
-      const properties = await deployed.properties(logicalId);
-      finding.deployedProperties = properties;
-      finding.add(await deployed.plan('diff', 'Delete', definition, properties), properties);
-    });
-  }
 }

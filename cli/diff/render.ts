@@ -1,11 +1,12 @@
 // A comparison as text for a terminal, or as Markdown for a pull request.
 import type { ObjectChange } from '../../lambdas/contract/plan.ts';
 import { type Colors, oneLine, printable } from '../terminal.ts';
-import { differs, isBareAdoption, nameOf, sureFailureIn } from './conclusion.ts';
+import { differs, isBareAdoption, nameOf, verdictOn } from './conclusion.ts';
 import { fieldLines, summarisedFieldLines } from './field-lines.ts';
+import { foldLabels } from './repeated-labels.ts';
 import type { Comparison, ResourceDiff } from './types.ts';
 
-/** `usual` sums up the schemas of CRDs, and `summary` has no fields at all. */
+/** `usual` sums up the schemas of CRDs, encoded values and repeated labels, and `summary` has no fields at all. */
 export type Detail = 'summary' | 'usual' | 'full';
 
 type Action = ObjectChange['action'] | 'adopt';
@@ -25,7 +26,7 @@ export function renderText(comparison: Comparison, colors: Colors, detail: Detai
     return /^([^-+~= ]|- \S)/.test(line) ? bold(painted) : painted;
   };
   const blocks = blocksOf(comparison, detail).map((lines) => `${lines.map(paint).join('\n')}\n\n`);
-  const failure = sureFailureIn(comparison);
+  const failure = verdictOn(comparison);
   return blocks.join('') + bold(summaryOf(comparison)) + (failure ? `\n${bold(red(oneLine(failure)))}` : '');
 }
 
@@ -44,7 +45,7 @@ export function renderMarkdown(comparison: Comparison, detail: Detail = 'usual')
     .join('\n\n');
   // Longer than any run of backticks inside, so that no value can end the block.
   const fence = '`'.repeat((body.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length + 1), 3));
-  const failure = sureFailureIn(comparison, code);
+  const failure = verdictOn(comparison, code);
   return [
     `### cfn-kube ${mode}: ${code(stack)}`,
     summaryOf(comparison),
@@ -63,9 +64,9 @@ function summaryOf(comparison: Comparison): string {
     return length > 0 ? [`${length} ${mode === 'diff' ? 'to ' : ''}${verb}`] : [];
   });
   const objects = counts.length > 0 ? `Objects: ${counts.join(', ')}.` : 'No object is known to differ.';
-  const failed = resources.filter(({ error, willFail }) => error && !willFail).length;
+  const failed = resources.filter(({ error, willFail, unsafe }) => error && !willFail && !unsafe).length;
   if (failed > 0) return `${objects} ${failed} ${failed === 1 ? 'resource' : 'resources'} could not be compared.`;
-  return differs(comparison) || sureFailureIn(comparison) ? objects : `No differences in the cluster. ${objects}`;
+  return differs(comparison) || verdictOn(comparison) ? objects : `No differences in the cluster. ${objects}`;
 }
 
 function blocksOf({ mode, resources, newStacks = [] }: Comparison, detail: Detail): string[][] {
@@ -75,13 +76,15 @@ function blocksOf({ mode, resources, newStacks = [] }: Comparison, detail: Detai
 
 function linesOf(resource: ResourceDiff, mode: Comparison['mode'], detail: Detail): string[] {
   const { type, action, changes, note, warnings = [], error } = resource;
+  const folded = detail === 'usual' ? foldLabels(changes) : { lines: [], changes };
   const remark = note ?? (changes.length === 0 && !error ? 'no object changes' : undefined);
   return [
     `${nameOf(resource)} (${type})${action ? `: ${action}` : ''}`,
     ...(remark ? [`  ${oneLine(remark)}`] : []),
     ...warnings.map((warning) => `  warning: ${oneLine(warning)}`),
     ...(error ? [`! error: ${oneLine(error)}`] : []),
-    ...changes.flatMap((change) => changeLines(change, mode, detail)),
+    ...folded.lines,
+    ...folded.changes.flatMap((change) => changeLines(change, mode, detail)),
   ].map(printable);
 }
 

@@ -14,6 +14,8 @@ export interface ResourceDiff {
   error?: string;
   /** The deployment is sure to fail with that error. */
   willFail?: boolean;
+  /** The deployment would succeed, and do the damage that the error names. */
+  unsafe?: boolean;
 }
 
 export interface Comparison {

@@ -1,5 +1,5 @@
 // Resources that something other than cfn-kube still handles.
-import { stringsIn } from '../../lambdas/contract/json.ts';
+import { type Json, stringsIn } from '../../lambdas/contract/json.ts';
 import { ROUTES } from '../../lambdas/contract/routing.ts';
 import { isCustom, isKubernetesType } from '../template/resource-types.ts';
 import { didYouMean } from '../template/suggest.ts';
@@ -10,11 +10,17 @@ const CDK_KUBECTL = /^Custom::AWSCDK-EKS-(KubernetesResource|HelmChart|Kubernete
 /** The names that the EKS Quick Start gave to its functions. */
 const QUICK_START_FUNCTION = /:function:EKS-QuickStart-(KubeManifest|KubeGet|Helm)/i;
 
+/** By its type, or where we serve that type too, by the name of its function. */
+export function isOldProviders(type: string, serviceToken?: Json): boolean {
+  const hasOldName = QUICK_START_FUNCTION.test([...stringsIn(serviceToken)].join(''));
+  return AWSQS.test(type) || CDK_KUBECTL.test(type) || (isKubernetesType(type) && hasOldName);
+}
+
 export function otherProviderWarning({ type, properties }: ResourceDefinition): string | undefined {
   if (AWSQS.test(type)) return `${type} is not handled by cfn-kube. Move it over with "cfn-kube convert"`;
   if (CDK_KUBECTL.test(type))
     return `${type} is handled by the CDK's kubectl function. Move it over with KubectlTakeover`;
-  if (isKubernetesType(type) && QUICK_START_FUNCTION.test([...stringsIn(properties.ServiceToken)].join(''))) {
+  if (isOldProviders(type, properties.ServiceToken)) {
     return `its ServiceToken is a function of the EKS Quick Start. Move it over with "cfn-kube convert --step retain"`;
   }
   const meant = isCustom(type) && !Object.hasOwn(ROUTES, type) && didYouMean(type, Object.keys(ROUTES));

@@ -8,17 +8,18 @@ import {
   paginateListStackResources,
 } from '@aws-sdk/client-cloudformation';
 import { LambdaClient } from '@aws-sdk/client-lambda';
-import { GetCallerIdentityCommand, STSClient } from '@aws-sdk/client-sts';
 import { stackName } from '../../lambdas/contract/request.ts';
 import type { OutputReference } from '../template/evaluate.ts';
 import { NO_ECHO } from '../template/parameters.ts';
 import { parseTemplate } from '../template/read.ts';
 import { SSM_PARAMETER } from '../template/resource-types.ts';
+import { unknownValue } from '../template/stand-ins.ts';
 import { writtenName } from '../template/written-name.ts';
-import { assume, type ClientConfig, patient } from './clients.ts';
+import { assume, type ClientConfig, callerOf, patient } from './clients.ts';
 import { emptyStack } from './empty-stack.ts';
 import { explained, isMissingStack } from './failures.ts';
 import { gatewayCalls } from './gateway.ts';
+import { markLostCharacters } from './lost-characters.ts';
 import { ParameterStore } from './parameter-store.ts';
 import { remembered } from './remembered.ts';
 import type { Cloud, DeployedStack, Deployer } from './types.ts';
@@ -29,6 +30,8 @@ const PLAN_MS = 910_000;
 const CLOUDFORMATION: Deployer = {
   keepsParameters: true,
   impliedParameter: () => undefined,
+  // Each account has its own, and CloudFormation leaves out those with no default subnet.
+  zones: (region) => unknownValue('Fn::GetAZs', region),
   sent: async (_definition, properties) => properties,
   foretell(definition, properties, attribute) {
     if (attribute === undefined) return writtenName({ definition, properties });
@@ -36,8 +39,11 @@ const CLOUDFORMATION: Deployer = {
   },
 };
 
-/** With no `config`, the SDK finds the account, the region and the endpoint in its usual places. */
-export function connect(values: Cloud['values'], config: ClientConfig = {}): Cloud {
+/**
+ * With no `config`, the SDK finds the account, the region and the endpoint in its usual places. The `others` are tried
+ * in turn if it may not invoke a provider.
+ */
+export function connect(values: Cloud['values'], config: ClientConfig = {}, others: ClientConfig[] = []): Cloud {
   const client = new CloudFormationClient(patient(config));
   const ssm = new ParameterStore(patient(config));
   const outputs = new Map<string, Promise<Map<string, string>>>();
@@ -46,7 +52,7 @@ export function connect(values: Cloud['values'], config: ClientConfig = {}): Clo
     values,
     deployer: CLOUDFORMATION,
     stack: (name) => readStack(client, name).catch(explained(`Cannot read the stack ${stackName(name)}`)),
-    newStackId: (name) => newStackId(config, name).catch(explained('Cannot tell which account this is')),
+    newStackId: (name) => newStackId(config, name),
     async importValue(name) {
       exports ??= readExports(client).catch(explained("Cannot list the region's exports"));
       return (await exports).get(name);
@@ -56,7 +62,7 @@ export function connect(values: Cloud['values'], config: ClientConfig = {}): Clo
       return (await remembered(outputs, JSON.stringify(stack), () => readOutputs(config, reference))).get(outputName);
     },
     readSsm: (name) => ssm.read(name).catch(explained(`Cannot read the SSM parameter ${name}`)),
-    ...gatewayCalls(new LambdaClient(patient(config, PLAN_MS))),
+    ...gatewayCalls([config, ...others].map((each) => new LambdaClient(patient(each, PLAN_MS)))),
   };
 }
 
@@ -85,7 +91,7 @@ async function readStack(client: CloudFormationClient, name: string): Promise<De
   return {
     id,
     status,
-    template: parseTemplate(TemplateBody, `the deployed template of ${stackName(id)}`),
+    template: parseTemplate(markLostCharacters(TemplateBody), `the deployed template of ${stackName(id)}`),
     parameters: new Map(
       visible.map(({ ParameterKey = '', ParameterValue: given = '', ResolvedValue: resolved }) => [
         ParameterKey,
@@ -122,9 +128,8 @@ async function readOutputs(config: ClientConfig, reference: OutputReference): Pr
 }
 
 async function newStackId(config: ClientConfig, name: string): Promise<string> {
-  const sts = new STSClient(patient(config));
-  const { Account, Arn = '' } = await sts.send(new GetCallerIdentityCommand({}));
-  return `arn:${Arn.split(':')[1]}:cloudformation:${await sts.config.region()}:${Account}:stack/${name}/new`;
+  const { partition, region, account } = await callerOf(config);
+  return `arn:${partition}:cloudformation:${region}:${account}:stack/${name}/new`;
 }
 
 async function readExports(client: CloudFormationClient): Promise<Map<string, string>> {

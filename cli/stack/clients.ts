@@ -1,7 +1,8 @@
 // What every SDK client that reads an account is made with.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { AssumeRoleCommand, STSClient } from '@aws-sdk/client-sts';
+import { AssumeRoleCommand, GetCallerIdentityCommand, STSClient } from '@aws-sdk/client-sts';
 import type { AwsCredentials } from '../../lambdas/aws/sdk.ts';
+import { explained } from './failures.ts';
 
 const READ_MS = 30_000;
 /** CloudFormation throttles a whole account at a few calls a second, and the SDK by itself gives up within two. */
@@ -39,4 +40,12 @@ export async function assume(config: ClientConfig, RoleArn: string, ExternalId?:
   const { Credentials } = await new STSClient(patient(config)).send(command);
   const { AccessKeyId: accessKeyId = '', SecretAccessKey: secretAccessKey = '', SessionToken } = Credentials ?? {};
   return { accessKeyId, secretAccessKey, sessionToken: SessionToken };
+}
+
+export async function callerOf(config: ClientConfig): Promise<Record<'partition' | 'region' | 'account', string>> {
+  const sts = new STSClient(patient(config));
+  const { Account: account = '', Arn = '' } = await sts
+    .send(new GetCallerIdentityCommand({}))
+    .catch(explained('Cannot tell which account this is'));
+  return { partition: Arn.split(':')[1] ?? 'aws', region: await sts.config.region(), account };
 }

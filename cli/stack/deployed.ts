@@ -26,6 +26,7 @@ export class Deployed {
   readonly side: Side;
   /** Those that CloudFormation hides and the user did not give are unknown values. */
   readonly noEchoValues: string[];
+  readonly #parameters: Map<string, Json>;
   readonly #drifts = new Map<string, Promise<Plan>>();
   readonly #children = new Map<string, Promise<Deployed>>();
 
@@ -38,11 +39,8 @@ export class Deployed {
       return [name, parameterValue(definition, resolved ?? given ?? passed.get(name) ?? this.hiddenValue(name))];
     });
     this.noEchoValues = values.filter(([name]) => !stack.parameters.has(name)).map(([, value]) => String(value));
-    this.side = new Side(cloud, stack.id, stack.template, {
-      parameters: new Map(values),
-      resource: (id, attribute) => this.value(id, attribute),
-      otherStacks: cloud,
-    });
+    this.#parameters = new Map(values);
+    this.side = this.#sideWith(this.#parameters);
   }
 
   get definitions(): ResourceDefinition[] {
@@ -57,10 +55,25 @@ export class Deployed {
     return unknownValue(this.stack.id, parameter);
   }
 
-  async properties(logicalId: string): Promise<JsonObject> {
+  /** This side, if the NoEcho parameters that it hides had these values already. */
+  assuming(parameters: ReadonlyMap<string, Json>): { side: Side; assumed: string[] } {
+    const assumed = [...parameters].filter(
+      ([name, value]) => holdsUnknown(this.#parameters.get(name)) && !holdsUnknown(value),
+    );
+    const side = assumed.length > 0 ? this.#sideWith(new Map([...this.#parameters, ...assumed])) : this.side;
+    return { side, assumed: assumed.map(([name]) => name) };
+  }
+
+  #sideWith(parameters: Map<string, Json>): Side {
+    const { cloud, stack } = this;
+    const resource = (id: string, attribute?: string): Promise<Json> => this.value(id, attribute);
+    return new Side(cloud, stack.id, stack.template, { parameters, resource, otherStacks: cloud });
+  }
+
+  async properties(logicalId: string, side = this.side): Promise<JsonObject> {
     const definition = this.side.definition(logicalId);
     const recorded = this.stack.records.get(logicalId)?.properties;
-    return recorded ?? this.side.properties(definition, !isInterpreted(definition.type));
+    return recorded ?? side.properties(definition, !isInterpreted(definition.type));
   }
 
   async value(logicalId: string, attribute?: string): Promise<Json> {
@@ -176,9 +189,4 @@ export class Deployed {
 /** Whether the properties' values matter here, beyond being equal or not. */
 export function isInterpreted(type: string): boolean {
   return isKubernetesType(type) || type === NESTED_STACK || type === SSM_PARAMETER;
-}
-
-/** GetTemplate is known to give a question mark for each character outside ASCII. */
-export function asGetTemplateGivesIt(text: string): string {
-  return text.replace(/\P{ASCII}/gu, '?');
 }

@@ -9,6 +9,9 @@ export class NotPlannable extends Failure {}
 /** CloudFormation itself would refuse the deployment. */
 export class SureFailure extends Failure {}
 
+/** The function answered, and not as our gateway does. */
+export class NotOurGateway extends Failure {}
+
 /** The provider's own answer that it cannot plan. */
 export class PlanFailed extends Failure {
   readonly details: PlanFailure;

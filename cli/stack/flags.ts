@@ -1,7 +1,10 @@
 // The options of every command that reads a deployed stack.
 import type { Option } from 'commander';
 import { type Pairs, pairOption } from '../arguments.ts';
+import type { AssemblyStack } from '../template/assembly.ts';
 import { connect } from './account.ts';
+import type { ClientConfig } from './clients.ts';
+import { identitiesFor } from './lookup-role.ts';
 import { remembered } from './remembered.ts';
 import type { Cloud } from './types.ts';
 
@@ -24,8 +27,16 @@ export function requireStack({ stack }: StackFlags): string {
   return stack;
 }
 
-/** For each region, or for the usual one. */
-export function cloudsFor({ set = {} }: StackFlags): (region?: string) => Cloud {
-  const clouds = new Map<string, Cloud>();
-  return (region) => remembered(clouds, region ?? '', () => connect(new Map(Object.entries(set)), { region }));
+export function cloudFor({ set = {} }: StackFlags, config?: ClientConfig, others?: ClientConfig[]): Cloud {
+  return connect(new Map(Object.entries(set)), config, others);
+}
+
+/** For a CDK app, whose stacks may be in several accounts and regions. */
+export function cloudsFor(flags: StackFlags): (stack: AssemblyStack) => Promise<Cloud> {
+  const clouds = new Map<string, Promise<Cloud>>();
+  return (stack) =>
+    remembered(clouds, JSON.stringify([stack.account, stack.region, stack.lookupRole]), async () => {
+      const [reader, ...others] = await identitiesFor(stack);
+      return cloudFor(flags, reader, others);
+    });
 }

@@ -1,18 +1,23 @@
 // The read-only calls to a deployed provider.
-import { InvokeCommand, type LambdaClient } from '@aws-sdk/client-lambda';
+import {
+  InvokeCommand,
+  type InvokeCommandInput,
+  type InvokeCommandOutput,
+  type LambdaClient,
+} from '@aws-sdk/client-lambda';
 import type { PlanCall, PlanResult } from '../../lambdas/contract/plan.ts';
 import type { StatusCall, StatusResult } from '../../lambdas/contract/status.ts';
 import { Failure } from '../../lambdas/runtime/errors.ts';
-import { explained, PlanFailed } from './failures.ts';
+import { explained, NotOurGateway, PlanFailed } from './failures.ts';
 import type { Cloud } from './types.ts';
 
 /** Each takes a gateway and a worker, and a new account may run only about ten functions at once. */
 const PARALLEL_CALLS = 4;
 
-export function gatewayCalls(lambda: LambdaClient): Pick<Cloud, 'plan' | 'status'> {
+export function gatewayCalls(clients: LambdaClient[]): Pick<Cloud, 'plan' | 'status'> {
   const lanes: unknown[] = Array.from({ length: PARALLEL_CALLS });
   const inTurn = <T>(serviceToken: string, call: PlanCall | StatusCall): Promise<T> => {
-    const calling = Promise.resolve(lanes.shift()).then(() => invoke<T>(lambda, serviceToken, call));
+    const calling = Promise.resolve(lanes.shift()).then(() => invoke<T>(clients, serviceToken, call));
     lanes.push(calling.catch(() => undefined));
     return calling;
   };
@@ -32,12 +37,25 @@ export function gatewayCalls(lambda: LambdaClient): Pick<Cloud, 'plan' | 'status
   };
 }
 
-async function invoke<T>(lambda: LambdaClient, FunctionName: string, call: PlanCall | StatusCall): Promise<T> {
-  const { Payload, FunctionError } = await lambda
-    .send(new InvokeCommand({ FunctionName, Payload: JSON.stringify(call) }))
-    .catch(explained(`Cannot invoke ${FunctionName}`));
+async function invoke<T>(clients: LambdaClient[], FunctionName: string, call: PlanCall | StatusCall): Promise<T> {
+  const { Payload, FunctionError } = await sendAsAny(clients, { FunctionName, Payload: JSON.stringify(call) }).catch(
+    explained(`Cannot invoke ${FunctionName}`),
+  );
   const result = JSON.parse(Payload?.transformToString() || 'null');
   if (result?.status === 'planned' || result?.status === 'failed') return result;
   const detail = FunctionError ? `: ${result?.errorMessage}` : '';
-  throw new Failure(`${FunctionName} gave no answer${detail}. Is it cfn-kube's gateway?`);
+  throw new NotOurGateway(`${FunctionName} gave no answer${detail}. Is it cfn-kube's gateway?`);
+}
+
+async function sendAsAny(clients: LambdaClient[], input: InvokeCommandInput): Promise<InvokeCommandOutput> {
+  let denial: unknown;
+  for (const client of clients) {
+    try {
+      return await client.send(new InvokeCommand(input));
+    } catch (error) {
+      if ((error as Error).name !== 'AccessDeniedException') throw error;
+      denial = error;
+    }
+  }
+  throw denial;
 }

@@ -38,6 +38,7 @@ export class Side {
         this.#values.get(nameOf(logicalId, attribute)) ?? unknownValue(stackId, nameOf(logicalId, attribute)),
       importValue: (name) =>
         this.#imported(name, async () => (await otherStacks.importValue(name)) ?? cloud.values.get(name)),
+      zones: (region) => cloud.values.get('Fn::GetAZs')?.split(',') ?? cloud.deployer.zones(region),
       stackOutput: (reference) => this.#imported(JSON.stringify(reference), () => this.#stackOutput(reference)),
     });
     this.graph = this.evaluator.graph();

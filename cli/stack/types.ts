@@ -51,6 +51,8 @@ export interface Deployer {
   keepsParameters: boolean;
   /** For a parameter that has neither a value nor a default. */
   impliedParameter(template: Template, name: string): string | undefined;
+  /** What `Fn::GetAZs` gives. */
+  zones(region: string): Json;
   /** The properties that a resource is sent, from those that its template gives. */
   sent(definition: ResourceDefinition, properties: JsonObject): Promise<JsonObject>;
   /** What a resource that is not ours will give once it has these properties, if that can be told. */

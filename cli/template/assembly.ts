@@ -18,6 +18,8 @@ export interface AssemblyStack {
   /** Absent where the app leaves them to the deployment. */
   account?: string;
   region?: string;
+  /** The bootstrap stack's role for reading. Its ARN may hold `${AWS::Partition}` and the like. */
+  lookupRole?: { arn: string; assumeRoleExternalId?: string };
   /** Values that the app gives its parameters. */
   parameters: Record<string, string>;
   /** The ids of the stacks to deploy first. */
@@ -36,6 +38,7 @@ const artifactSchema = z.object({
       templateFile: z.optional(z.string()),
       stackName: z.optional(z.string()),
       parameters: z.optional(z.record(z.string(), z.string())),
+      lookupRole: z.optional(z.object({ arn: z.string(), assumeRoleExternalId: z.optional(z.string()) })),
       directoryName: z.optional(z.string()),
       displayName: z.optional(z.string()),
     }),
@@ -107,7 +110,13 @@ function stacksIn(folder: string, stage: string, outerFolders: string[]): Assemb
       .slice(2)
       .map((part) => (part.startsWith('unknown-') ? undefined : part));
     const needs = dependencies.filter((need) => artifacts[need]?.type === type).map(idOf);
-    const place = { stage, account, region, templateFile: join(folder, templateFile) };
+    const place = {
+      stage,
+      account,
+      region,
+      lookupRole: properties.lookupRole,
+      templateFile: join(folder, templateFile),
+    };
     return [{ id: idOf(key), name: stackName, parameters, needs, ...place }];
   });
 }

@@ -19,6 +19,8 @@ export interface Bindings {
   importValue(name: string): Json;
   /** `Fn::GetStackOutput`. Without this it is imported under the name `Stack.Output`. */
   stackOutput?(reference: OutputReference): Json;
+  /** `Fn::GetAZs`. Without this the zones are made up. */
+  zones?(region: string): Json;
   /** Decides a condition that hangs on an unknown value, which is otherwise an error. */
   assume?(condition: string): boolean;
 }
@@ -137,7 +139,7 @@ export class Evaluator {
       case 'Fn::GetStackOutput':
         return this.#stackOutput(isJsonObject(argument) ? argument : {});
       case 'Fn::GetAZs':
-        return ['a', 'b', 'c'].map((zone) => `${asText(this.value(argument)) || this.#lookUp('AWS::Region')}${zone}`);
+        return (this.#bindings.zones ?? madeUpZones)(asText(this.value(argument) || this.#lookUp('AWS::Region')));
     }
     const pure = PURE_FUNCTIONS[name];
     if (!pure) throw new BadArgument('belongs in the Conditions section');
@@ -232,6 +234,10 @@ function stringified(value: Json): Json {
   if (Array.isArray(value)) return value.map(stringified);
   if (!isJsonObject(value)) return String(value);
   return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, stringified(item ?? '')]));
+}
+
+export function madeUpZones(region: string): string[] {
+  return ['a', 'b', 'c'].map((zone) => region + zone);
 }
 
 export function pseudoParameters(stackId: string): JsonObject {

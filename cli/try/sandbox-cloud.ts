@@ -4,6 +4,7 @@ import type { Resource } from '../runner/types.ts';
 import type { Aws } from '../sandbox/types.ts';
 import { connect } from '../stack/account.ts';
 import type { Cloud, ResourceRecord } from '../stack/types.ts';
+import { madeUpZones } from '../template/evaluate.ts';
 
 /** The sandbox, read as an account is. Here we are CloudFormation, and so also know what it would not tell. */
 export function sandboxCloud(aws: Aws, account: Account): Cloud {
@@ -31,6 +32,7 @@ export function sandboxCloud(aws: Aws, account: Account): Cloud {
     deployer: {
       keepsParameters: false,
       impliedParameter: (template, name) => parameterFallback?.(template, name),
+      zones: madeUpZones,
       sent: async (definition, properties) => adapt?.(definition, properties) ?? properties,
       foretell: (definition, properties, attribute) =>
         account.providerOf({ definition, properties }) === skippedProvider

@@ -84,3 +84,37 @@ test('adoption alone is no difference, but adoption with a changed field is', ()
   ]);
   expect([adoption([]), adoption([{ path: 'spec.type', after: '"NodePort"' }])].map(differs)).toEqual([false, true]);
 });
+
+test('a long encoded value is counted, unless all is asked for', () => {
+  const [before, after] = ['A', 'B'].map((letter) => ({ caBundle: letter.repeat(1500) }));
+  expect(linesFor('APIService', before, after)).toEqual([
+    '-     spec.caBundle: "(1500 characters of base64)"',
+    '+     spec.caBundle: "(1500 characters of base64)"',
+  ]);
+  expect(linesFor('APIService', before, after, 'full')[1]).toContain(after.caBundle);
+});
+
+test("a label that changes on many objects is said once, but a pod template's stays", () => {
+  const label = (prefix) => ({
+    path: `${prefix}metadata.labels["helm.sh/chart"]`,
+    before: '"web-1"',
+    after: '"web-2"',
+  });
+  const comparison = comparisonOf([
+    { object: 'Deployment/a', action: 'change', fields: [label(''), label('spec.template.')] },
+    ...['b', 'c'].map((name) => ({ object: `Service/${name}`, action: 'change', fields: [label('')] })),
+  ]);
+  expect(textOf(comparison).slice(1)).toEqual([
+    '~ on 3 objects',
+    '-     metadata.labels["helm.sh/chart"]: "web-1"',
+    '+     metadata.labels["helm.sh/chart"]: "web-2"',
+    '~ change Deployment/a: also labels above',
+    '-     spec.template.metadata.labels["helm.sh/chart"]: "web-1"',
+    '+     spec.template.metadata.labels["helm.sh/chart"]: "web-2"',
+    '~ change Service/b: only labels above',
+    '~ change Service/c: only labels above',
+    '',
+    'Objects: 3 to change.',
+  ]);
+  expect(textOf(comparison, 'full').filter((line) => line.includes('web-2'))).toHaveLength(4);
+});
