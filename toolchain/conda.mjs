@@ -12,9 +12,7 @@ import { dirname, join, resolve } from 'node:path';
  * @returns {string}
  */
 export function installedBin(name, packages) {
-  const pin = createHash('sha256').update(packages.join()).digest('hex').slice(0, 8);
-  const prefix = join(cacheFolder(), `${name}-${pin}`);
-  const complete = join(prefix, '.complete');
+  const { prefix, complete } = placeOf(name, packages);
   if (!existsSync(complete)) {
     withLock(`${prefix}.lock`, () => {
       if (existsSync(complete)) return;
@@ -23,6 +21,25 @@ export function installedBin(name, packages) {
     });
   }
   return join(prefix, 'bin');
+}
+
+/**
+ * @param {string} name
+ * @param {string[]} packages
+ * @returns {boolean}
+ */
+export function isInstalled(name, packages) {
+  return existsSync(placeOf(name, packages).complete);
+}
+
+/**
+ * @param {string} name
+ * @param {string[]} packages
+ */
+function placeOf(name, packages) {
+  const pin = createHash('sha256').update(packages.join()).digest('hex').slice(0, 8);
+  const prefix = join(cacheFolder(), `${name}-${pin}`);
+  return { prefix, complete: join(prefix, '.complete') };
 }
 
 /** @returns {string} */

@@ -65,6 +65,14 @@ export class KubeContext {
     config.loadFromClusterAndUser(this.#cluster, this.#user);
   }
 
+  get server(): string {
+    return this.#cluster.server;
+  }
+
+  get proxyUrl(): string | undefined {
+    return this.#cluster.proxyUrl;
+  }
+
   /** Runs the context's exec plugin, if it has one. */
   async connect(): Promise<Connection> {
     const { server, proxyUrl } = this.#cluster;

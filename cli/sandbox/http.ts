@@ -27,12 +27,12 @@ export function respondWith(responder: Responder): http.RequestListener {
   };
 }
 
-/** Listens on a free loopback port. */
-export async function listen(listener: http.RequestListener, tls?: https.ServerOptions): Promise<Listening> {
+/** Listens on loopback, by default on a free port. */
+export async function listen(listener: http.RequestListener, tls?: https.ServerOptions, port = 0): Promise<Listening> {
   const server = tls ? https.createServer(tls, listener) : http.createServer(listener);
   // A frozen function cannot notice that its idle connection was closed.
   server.keepAliveTimeout = 0;
-  await once(server.listen(0, '127.0.0.1'), 'listening');
+  await once(server.listen(port, '127.0.0.1'), 'listening');
   return {
     url: `${tls ? 'https' : 'http'}://127.0.0.1:${(server.address() as net.AddressInfo).port}`,
     close: () =>
@@ -60,4 +60,10 @@ export async function freePort(): Promise<number> {
       if ((error as NodeJS.ErrnoException).code !== 'EADDRINUSE') throw error;
     }
   }
+}
+
+/** Without the headers that describe one connection. */
+export function endToEnd(headers: http.IncomingHttpHeaders): http.IncomingHttpHeaders {
+  const { connection: _connection, 'transfer-encoding': _encoding, expect: _expect, ...rest } = headers;
+  return rest;
 }

@@ -1,15 +1,17 @@
 import { randomUUID } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import type { V1Status, VersionInfo } from '@kubernetes/client-node';
 import { send } from '../../lambdas/runtime/http.ts';
-import { DEFAULT_KUBERNETES, kubernetesBin, sandboxBin } from '../../toolchain/programs.mjs';
+import { DEFAULT_KUBERNETES, functionsBin, kubernetesBin, sandboxBin } from '../../toolchain/programs.mjs';
 import { startAws } from './aws/endpoint.ts';
 import { encrypt, putObject } from './aws/storage.ts';
-import { createAuthority } from './cluster/certificates.ts';
+import { type Authority, type Certificate, createAuthority } from './cluster/certificates.ts';
 import { addClusterName, clusterNames } from './cluster/cluster-names.ts';
 import { startControlPlane } from './cluster/control-plane.ts';
 import { startDaemon } from './cluster/daemon.ts';
-import { tokenWebhook } from './cluster/token-webhook.ts';
+import { type OwnCluster, relayTo } from './cluster/relay.ts';
+import { identify, tokenWebhook } from './cluster/token-webhook.ts';
 import { freePort, listen, respondWith } from './http.ts';
 import { AdminApi } from './kube-api.ts';
 import { kubeconfigText } from './kubeconfig.ts';
@@ -24,8 +26,6 @@ import {
   type SandboxOptions,
 } from './types.ts';
 import { Workspace } from './workspace.ts';
-
-type Programs = Record<'bin' | 'serverBin' | 'kubernetesVersion', string>;
 
 /** What one handle has started. It ends in reverse order. */
 class Lifetime {
@@ -45,19 +45,49 @@ class Lifetime {
   }
 }
 
+/** All of a sandbox but its cluster, which is to listen at `description.server` and to set the version there. */
+interface Base {
+  lifetime: Lifetime;
+  sandbox: Sandbox;
+  kube: AdminApi;
+  authority: Authority;
+  serving: Certificate;
+}
+
 export async function startSandbox(options: SandboxOptions = {}): Promise<OwnedSandbox> {
   const { signal, kubernetesVersion = DEFAULT_KUBERNETES } = options;
-  const programs = { bin: sandboxBin(), serverBin: kubernetesBin(kubernetesVersion), kubernetesVersion };
-  signal?.throwIfAborted();
-  const lifetime = new Lifetime();
-  try {
-    const sandbox = await boot(lifetime, programs, signal);
-    signal?.throwIfAborted();
+  const [bin, serverBin] = [sandboxBin(), kubernetesBin(kubernetesVersion)];
+  return boot(bin, signal, async ({ lifetime, sandbox, kube, authority, serving }) => {
+    const { description } = sandbox;
+    const { folder } = description;
+    description.kubernetesVersion = kubernetesVersion;
+    const webhook = await listen(respondWith(tokenWebhook(() => clusterNames(folder))), serving);
+    lifetime.defer(webhook.close);
+    const clusterNetworkSocket = join(folder, 'net');
+    lifetime.defer(await serveClusterNetwork(clusterNetworkSocket, kube, authority, serving));
+    const addresses = { caFile: authority.certFile, tokenWebhookUrl: webhook.url, clusterNetworkSocket };
+    const { workspace } = lifetime;
+    const controlPlane = await startControlPlane({ workspace, description, kube, signal, serverBin, ...addresses });
+    await startSimulator(kube);
+    return { ...sandbox, ...controlPlane, simulateOperators: () => simulateOperators(kube) };
+  });
+}
+
+/** The stand-ins for AWS alone. Every cluster name leads to the user's own cluster. */
+export async function startSandboxOn(cluster: OwnCluster, signal?: AbortSignal): Promise<Sandbox> {
+  return boot(functionsBin(), signal, async ({ lifetime, sandbox, kube, serving }) => {
+    const { description } = sandbox;
+    const admits = (token: string): boolean =>
+      token === description.adminToken || identify(token, clusterNames(description.folder)) !== undefined;
+    const relay = await listen(relayTo(cluster, admits), serving, Number(new URL(description.server).port));
+    lifetime.defer(relay.close);
+    const { status, body } = await kube.request<V1Status>('GET', '/api');
+    if (status !== 200)
+      throw new Error(`The cluster does not answer: ${body.message ?? status}. Check that kubectl reaches it`);
+    const { major, minor } = await kube.call<VersionInfo>('GET', '/version');
+    description.kubernetesVersion = `${major}.${Number.parseInt(minor, 10)}`;
     return sandbox;
-  } catch (error) {
-    await lifetime.end();
-    throw signal?.aborted ? signal.reason : error;
-  }
+  });
 }
 
 /** Uses a sandbox that another process owns. Stopping this handle leaves the cluster running. */
@@ -69,15 +99,35 @@ export async function attachSandbox(descriptionFile: string): Promise<Sandbox> {
   return handleOf(description, kube, new Lifetime());
 }
 
-async function boot(lifetime: Lifetime, programs: Programs, signal?: AbortSignal): Promise<OwnedSandbox> {
-  const { bin, serverBin, kubernetesVersion } = programs;
-  const { workspace } = lifetime;
-  const { folder } = workspace;
-  const motoPort = String(await freePort());
-  const moto = startDaemon(workspace, join(bin, 'moto_server'), ['-H', '127.0.0.1', '-p', motoPort], {
-    AWS_EC2_METADATA_DISABLED: 'true',
-    MOTO_EC2_LOAD_DEFAULT_AMIS: 'false',
-  });
+async function boot<T>(
+  bin: string,
+  signal: AbortSignal | undefined,
+  addCluster: (base: Base) => Promise<T>,
+): Promise<T> {
+  signal?.throwIfAborted();
+  const lifetime = new Lifetime();
+  try {
+    const motoPort = String(await freePort());
+    const moto = startDaemon(lifetime.workspace, join(bin, 'moto_server'), ['-H', '127.0.0.1', '-p', motoPort], {
+      AWS_EC2_METADATA_DISABLED: 'true',
+      MOTO_EC2_LOAD_DEFAULT_AMIS: 'false',
+    });
+    const base = await baseOf(lifetime, bin, `http://127.0.0.1:${motoPort}`);
+    const { description, descriptionFile } = base.sandbox;
+    const sandbox = await addCluster(base);
+    const motoProbe = { url: new URL('/moto-api/', description.motoUrl), timeoutMs: 30_000, peer: 'moto' };
+    await moto.ready(() => send(motoProbe), signal);
+    writeFileSync(descriptionFile, JSON.stringify(description, null, 2), { mode: 0o600 });
+    signal?.throwIfAborted();
+    return sandbox;
+  } catch (error) {
+    await lifetime.end();
+    throw signal?.aborted ? signal.reason : error;
+  }
+}
+
+async function baseOf(lifetime: Lifetime, bin: string, motoUrl: string): Promise<Base> {
+  const { folder } = lifetime.workspace;
   const authority = await createAuthority(bin, folder);
   const serving = await authority.issue('IP:127.0.0.1,DNS:localhost');
   const description: SandboxDescription = {
@@ -85,31 +135,20 @@ async function boot(lifetime: Lifetime, programs: Programs, signal?: AbortSignal
     pid: process.pid,
     folder,
     bin,
-    kubernetesVersion,
+    kubernetesVersion: '',
     server: `https://127.0.0.1:${await freePort()}`,
     ca: authority.cert,
     certFile: serving.certFile,
     keyFile: serving.keyFile,
     adminToken: randomUUID(),
     kubeconfigFile: join(folder, 'kubeconfig'),
-    motoUrl: `http://127.0.0.1:${motoPort}`,
+    motoUrl,
   };
   const kube = new AdminApi(description);
   const sandbox = handleOf(description, kube, lifetime);
   writeFileSync(description.kubeconfigFile, sandbox.kubeconfig({ token: description.adminToken }), { mode: 0o600 });
   addClusterName(folder, DEFAULT_CLUSTER_NAME);
-
-  const webhook = await listen(respondWith(tokenWebhook(() => clusterNames(folder))), serving);
-  lifetime.defer(webhook.close);
-  const clusterNetworkSocket = join(folder, 'net');
-  lifetime.defer(await serveClusterNetwork(clusterNetworkSocket, kube, authority, serving));
-  const addresses = { caFile: authority.certFile, tokenWebhookUrl: webhook.url, clusterNetworkSocket };
-  const controlPlane = await startControlPlane({ workspace, description, kube, signal, serverBin, ...addresses });
-  await startSimulator(kube);
-  const motoProbe = { url: new URL('/moto-api/', description.motoUrl), timeoutMs: 30_000, peer: 'moto' };
-  await moto.ready(() => send(motoProbe), signal);
-  writeFileSync(sandbox.descriptionFile, JSON.stringify(description, null, 2), { mode: 0o600 });
-  return { ...sandbox, ...controlPlane, simulateOperators: () => simulateOperators(kube) };
+  return { lifetime, sandbox, kube, authority, serving };
 }
 
 function handleOf(description: SandboxDescription, kube: AdminApi, lifetime: Lifetime): Sandbox {

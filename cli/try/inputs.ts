@@ -6,6 +6,7 @@ import { type Pairs, refuseUnknownParameters } from '../arguments.ts';
 import { readTemplate } from '../template/read.ts';
 import { didYouMean } from '../template/suggest.ts';
 import type { Template } from '../template/template.ts';
+import { autoModeCrds, type Foreseen, refuseMissingKinds } from './clusters.ts';
 import { readExisting } from './existing.ts';
 import { type FileSource, parseFileSource } from './local-files.ts';
 import { Preflight } from './preflight.ts';
@@ -21,6 +22,8 @@ export interface TryOptions {
   existing?: string[];
   stack?: string;
   kubernetesVersion?: string;
+  context?: string;
+  allowRemote?: boolean;
   kmsContext?: string;
   diff?: boolean;
   disableRollback?: boolean;
@@ -38,6 +41,7 @@ export interface Inputs {
   files: FileSource[];
   /** Nested ones included. */
   templates: Template[];
+  resources: Foreseen[];
   /** Of the stacks and their resources. */
   names: string[];
   warnings: string[];
@@ -66,14 +70,20 @@ export async function readInputs(paths: string[], options: TryOptions): Promise<
   const preflight = new Preflight();
   for (const stack of stacks)
     await preflight.check(stack.template, new Map(Object.entries(stack.parameters)), stack.name);
-  const { templates } = preflight;
+  const { templates, resources } = preflight;
+  const existing = (options.existing ?? []).flatMap(readExisting);
+  if (options.context === undefined) {
+    existing.push(...autoModeCrds(resources, existing));
+    refuseMissingKinds(resources, existing);
+  }
   const named = [...(options.s3 ?? []), ...templates.flatMap((template) => settingOf(template, 'S3'))];
   return {
     supporting,
     rounds,
-    existing: (options.existing ?? []).flatMap(readExisting),
+    existing,
     files: [...new Set(named)].map(parseFileSource),
     templates,
+    resources,
     names: [...new Set(stacks.map(({ name }) => name)), ...preflight.names],
     warnings: [...preflight.warnings],
   };

@@ -32,16 +32,16 @@ export async function listEverything(kube: KubeApi): Promise<KubeObject[]> {
 
 async function listVersion(kube: KubeApi, apiVersion: string): Promise<KubeObject[]> {
   const root = apiVersion === 'v1' ? '/api/v1' : `/apis/${apiVersion}`;
-  // An aggregated API with no backend, or a CRD that has just gone, holds nothing.
+  // An aggregated API with no backend, or a CRD that has just gone, holds nothing. What we may not list, we did not make.
   const read = async <T>(path: string): Promise<T | undefined> => {
     const { status, body } = await kube.request<T>('GET', path);
     if (status === 200) return body;
-    if (status === 404 || status === 503) return undefined;
+    if ([403, 404, 503].includes(status)) return undefined;
     throw new Error(`Cannot look for leftovers: GET ${path} gave ${status}`);
   };
   const { resources = [] } = (await read<V1APIResourceList>(root)) ?? {};
   const stored = resources.filter(
-    ({ kind, verbs }) => kind !== 'Event' && verbs.includes('list') && verbs.includes('delete'),
+    ({ kind, verbs }) => kind !== 'Event' && verbs?.includes('list') && verbs.includes('delete'),
   );
   const lists = await pMap(stored, async ({ name, kind }) => {
     const { items = [] } = (await read<{ items: KubeObject[] }>(`${root}/${name}`)) ?? {};

@@ -1,4 +1,5 @@
 // Finds what is wrong with the templates before anything starts, with the parameter values that the run will have.
+import type { JsonObject } from '../../lambdas/contract/json.ts';
 import { ifDecided } from '../lint/cases.ts';
 import { checkResources, type EvaluatedResource } from '../lint/checks.ts';
 import { describeProblem } from '../lint/problem.ts';
@@ -19,6 +20,7 @@ import { isKubernetesType } from '../template/resource-types.ts';
 import { brokenRules } from '../template/rules.ts';
 import { holdsUnknown, unknownValue } from '../template/stand-ins.ts';
 import type { ResourceDefinition, Template } from '../template/template.ts';
+import type { Foreseen } from './clusters.ts';
 import { impliedParameter, withSandboxAccess } from './wiring.ts';
 
 const MOST_STACKS = 500;
@@ -30,6 +32,7 @@ export class Preflight {
   readonly templates: Template[] = [];
   /** Each resource, as the event list names it. */
   readonly names: string[] = [];
+  readonly resources: Foreseen[] = [];
 
   /** Gives the template with its loops unrolled. What hangs on an SSM parameter is left for the run to find. */
   async check(
@@ -65,7 +68,9 @@ export class Preflight {
       const {
         definition,
         cases: [properties = {}],
+        asWritten,
       } = resource;
+      this.resources.push({ template, definition, properties: asWritten });
       const inside = [...path, definition.logicalId];
       this.names.push(inside.join('/'));
       const file = definition.type === NESTED_STACK && nestedFile(template, definition, properties.TemplateURL);
@@ -80,7 +85,7 @@ export class Preflight {
   }
 }
 
-function evaluated(evaluator: Evaluator): EvaluatedResource[] {
+function evaluated(evaluator: Evaluator): (EvaluatedResource & { asWritten: JsonObject })[] {
   const graph = evaluator.graph();
   const active = [...evaluator.template.resources.values()].filter(({ logicalId }) => graph.has(logicalId));
   return active.map((definition) => {
@@ -90,7 +95,8 @@ function evaluated(evaluator: Evaluator): EvaluatedResource[] {
     }
     policyOf(evaluator, definition, 'DeletionPolicy');
     policyOf(evaluator, definition, 'UpdateReplacePolicy');
-    return { definition, cases: [withSandboxAccess(definition, evaluator.properties(definition))] };
+    const asWritten = evaluator.properties(definition);
+    return { definition, asWritten, cases: [withSandboxAccess(definition, asWritten)] };
   });
 }
 

@@ -1,4 +1,5 @@
 // Takes the stacks through their lives in a running sandbox.
+import { once } from 'node:events';
 import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../lambdas/runtime/errors.ts';
@@ -7,15 +8,17 @@ import { renderText } from '../diff/render.ts';
 import type { ResourceDiff } from '../diff/types.ts';
 import { type Account, type Stack, type StackResult, startRunner } from '../runner/index.ts';
 import { addEksObjects } from '../sandbox/cluster/eks-objects.ts';
-import { type Aws, defaultFunctions, type KubeApi, type Lambda, type LogLine, type Sandbox } from '../sandbox/index.ts';
+import { type Aws, FUNCTION_NAMES, type KubeApi, type Lambda, type LogLine, type Sandbox } from '../sandbox/index.ts';
 import { isKubernetesType } from '../template/resource-types.ts';
 import type { Template } from '../template/template.ts';
 import { progress, warn } from '../terminal.ts';
+import { clusterWarnings } from './clusters.ts';
 import { differencesOf } from './differences.ts';
 import { applyExisting } from './existing.ts';
 import { showLogLine } from './function-logs.ts';
 import type { Inputs, TryOptions } from './inputs.ts';
 import { type Aftermath, findAftermath, listEverything } from './leftovers.ts';
+import { OwnSecrets } from './own-secrets.ts';
 import type { Action, Report } from './report.ts';
 import type { Round, StackInput } from './rounds.ts';
 import { sandboxCloud } from './sandbox-cloud.ts';
@@ -35,27 +38,35 @@ interface Trial {
   account: Account;
   options: TryOptions;
   report: Report;
+  windUp?: AbortSignal;
 }
 
-/** Gives the account, which stays up for `--keep` until it is stopped. */
+/**
+ * Gives the account, which stays up for `--keep` until it is stopped. On a cluster that outlives the run, `windUp` ends
+ * that wait and the deployments, and the stacks are then deleted.
+ */
 export async function runTrial(
   sandbox: Sandbox,
   inputs: Inputs,
   round: Round,
   options: TryOptions,
   report: Report,
+  windUp?: AbortSignal,
 ): Promise<Account> {
-  const trial = await startTrial(sandbox, inputs, options, report);
+  const trial = { ...(await startTrial(sandbox, inputs, options, report)), windUp };
   const { aws, account } = trial;
   try {
-    await addEksObjects(sandbox.kube, sandbox.description.kubernetesVersion);
+    const { kubernetesVersion } = sandbox.description;
+    for (const warning of clusterWarnings(inputs.resources, kubernetesVersion)) report.warn(warning);
+    if (options.context === undefined) await addEksObjects(sandbox.kube, kubernetesVersion);
     await applyExisting(sandbox, inputs.existing);
     await seedValues(aws, account, inputs, options);
     const before = await listEverything(sandbox.kube);
     const stacks = await deployAll(trial, inputs.supporting, round);
     if (options.keep) {
       report.keep({ kubeconfig: sandbox.description.kubeconfigFile, env: aws.env, tools: sandbox.description.bin });
-      return account;
+      if (!windUp) return account;
+      if (!windUp.aborted) await once(windUp, 'abort');
     }
     for (const stack of stacks.toReversed().filter(({ resources }) => resources.size > 0)) {
       await perform(trial, 'delete', stack, undefined, () => stack.delete());
@@ -82,11 +93,14 @@ async function startTrial(sandbox: Sandbox, inputs: Inputs, options: TryOptions,
     showLogLine(text, account, report);
   };
   const aws = await sandbox.startAws({ concurrency: MOST_PROCESSES, onLog });
+  const secrets = new OwnSecrets(options.secret);
+  aws.serve('secretsmanager', secrets.serve);
   const account = await startRunner(aws, {
     values: new Map(Object.entries(options.set ?? {})),
     parameterFallback: impliedParameter,
     disableRollback: options.disableRollback,
     async adapt(definition, properties) {
+      secrets.notice(definition, properties);
       if (!isKubernetesType(definition.type)) return properties;
       if (options.keep) answerTo(aws.lambda, String(properties.ServiceToken));
       return storage.provideFor(withSandboxAccess(definition, properties));
@@ -100,7 +114,7 @@ async function startTrial(sandbox: Sandbox, inputs: Inputs, options: TryOptions,
 /** Lets `cfn-kube diff` in another shell reach the gateway by the name that the template gives it. */
 function answerTo(lambda: Lambda, serviceToken: string): void {
   const name = serviceToken.replace(/^.*:function:/, '').replace(/:.*/, '');
-  if (!defaultFunctions().some((own) => own.name === name)) lambda.define({ ...lambda.definitionOf('gateway'), name });
+  if (!FUNCTION_NAMES.includes(name)) lambda.define({ ...lambda.definitionOf('gateway'), name });
 }
 
 /** Gives the stacks, each after those that it may need. A version stops at its first failure, as `cdk deploy` does. */
@@ -114,6 +128,7 @@ async function deployAll(
     const deployed = stacks.slice(0, supporting.length);
     let succeeded = true;
     for (const input of inputs) {
+      if (trial.windUp?.aborted) break;
       const stack = stacks.find(({ name }) => name === input.name) ?? trial.account.stack(input.name);
       deployed.push(stack);
       succeeded = await deploy(trial, stack, input);

@@ -26,6 +26,10 @@ export function isS3Url(value: unknown): value is string {
   return typeof value === 'string' && /^s3:\/\/[a-z0-9][a-z0-9.-]{1,61}[a-z0-9](\/|$)/.test(value);
 }
 
+export function isSandboxAccess(property: string, value: unknown): boolean {
+  return Boolean(value) && value === ACCESS[property as keyof typeof ACCESS];
+}
+
 /** Undefined for a parameter that decides what reaches the cluster: only the user can give that. */
 export function impliedParameter(template: Template, name: string): string | undefined {
   if (template.provisional?.awaits.includes(name)) return undefined;
@@ -69,6 +73,8 @@ export function withSandboxAccess(definition: ResourceDefinition, properties: Js
     const written = adapted[key];
     if (hasRefusedReference(String(written))) continue;
     if (key === 'KubeConfigPath' && isS3Url(written) && !holdsUnknown(written) && !written.includes('{{')) continue;
+    // A placeholder tells one function from another, and CloudFormation does not let a resource change it.
+    if (key === 'ServiceToken' && holdsStandIn(written) && !holdsUnknown(written)) continue;
     if (holdsStandIn(written) || String(written).includes('{{resolve:')) adapted[key] = value;
   }
   if ('ServiceToken' in definition.properties) adapted.ServiceToken ||= ACCESS.ServiceToken;

@@ -2,8 +2,7 @@ import http from 'node:http';
 import https from 'node:https';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { readCall } from '../../cli/sandbox/aws/call.ts';
-import { endToEnd } from '../../cli/sandbox/aws/endpoint.ts';
-import { listen } from '../../cli/sandbox/http.ts';
+import { endToEnd, listen } from '../../cli/sandbox/http.ts';
 import type { AwsCall } from '../../cli/sandbox/index.ts';
 
 /** `service` and `operation` mean something only in front of AWS. */

@@ -1,7 +1,7 @@
 import http from 'node:http';
 import { join } from 'node:path';
 import { send } from '../../../lambdas/runtime/http.ts';
-import { listen, respondWith } from '../http.ts';
+import { endToEnd, listen, respondWith } from '../http.ts';
 import { lambdaApi } from '../lambda/api.ts';
 import { defaultFunctions } from '../lambda/default-functions.ts';
 import { LambdaService } from '../lambda/service.ts';
@@ -73,7 +73,7 @@ export async function startAws(sandbox: SandboxDescription, workspace: Workspace
   aws.serve('eks', describeCluster(sandbox, aws));
   aws.serve('cloudformation', describeStacks(aws.stacks));
   aws.serve('sts', assumeRole);
-  for (const definition of options.functions ?? defaultFunctions()) lambda.define(definition);
+  for (const definition of options.functions ?? defaultFunctions({}, sandbox.bin)) lambda.define(definition);
   return aws;
 }
 
@@ -89,10 +89,4 @@ async function askMoto(motoUrl: string, path: string, { method, headers, body }:
     peer: 'moto',
   });
   return { ...reply, headers: endToEnd(reply.headers) };
-}
-
-/** Without the headers that describe one connection. */
-export function endToEnd(headers: http.IncomingHttpHeaders): http.IncomingHttpHeaders {
-  const { connection: _connection, 'transfer-encoding': _encoding, expect: _expect, ...rest } = headers;
-  return rest;
 }

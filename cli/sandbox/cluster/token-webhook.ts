@@ -21,7 +21,7 @@ export function tokenWebhook(knownClusters: () => string[]): Responder {
 }
 
 /** The caller's ARN, if the token is fresh and signed for one of the clusters. */
-function identify(token: string, clusters: string[]): string | undefined {
+export function identify(token: string, clusters: string[]): string | undefined {
   if (!token.startsWith(PREFIX) || !/^[\w-]+$/.test(token.slice(PREFIX.length))) return undefined;
   const text = Buffer.from(token.slice(PREFIX.length), 'base64url').toString();
   if (!URL.canParse(text)) return undefined;
