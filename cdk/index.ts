@@ -1,3 +1,4 @@
+export { ExactInteger } from './kubernetes/exact-integer.ts';
 export {
   type ChartPatch,
   HelmRelease,

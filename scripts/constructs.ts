@@ -4,9 +4,15 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { build } from 'esbuild';
+import manifest from '../package.json' with { type: 'json' };
 import { writeBundleNotices } from './notices.ts';
 
 const root = join(import.meta.dirname, '..');
+
+/** jsii finds an object's class by this mark, which its own compiler would add to each. */
+const JSII_MARKS = `for (const [name, type] of Object.entries(module.exports)) {
+  type[Symbol.for('jsii.rtti')] = { fqn: '${manifest.name}.' + name, version: '${manifest.version}' };
+}`;
 
 export async function buildConstructs(): Promise<void> {
   await mkdir(join(root, 'dist/cdk'), { recursive: true });
@@ -22,6 +28,7 @@ export async function buildConstructs(): Promise<void> {
       target: 'node20',
       external: ['aws-cdk-lib', 'constructs'],
       define: { 'import.meta.dirname': '__dirname' },
+      footer: { js: JSII_MARKS },
       logLevel: 'warning',
       metafile: true,
     }).then(({ metafile }) => writeBundleNotices(join(root, 'dist/cdk'), [metafile])),

@@ -34,6 +34,8 @@ const TASKS = {
   ],
   test: [lint, typecheck, build, jest],
   build: [build],
+  package: [build, ['node', 'scripts/package/main.ts']],
+  'check-packages': [['node', 'test/packages/main.ts']],
   generate: [
     ['node', 'scripts/generate.ts'],
     ['node', 'scripts/reference.ts'],

@@ -4,6 +4,8 @@ import { installedBin } from '../toolchain/conda.mjs';
 import { refuseUnsupportedSystem, runtimeBin, sandboxBin } from '../toolchain/programs.mjs';
 
 const TOOLCHAINS = {
+  /** Builds the wheel. */
+  python: ['python=3.13', 'pip'],
   /** Needed by the tests alone. Its `helm` is Helm 3, for upgrade tests. */
   checks: [
     'kubernetes-helm=3.19.0',
@@ -22,7 +24,7 @@ const TOOLCHAINS = {
 export function toolchainBin(name) {
   if (name === 'build') return runtimeBin();
   if (name === 'sandbox') return sandboxBin();
-  refuseUnsupportedSystem();
+  if (name === 'checks') refuseUnsupportedSystem();
   return installedBin(name, TOOLCHAINS[name]);
 }
 

@@ -7,6 +7,7 @@ import { chartSource } from './chart-source.ts';
 import { addCustomResource, attributeReader, checkSize, ownerProperties } from './custom-resource.ts';
 import { toJsonText } from './json-text.ts';
 import { patchText } from './kube-patch.ts';
+import { plainData } from './plain-data.ts';
 import { OWNER_PROPS, type OwnerProps } from './props.ts';
 import { allowPublicEcrLogin, PUBLIC_ECR } from './registries.ts';
 
@@ -233,8 +234,8 @@ export class HelmRelease extends Construct {
   #valuesText(values: object | undefined): string | undefined {
     if (values === undefined) return undefined;
     if (!isJsonObject(values)) throw mistake(this, 'values must be an object');
-    const text = toJsonText(this, 'values', values);
-    checkSize(this, 'values', stringifyJson(values));
-    return text;
+    const data = plainData(this, 'values', values);
+    checkSize(this, 'values', stringifyJson(data));
+    return toJsonText(this, data);
   }
 }

@@ -1,5 +1,5 @@
 // Data travels as JSON text: in map form CloudFormation would turn numbers into strings and refuse nulls.
-import { CfnParameter, Duration, Lazy, Size, Stack, Token } from 'aws-cdk-lib';
+import { CfnParameter, Lazy, Stack, Token } from 'aws-cdk-lib';
 import type { IConstruct } from 'constructs';
 import {
   isJsonObject,
@@ -9,7 +9,6 @@ import {
   stringifyJson,
   stringsIn,
 } from '../../lambdas/contract/json.ts';
-import { mistake } from '../mistake.ts';
 
 // The backslash goes first, or it would escape the other escapes.
 const SPECIAL_IN_JSON = ['\\', '"', '\n', '\r', '\t'];
@@ -24,36 +23,20 @@ export function hasTokens(value: unknown): boolean {
   return Object.entries(value).some(([key, item]) => Token.isUnresolved(key) || hasTokens(item));
 }
 
-export function toJsonText(scope: IConstruct, name: string, value: unknown): string {
-  refuseNonJson(scope, name, value);
-  if (!hasTokens(value)) return stringifyJson(value);
+/** Takes what `plainData` gives. */
+export function toJsonText(scope: IConstruct, data: unknown): string {
+  if (!hasTokens(data)) return stringifyJson(data);
   const stack = Stack.of(scope);
-  const text = stack.toJsonString(asPlainData(value));
+  const text = stack.toJsonString(withMarkedIntegers(data));
   return Lazy.uncachedString({ produce: (context) => escapeLateText(stack, context.resolve(text)) as string });
 }
 
-/** JSON.stringify would quietly turn these into `null`, `{}` or their private fields. */
-function refuseNonJson(scope: IConstruct, path: string, value: unknown, holders: unknown[] = []): void {
-  if (Token.isUnresolved(value)) return;
-  if (holders.includes(value)) throw mistake(scope, `${path} contains itself`);
-  const isLost =
-    (typeof value === 'number' && !Number.isFinite(value)) ||
-    typeof value === 'function' ||
-    [Map, Set, Promise, RegExp, Duration, Size].some((type) => value instanceof type) ||
-    ArrayBuffer.isView(value) ||
-    (isJsonObject(value) && typeof (value.node as { findAll?: unknown } | undefined)?.findAll === 'function');
-  if (isLost) throw mistake(scope, `${path} cannot be written as JSON. Use text, a number, a list or a plain object`);
-  if (typeof value !== 'object' || value === null) return;
-  for (const [key, item] of Object.entries(value)) refuseNonJson(scope, `${path}.${key}`, item, [...holders, value]);
-}
-
-/** CDK's writer ignores `toJSON`, and gives `{}` for a date or a bigint. */
-function asPlainData(value: unknown): unknown {
+/** CDK's writer gives `{}` for a bigint. */
+function withMarkedIntegers(value: unknown): unknown {
   if (typeof value === 'bigint') return `${INTEGER_MARK}${value}`;
   if (typeof value !== 'object' || value === null || Token.isUnresolved(value)) return value;
-  if (Array.isArray(value)) return value.map(asPlainData);
-  if ('toJSON' in value && typeof value.toJSON === 'function') return asPlainData(value.toJSON());
-  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, asPlainData(item)]));
+  if (Array.isArray(value)) return value.map(withMarkedIntegers);
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, withMarkedIntegers(item)]));
 }
 
 /**

@@ -3,6 +3,7 @@ import { kubePatch } from '../../lambdas/contract/kube-patch.ts';
 import { mistake, type PropNames, warnOfUnknownProps } from '../mistake.ts';
 import { addCustomResource } from './custom-resource.ts';
 import { toJsonText } from './json-text.ts';
+import { plainData } from './plain-data.ts';
 import { type KubeResourceProps, RESOURCE_PROPS } from './props.ts';
 
 export interface KubePatchProps extends KubeResourceProps {
@@ -64,5 +65,5 @@ export function patchText(
   if (Array.isArray(patch) !== (patchType === 'json')) {
     throw mistake(scope, `${name} must be a list of operations with patchType "json", and an object otherwise`);
   }
-  return toJsonText(scope, name, patch);
+  return toJsonText(scope, plainData(scope, name, patch));
 }

@@ -7,6 +7,7 @@ import type { IKubeProvider } from '../provider/props.ts';
 import { addAsset } from './asset.ts';
 import { checkSize } from './custom-resource.ts';
 import { hasTokens, toJsonText } from './json-text.ts';
+import { plainData } from './plain-data.ts';
 
 /** YAML or JSON text; or one or many Kubernetes objects, cdk8s charts and cdk8s API objects. */
 export type Manifest = string | object;
@@ -21,7 +22,7 @@ export function manifestSource(
   manifest: Manifest,
 ): { Manifest: string } | { Url: string } {
   const content = typeof manifest === 'string' ? checkedText(scope, manifest) : checkedObjects(scope, manifest);
-  const text = typeof content === 'string' ? content : toJsonText(scope, 'manifest', content);
+  const text = typeof content === 'string' ? content : toJsonText(scope, content);
   const written = typeof content === 'string' ? content : stringifyJson(content);
   const bytes = Buffer.from(written);
   // Nothing is resolved in a download.
@@ -42,7 +43,7 @@ function checkedText(scope: Construct, text: string): string {
   throw mistake(scope, "manifest holds no object with apiVersion and kind. Give a file's content, or a URL as url");
 }
 
-function checkedObjects(scope: Construct, manifest: object): unknown[] {
+function checkedObjects(scope: Construct, manifest: object): unknown {
   const items: unknown[] = [manifest].flat();
   const objects = items.flatMap((item) => (isCdk8s(item) ? renderOnce(scope, item) : item));
   if (objects.length === 0) throw mistake(scope, 'manifest has no objects');
@@ -52,7 +53,7 @@ function checkedObjects(scope: Construct, manifest: object): unknown[] {
     const isLate = isJsonObject(object) && typeof object.resolve === 'function';
     if (missing.length > 0 && !isLate) throw mistake(scope, `manifest[${index}] has no ${missing.join(' and no ')}`);
   });
-  return objects;
+  return plainData(scope, 'manifest', objects);
 }
 
 function isCdk8s(item: unknown): item is { toJson(): unknown } {

@@ -93,6 +93,9 @@ export class KubeProvider extends Construct implements IKubeProvider, ec2.IConne
     warnOfUnknownProps(this, props, PROPS);
     const { cluster } = props;
     if (cluster && props.clusterName) throw mistake(this, 'Set cluster or clusterName, not both');
+    if (cluster && !knownOf(cluster, 'clusterName')) {
+      throw mistake(this, 'cluster must be a cluster of aws-eks or aws-eks-v2. For any other, set clusterName and vpc');
+    }
     const vpc = props.vpc ?? knownOf(cluster, 'vpc');
     if (!vpc) throw mistake(this, "Set vpc: the workers run in a VPC that reaches the cluster's API");
 
