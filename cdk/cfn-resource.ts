@@ -24,6 +24,12 @@ export function overridesOf(resource: CfnResource): Properties {
   return internalsOf(resource).rawOverrides.Properties ?? {};
 }
 
+/** Adds to what `getMetadata` tells other aspects, and nothing to the template. */
+export function addUnwrittenMetadata(resource: CfnResource, key: string, addTo: (value: unknown) => unknown): void {
+  const read = resource.getMetadata.bind(resource);
+  resource.getMetadata = (name) => (name === key ? addTo(read(name)) : read(name));
+}
+
 /** Makes it another resource in the template. It stays the same construct, so what refers to it or depends on it follows. */
 export function replaceInTemplate(
   resource: CfnResource,

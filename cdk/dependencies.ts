@@ -3,6 +3,7 @@ import { CfnResource, Stack, Stage } from 'aws-cdk-lib';
 import { Dependable, type IConstruct, type IDependable } from 'constructs';
 import { isJsonObject } from '../lambdas/contract/json.ts';
 import { propertiesOf } from './cfn-resource.ts';
+import { referencesIn } from './references.ts';
 
 /** What is created as one: a resource, or a stack as seen from outside it. */
 type Unit = CfnResource | Stack;
@@ -58,15 +59,16 @@ export function waitsFor(waiter: IConstruct, other: CfnResource): boolean {
   return false;
 }
 
-/** The resources whose `Ref` or attributes are in `value`. */
-function referencesIn(scope: IConstruct, value: unknown): CfnResource[] {
-  const stack = Stack.of(scope);
-  const ids = new Set(logicalIdsIn(stack.resolve(value)));
-  if (ids.size === 0) return [];
-  const named = resourcesAround(scope).filter((resource) => ids.has(logicalIdOf(resource)));
-  // Two stacks may use one logical id. Then it is taken to be the stack's own, or else any of them.
-  const own = new Set(named.filter((resource) => resource.stack === stack).map(logicalIdOf));
-  return named.filter((resource) => resource.stack === stack || !own.has(logicalIdOf(resource)));
+/** The resources whose `Ref` or attributes `resource` uses. */
+function referredToBy(resource: CfnResource): CfnResource[] {
+  const { stack } = resource;
+  const properties = propertiesOf(resource);
+  const tokens = referencesIn(resource, properties);
+  // What `Fn.ref` names by a bare logical id is in the same stack.
+  const bare = new Set(logicalIdsIn(stack.resolve(properties)));
+  for (const id of logicalIdsIn(stack.resolve(tokens))) bare.delete(id);
+  const named = bare.size > 0 ? resourcesIn(stack).filter((it) => it.stack === stack && bare.has(logicalIdOf(it))) : [];
+  return [...tokens.map(({ target }) => target).filter(CfnResource.isCfnResource), ...named];
 }
 
 function logicalIdOf(resource: CfnResource): string {
@@ -78,7 +80,7 @@ function logicalIdOf(resource: CfnResource): string {
 function needsOf(unit: Unit): Unit[] {
   if (Stack.isStack(unit)) return [...unit.dependencies, ...resourcesIn(unit).flatMap(needsOf)];
   const declared = unit.node.scopes.flatMap((scope) => scope.node.dependencies).flatMap(resourcesIn);
-  if (!references.has(unit)) references.set(unit, referencesIn(unit, propertiesOf(unit)));
+  if (!references.has(unit)) references.set(unit, referredToBy(unit));
   return [...declared, ...unit.obtainDependencies(), ...(references.get(unit) ?? [])];
 }
 

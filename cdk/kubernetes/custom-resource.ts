@@ -10,6 +10,7 @@ import { mistake } from '../mistake.ts';
 import { dependOnProvider } from '../provider/order.ts';
 import { hasTokens } from './json-text.ts';
 import type { KubeResourceProps, OwnerProps } from './props.ts';
+import { warnOfMissingGrants } from './secret-grants.ts';
 import { warnIfInOutput, withDeferredSecrets } from './secrets.ts';
 
 const LONGEST_MINUTES = 60;
@@ -65,6 +66,7 @@ export function describeResource(
     ...overrides,
   };
   check(scope, contract, properties);
+  warnOfMissingGrants(scope, provider, properties);
 
   const minutes = properties.TimeoutMinutes || ROUTES[resourceType].defaultTimeoutMinutes;
   const expected = hasTokens(minutes) ? LONGEST_MINUTES : Number(minutes);

@@ -72,9 +72,23 @@ function escapeWithin(stack: Stack, value: unknown): unknown {
   const hasEscapes = [...stringsIn(value)].some((text) => text.includes('\\'));
   if (!hasEscapes && !isFreeText(stack, value)) return value;
   return SPECIAL_IN_JSON.reduce<unknown>(
-    (text, special) => ({ 'Fn::Join': [JSON.stringify(special).slice(1, -1), { 'Fn::Split': [special, text] }] }),
+    (text, special) => ({ 'Fn::Join': [escapeOf(special), { 'Fn::Split': [special, text] }] }),
     written,
   );
+}
+
+/** A function of a synthesized text, as it was before `escapeLateText`. */
+export function unescaped(value: Json): Json {
+  const [joiner, list] = argumentsOf(value, 'Fn::Join') ?? [];
+  const [special, inner] = argumentsOf(list, 'Fn::Split') ?? [];
+  if (typeof special === 'string' && joiner === escapeOf(special)) return unescaped(inner as Json);
+  if (Array.isArray(value)) return value.map(unescaped);
+  if (!isJsonObject(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, unescaped(item ?? null)]));
+}
+
+function escapeOf(special: string): string {
+  return JSON.stringify(special).slice(1, -1);
 }
 
 function isFreeText(stack: Stack, value: JsonObject): boolean {

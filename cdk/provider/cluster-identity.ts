@@ -1,5 +1,5 @@
 // Whether two cluster names, which may be tokens, mean one cluster.
-import { CfnResource, Reference, Stack, Token, Tokenization } from 'aws-cdk-lib';
+import { CfnOutput, CfnResource, Reference, Stack, Token, Tokenization } from 'aws-cdk-lib';
 import type { IConstruct } from 'constructs';
 import { propertiesOf } from '../cfn-resource.ts';
 
@@ -17,10 +17,24 @@ export function isSameCluster(a: NamedCluster, b: NamedCluster): boolean | undef
   if (resourceA && resourceB) return resourceA === resourceB;
   const [stackA, stackB] = [Stack.of(a.scope), Stack.of(b.scope)];
   const [nameA, nameB] = [givenName(resourceA) ?? a.name, givenName(resourceB) ?? b.name];
-  if (differ(nameA, nameB) || differ(stackA.account, stackB.account) || differ(stackA.region, stackB.region)) {
-    return false;
-  }
+  if (differ(nameA, nameB) || areApart(stackA, stackB)) return false;
   return JSON.stringify(stackA.resolve(nameA)) === JSON.stringify(stackB.resolve(nameB)) || undefined;
+}
+
+/** For a name that is imported from an export of this app: the name as the exporting stack has it. */
+export function asExported(cluster: NamedCluster): NamedCluster {
+  const stack = Stack.of(cluster.scope);
+  const exportName = stack.resolve(cluster.name)['Fn::ImportValue'];
+  if (typeof exportName !== 'string') return cluster;
+  const outputs = stack.node.root.node.findAll().filter((output) => output instanceof CfnOutput);
+  const [output, ...others] = outputs.filter(
+    (it) => !areApart(it.stack, stack) && it.stack.resolve(it.exportName) === exportName,
+  );
+  return output && others.length === 0 ? { scope: output, name: String(output.value) } : cluster;
+}
+
+function areApart(a: Stack, b: Stack): boolean {
+  return differ(a.account, b.account) || differ(a.region, b.region);
 }
 
 function differ(a: string, b: string): boolean {

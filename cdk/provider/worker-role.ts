@@ -1,19 +1,8 @@
-import {
-  CfnElement,
-  type CfnResource,
-  DefaultTokenResolver,
-  type IPostProcessor,
-  type IResolvable,
-  type IResolveContext,
-  Names,
-  Reference,
-  Stack,
-  StringConcat,
-  Tokenization,
-} from 'aws-cdk-lib';
+import { CfnElement, type CfnResource, Names, Stack } from 'aws-cdk-lib';
 import * as iam from 'aws-cdk-lib/aws-iam';
 import { type Construct, DependencyGroup } from 'constructs';
 import { lateDependable, waitsFor } from '../dependencies.ts';
+import { referencesIn } from '../references.ts';
 
 interface PendingGrant {
   readonly statement: iam.PolicyStatement;
@@ -80,20 +69,11 @@ export class WorkerRole extends iam.Role {
   }
 }
 
-/** An ARN's token may be lazy, as a secret's is, so it has to be resolved as far as the references in it. */
 function stacksNamedIn(scope: Construct, arns: string[]): Stack[] {
-  const stacks: Stack[] = [];
-  class Finder extends DefaultTokenResolver {
-    override resolveToken(token: IResolvable, context: IResolveContext, postProcessor: IPostProcessor): unknown {
-      if (!Reference.isReference(token)) return super.resolveToken(token, context, postProcessor);
-      if (CfnElement.isCfnElement(token.target)) stacks.push(token.target.stack);
-      return '';
-    }
-  }
   try {
-    Tokenization.resolve(arns, { scope, resolver: new Finder(new StringConcat()), preparing: true });
+    return referencesIn(scope, arns).flatMap(({ target }) => (CfnElement.isCfnElement(target) ? target.stack : []));
   } catch {
     // A lazy value that is not ready yet. Its grant goes where the CDK would put it.
+    return [];
   }
-  return stacks;
 }

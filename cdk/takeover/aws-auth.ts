@@ -2,13 +2,12 @@
 // and lock those nodes out. So its mappings become `Users`, which are merged entry by entry.
 import { type CfnResource, Lazy, Token } from 'aws-cdk-lib';
 import type { Construct } from 'constructs';
-import { type Json, mapStrings } from '../../lambdas/contract/json.ts';
+import type { Json } from '../../lambdas/contract/json.ts';
 import { propertiesOf } from '../cfn-resource.ts';
 import { KubePatch } from '../kubernetes/kube-patch.ts';
 import { mistake } from '../mistake.ts';
 import type { IKubeProvider } from '../provider/props.ts';
-
-const SLOT = /<cfn-kube-slot-(\d+)>/;
+import { parseAround, partsOf } from '../slots.ts';
 
 type Entry = { rolearn?: string; userarn?: string; username?: string; groups?: string[] };
 type Mappings = { users: { Arns: Json[]; Username?: Json; Groups?: Json[] }[]; accounts: Json };
@@ -51,23 +50,16 @@ function refuseLockOut(resource: CfnResource, provider: IKubeProvider, users: Ma
   );
 }
 
-/** The manifest is JSON text that holds JSON text, joined around what only the deployment will tell. */
-function mappingsIn(manifest: string | { 'Fn::Join': [string, Json[]] }): Mappings {
-  const parts = typeof manifest === 'string' ? [manifest] : manifest['Fn::Join'][1];
-  const text = parts.map((part, index) => (typeof part === 'string' ? part : `<cfn-kube-slot-${index}>`)).join('');
-  const { mapRoles, mapUsers, mapAccounts } = JSON.parse(text)[0].data;
-  const entries: Entry[] = [...JSON.parse(mapRoles), ...JSON.parse(mapUsers)];
-  const users = entries.map(({ rolearn, userarn, username, groups }) => ({
-    Arns: [rolearn ?? userarn ?? ''],
-    Username: username,
-    Groups: groups,
-  }));
-  const filled = (slotted: string): Json => {
-    const pieces = slotted
-      .split(SLOT)
-      .map((piece, at) => (at % 2 ? (parts[Number(piece)] as Json) : piece))
-      .filter(Boolean);
-    return pieces.length > 1 ? { 'Fn::Join': ['', pieces] } : (pieces[0] ?? '');
-  };
-  return mapStrings({ users, accounts: mapAccounts }, filled) as Mappings;
+/** The manifest is JSON text that holds JSON text. */
+function mappingsIn(manifest: Json): Mappings {
+  return parseAround(partsOf(manifest), (text) => {
+    const { mapRoles, mapUsers, mapAccounts } = JSON.parse(text)[0].data;
+    const entries: Entry[] = [...JSON.parse(mapRoles), ...JSON.parse(mapUsers)];
+    const users = entries.map(({ rolearn, userarn, username, groups }) => ({
+      Arns: [rolearn ?? userarn ?? ''],
+      Username: username,
+      Groups: groups,
+    }));
+    return { users, accounts: mapAccounts };
+  }) as Mappings;
 }

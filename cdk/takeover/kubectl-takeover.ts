@@ -3,10 +3,11 @@ import type { Construct, IConstruct } from 'constructs';
 import { propertiesOf, replaceInTemplate } from '../cfn-resource.ts';
 import { resourcesAround, resourcesIn, waitsFor } from '../dependencies.ts';
 import { describeResource } from '../kubernetes/custom-resource.ts';
-import { mistake, warn, warnOfUnknownProps } from '../mistake.ts';
-import { isSameCluster, type NamedCluster } from '../provider/cluster-identity.ts';
+import { mistake, warnOfUnknownProps } from '../mistake.ts';
+import { asExported, isSameCluster, type NamedCluster } from '../provider/cluster-identity.ts';
 import { dependOnProvider } from '../provider/order.ts';
 import type { IKubeProvider } from '../provider/props.ts';
+import { nameLeftovers, recordOutcome } from './leftovers.ts';
 import { isKubectlResource, overridesFor, translate } from './translate.ts';
 
 /** A resource cannot change its ServiceToken, so ours needs a logical id of its own. This never changes. */
@@ -34,6 +35,7 @@ const taken = new WeakMap<CfnResource, NamedCluster>();
 export class KubectlTakeover implements IAspect {
   readonly #props: KubectlTakeoverProps;
   readonly #seen = new WeakSet<IConstruct>();
+  #isWatching = false;
 
   constructor(props: KubectlTakeoverProps) {
     if (!props?.provider?.serviceToken) throw new Error('KubectlTakeover: Set provider to a KubeProvider');
@@ -55,11 +57,13 @@ export class KubectlTakeover implements IAspect {
       throw mistake(ownStage, 'An aspect does not reach into a stage. Add KubectlTakeover to Aspects.of(stage)');
     }
     const all = resourcesIn(node).filter((resource) => isKubectlResource(resource) && Stage.of(resource) === stage);
-    const ours = all.filter((resource) => this.#isInCluster(resource));
-    if (all.length > 0 && ours.length === 0) {
-      warn(this.#props.provider, 'nothingTakenOver', 'KubectlTakeover found kubectl resources only for other clusters');
+    for (const resource of all) {
+      const isOurs = this.#isInCluster(resource);
+      recordOutcome(resource, isOurs ? 'settled' : isOurs === false ? 'elsewhere' : 'undecided');
+      if (isOurs) this.#takeOver(resource);
     }
-    for (const resource of ours) this.#takeOver(resource);
+    if (!this.#isWatching) nameLeftovers(node);
+    this.#isWatching = true;
   }
 
   #takeOver(resource: CfnResource): void {
@@ -92,22 +96,24 @@ export class KubectlTakeover implements IAspect {
     onAdopt?.();
   }
 
-  #isInCluster(resource: CfnResource): boolean {
+  /** Undefined when `clusterName` names another token, and only the deployment will tell. */
+  #isInCluster(resource: CfnResource): boolean | undefined {
     const { provider, clusterName } = this.#props;
     const name = clusterName ?? provider.clusterName;
-    const isSame = name ? isSameCluster(clusterFor(resource), { scope: provider, name }) : undefined;
-    if (isSame !== undefined || clusterName) return isSame ?? false;
+    const isSame = name ? isSameCluster(clusterFor(resource), asExported({ scope: provider, name })) : undefined;
+    if (isSame !== undefined || clusterName) return isSame;
     const others = resourcesAround(resource).filter(isKubectlResource);
     if (others.every((other) => isSameCluster(clusterFor(other), clusterFor(resource)))) return true;
     throw mistake(
       resource,
-      "KubectlTakeover cannot tell whether this is in the provider's cluster. Give it clusterName: cluster.clusterName",
+      "KubectlTakeover cannot tell whether this is in the provider's cluster. Give it clusterName: cluster.clusterName. " +
+        'Where stacks import that name in different ways, add one to each stack',
     );
   }
 }
 
 function clusterFor(resource: CfnResource): NamedCluster {
-  return taken.get(resource) ?? { scope: resource, name: String(propertiesOf(resource).ClusterName) };
+  return taken.get(resource) ?? asExported({ scope: resource, name: String(propertiesOf(resource).ClusterName) });
 }
 
 function cycleThrough(resource: CfnResource, provider: IKubeProvider): string[] {

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from '@jest/globals';
-import { Stack } from 'aws-cdk-lib';
+import { Aspects, Stack } from 'aws-cdk-lib';
 import * as ec2 from 'aws-cdk-lib/aws-ec2';
 import * as eks from 'aws-cdk-lib/aws-eks-v2';
 import * as iam from 'aws-cdk-lib/aws-iam';
@@ -10,6 +10,7 @@ import * as logs from 'aws-cdk-lib/aws-logs';
 import * as s3 from 'aws-cdk-lib/aws-s3';
 import * as secretsmanager from 'aws-cdk-lib/aws-secretsmanager';
 import { AwsSolutionsChecks } from 'cdk-nag';
+import * as nag2 from 'cdk-nag-2';
 import { KubeConfig, KubeManifest, KubeProvider } from '../../cdk/index.ts';
 import { addOneOfEach, configMap, newApp, synthesize, withProvider } from './support.ts';
 
@@ -251,6 +252,21 @@ describe('least privilege', () => {
       new iam.PolicyStatement({ actions: ['s3:GetObject'], resources: ['arn:aws:s3:::b/*'] }),
     );
     expect(findings(app)).toEqual(['AwsSolutions-IAM5[Resource::arn:aws:s3:::b/*]']);
+  });
+
+  test('so does cdk-nag 2, with nothing added to the template', () => {
+    const { app, stack, provider } = withProvider({ vpcEndpoints: true });
+    addOneOfEach(stack, provider);
+    provider.role.addToPrincipalPolicy(
+      new iam.PolicyStatement({ actions: ['s3:GetObject'], resources: ['arn:aws:s3:::b/*'] }),
+    );
+    Aspects.of(app).add(new nag2.AwsSolutionsChecks({ reports: false }));
+    const { messages, template } = app.synth().getStackArtifact('Shop');
+    const findings = messages
+      .filter(({ id, entry }) => !id.startsWith('/Shop/Vpc/') && /AwsSolutions/.test(entry.data))
+      .map(({ entry }) => entry.data.split(': ')[0]);
+    expect(findings).toEqual(['AwsSolutions-IAM5[Resource::arn:aws:s3:::b/*]']);
+    expect(JSON.stringify(template)).not.toContain('cdk_nag');
   });
 });
 

@@ -211,7 +211,9 @@ describe('several clusters', () => {
     expect(twoClusters([Fn.importValue('a'), Fn.importValue('a')]).left()).toEqual([]);
     const none = twoClusters(['test', 'dev']);
     expect(none.left()).toEqual(['C0', 'C1']);
-    expect(warningsIn(none.stack)).toEqual([expect.stringContaining('only for other clusters')]);
+    expect(warningsIn(none.stack)).toEqual(
+      ['C0', 'C1'].map((id) => expect.stringMatching(`^Shop/${id}/manifest-Config is left.*another cluster`)),
+    );
   });
 
   test('where that cannot be told, the app must say', () => {
