@@ -35,10 +35,11 @@ const TASKS = {
   test: [lint, typecheck, build, jest],
   build: [build],
   package: [build, ['node', 'scripts/package/main.ts']],
-  'check-packages': [['node', 'test/packages/main.ts']],
+  'check-packages': [['node', 'scripts/package/check.ts']],
   generate: [
     ['node', 'scripts/generate.ts'],
     ['node', 'scripts/reference.ts'],
+    ['node', 'scripts/package/assembly.ts'],
   ],
   'cdk-app': [build, ['node', 'cdk/app.ts']],
 

@@ -21,7 +21,10 @@ export function plainData(scope: IConstruct, path: string, value: unknown, holde
   // Such as a date, or the CDK's JsonNull.
   if ('toJSON' in value && typeof value.toJSON === 'function') return inner(path, value.toJSON());
   if (Array.isArray(value)) return value.map((item, index) => inner(`${path}.${index}`, item));
-  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, inner(`${path}.${key}`, item)]));
+  const entries = Object.entries(value);
+  // Java's Map.of has another order in every run, which would update the resource in every deployment.
+  if (process.env.JSII_AGENT?.startsWith('Java')) entries.sort(([a], [b]) => (a < b ? -1 : 1));
+  return Object.fromEntries(entries.map(([key, item]) => [key, inner(`${path}.${key}`, item)]));
 }
 
 /** JSON.stringify would quietly turn these into `null`, `{}` or their private fields. */

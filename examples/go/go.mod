@@ -1,11 +1,11 @@
 module example.com/shop
 
-go 1.25
+go 1.26.0
 
 require (
-	github.com/aws/aws-cdk-go/awscdk/v2 v2.275.0
+	github.com/aws/aws-cdk-go/awscdk/v2 v2.258.0
 	github.com/aws/constructs-go/constructs/v10 v10.8.1
-	github.com/aws/jsii-runtime-go v1.143.0
+	github.com/aws/jsii-runtime-go v1.141.0
 	github.com/cfn-kube/cfn-kube/cfnkube v0.0.0
 )
 

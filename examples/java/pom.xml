@@ -29,7 +29,7 @@
     <dependency>
       <groupId>software.amazon.awscdk</groupId>
       <artifactId>aws-cdk-lib</artifactId>
-      <version>2.275.0</version>
+      <version>2.258.0</version>
     </dependency>
   </dependencies>
 </project>

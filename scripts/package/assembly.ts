@@ -4,9 +4,8 @@ import { cpSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'nod
 import { join } from 'node:path';
 import type { Assembly, Property, TypeReference } from '@jsii/spec';
 import manifest from '../../package.json' with { type: 'json' };
-import { run } from './run.ts';
+import { ROOT, run, withScratch } from './run.ts';
 
-const ROOT = join(import.meta.dirname, '../..');
 const CLUSTER = `${manifest.name}.IKubeCluster`;
 const ANY = { primitive: 'any' } as TypeReference;
 
@@ -44,7 +43,7 @@ export function linkPeers(folder: string): void {
 /** `folder` is for scratch files. */
 export function compileAssembly(folder: string): Assembly {
   linkPeers(folder);
-  for (const source of ['cdk', 'lambdas', 'README.md']) cpSync(join(ROOT, source), join(folder, source), { recursive: true });
+  for (const source of ['cdk', 'lambdas', 'toolchain', 'README.md']) cpSync(join(ROOT, source), join(folder, source), { recursive: true });
   const oldest = Object.entries(PEERS).map(([name, range]) => [name, range.slice(1)]);
   // Without `bin`, since the wheel gets a launcher of our own.
   const project = { ...manifest, bin: undefined, peerDependencies: PEERS, devDependencies: Object.fromEntries(oldest) };
@@ -73,3 +72,6 @@ function forOtherLanguages({ type }: Property): TypeReference {
 function isJson(type: TypeReference): boolean {
   return 'primitive' in type && type.primitive === 'json';
 }
+
+// Run alone, it only checks that jsii takes the constructs.
+if (import.meta.main) withScratch(compileAssembly);

@@ -1,21 +1,17 @@
 // Writes out/js, out/python, out/java and out/go from dist/. Name languages for only those: `npm run package -- python`.
-import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Assembly } from '@jsii/spec';
 import manifest from '../../package.json' with { type: 'json' };
 import { compileAssembly, linkPeers } from './assembly.ts';
 import { buildWheel } from './python.ts';
-import { run } from './run.ts';
+import { type Language, namedLanguages, ROOT, run, withScratch } from './run.ts';
 
-const ROOT = join(import.meta.dirname, '../..');
 const OUT = join(ROOT, 'out');
 
 /** What each language needs after jsii-pacmak has written its code. Without such a step, jsii-pacmak also builds it. */
-const LANGUAGES: Record<string, ((source: string, out: string, assembly: Assembly) => void) | undefined> = {
-  js: undefined,
+const BUILDERS: Partial<Record<Language, (source: string, out: string, assembly: Assembly) => void>> = {
   python: buildWheel,
-  java: undefined,
   go: buildGoModule,
 };
 
@@ -44,29 +40,17 @@ function buildGoModule(source: string, out: string): void {
   run(module, 'go', 'mod', 'tidy');
 }
 
-function writePackages(work: string, languages: string[]): void {
+withScratch((work) => {
+  const languages = namedLanguages();
   const assembly = compileAssembly(join(work, 'compile'));
   const staged = join(work, 'package');
   stagePackage(staged, assembly);
   for (const language of languages) {
-    const [out, finish] = [join(OUT, language), LANGUAGES[language]];
+    const [out, finish] = [join(OUT, language), BUILDERS[language]];
     rmSync(out, { recursive: true, force: true });
     const flags = finish ? ['--code-only', `--outdir=${work}`] : [`--outdir=${OUT}`];
     run(staged, 'jsii-pacmak', '--no-npmignore', '--no-fingerprint', `--target=${language}`, ...flags);
     finish?.(join(work, language), out, assembly);
     console.log(`Wrote out/${language}`);
   }
-}
-
-const named = process.argv.slice(2);
-const work = mkdtempSync(join(tmpdir(), 'cfn-kube-package-'));
-try {
-  const unknown = named.find((name) => !Object.hasOwn(LANGUAGES, name));
-  if (unknown) throw new Error(`Unknown language "${unknown}". Choose from: ${Object.keys(LANGUAGES).join(', ')}`);
-  writePackages(work, named.length > 0 ? named : Object.keys(LANGUAGES));
-} catch (error) {
-  console.error(error instanceof Error ? error.message : error);
-  process.exitCode = 1;
-} finally {
-  rmSync(work, { recursive: true });
-}
+});

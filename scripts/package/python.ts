@@ -3,11 +3,11 @@ import { appendFileSync, cpSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Assembly, Property } from '@jsii/spec';
 import { toolchainBin } from '../toolchain.mjs';
-import { run } from './run.ts';
+import { ROOT, run } from './run.ts';
 
 export function buildWheel(source: string, out: string, assembly: Assembly): void {
   cpSync(join(import.meta.dirname, 'python'), source, { recursive: true });
-  cpSync(join(import.meta.dirname, '../../LICENSE'), join(source, 'LICENSE'));
+  cpSync(join(ROOT, 'LICENSE'), join(source, 'LICENSE'));
   const lines = ['from ._exact import keep_exact as _keep_exact', ...callsToKeepExact(assembly)];
   appendFileSync(join(source, 'src/cfn_kube/__init__.py'), `\n${lines.join('\n')}\n`);
   run(source, join(toolchainBin('python'), 'python'), '-m', 'pip', 'wheel', '--no-deps', '--wheel-dir', out, '.');

@@ -29,8 +29,9 @@ public class Shop {
         .version(KubernetesVersion.V1_34)
         .kubectlLayer(LayerVersion.fromLayerVersionArn(stack, "Kubectl", layerArn))
         .build();
+    // Sorted, since addManifest would keep the order of Map.of, which differs from run to run.
     var namespace = cluster.addManifest(
-        "Namespace", sorted(Map.of("apiVersion", "v1", "kind", "Namespace", "metadata", Map.of("name", "shop"))));
+        "Namespace", new TreeMap<>(Map.of("apiVersion", "v1", "kind", "Namespace", "metadata", Map.of("name", "shop"))));
 
     var provider = KubeProvider.Builder.create(stack, "Kube").cluster(cluster).build();
     // A stack that is deployed already starts with "retain".
@@ -52,10 +53,10 @@ public class Shop {
         .chart("../../templates/examples/charts/hello")
         .namespace("shop")
         // JsonNull drops one of the chart's defaults, and ExactInteger keeps a large integer exact.
-        .values(sorted(Map.of(
+        .values(Map.of(
             "greeting", JsonNull.INSTANCE,
             "replicas", replicas.getValueAsNumber(),
-            "seed", new ExactInteger("9007199254740993"))))
+            "seed", new ExactInteger("9007199254740993")))
         .patches(List.of(ChartPatch.builder()
             .target(PatchTarget.builder().kind("Deployment").build())
             .patch(Map.of("spec", Map.of("template", Map.of("spec", pod))))
@@ -65,18 +66,13 @@ public class Shop {
     KubeManifest.Builder.create(stack, "Config")
         .provider(provider)
         .namespace("shop")
-        .manifest(sorted(Map.of(
+        .manifest(Map.of(
             "apiVersion", "v1",
-            "data", sorted(Map.of("queue", queue.getQueueUrl(), "service", release.attribute("Service0"))),
+            "data", Map.of("queue", queue.getQueueUrl(), "service", release.attribute("Service0")),
             "kind", "ConfigMap",
-            "metadata", Map.of("name", "settings"))))
+            "metadata", Map.of("name", "settings")))
         .build();
 
     app.synth();
-  }
-
-  /** The order of Map.of differs from run to run, and so would the template. */
-  private static Map<String, Object> sorted(Map<String, Object> map) {
-    return new TreeMap<>(map);
   }
 }
