@@ -30,3 +30,4 @@ export type {
   VpcEndpointName,
 } from './provider/props.ts';
 export { KubectlTakeover, type KubectlTakeoverProps } from './takeover/kubectl-takeover.ts';
+export { KubeAssertions } from './testing/kube-assertions.ts';

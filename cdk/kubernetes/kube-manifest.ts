@@ -3,6 +3,7 @@ import { isJsonObject } from '../../lambdas/contract/json.ts';
 import { kubeManifest } from '../../lambdas/contract/kube-manifest.ts';
 import { mistake, type PropNames, warnOfUnknownProps } from '../mistake.ts';
 import { addCustomResource, attributeReader, ownerProperties } from './custom-resource.ts';
+import { renderKustomization } from './kustomization.ts';
 import { type Manifest, manifestSource } from './manifest-source.ts';
 import { OWNER_PROPS, type OwnerProps } from './props.ts';
 
@@ -25,9 +26,14 @@ export interface UserMapping {
 export interface KubeManifestProps extends OwnerProps {
   /**
    * The objects. A large manifest with no tokens or secret references becomes an asset.
-   * @default - `url` or `users` is set
+   * @default - `kustomization`, `url` or `users` is set
    */
   readonly manifest?: Manifest;
+  /**
+   * A local folder with a `kustomization.yaml`. Synth renders it as `manifest`, with the `kustomize` or `kubectl` on PATH.
+   * @default - none
+   */
+  readonly kustomization?: string;
   /**
    * A manifest at `s3://`, `https://` or `http://`. Grant the provider read access to an S3 object.
    * @default - `manifest` or `users` is set
@@ -58,6 +64,7 @@ export interface KubeManifestProps extends OwnerProps {
 const PROPS: PropNames<KubeManifestProps> = {
   ...OWNER_PROPS,
   manifest: true,
+  kustomization: true,
   url: true,
   sha256: true,
   ignoreFields: true,
@@ -80,8 +87,15 @@ export class KubeManifest extends Construct {
   constructor(scope: Construct, id: string, props: KubeManifestProps) {
     super(scope, id);
     warnOfUnknownProps(this, props, PROPS);
-    const { manifest, url, sha256 } = props;
-    if (manifest !== undefined && (url || sha256)) throw mistake(this, 'Set manifest, or url and sha256, not both');
+    const { kustomization, url, sha256 } = props;
+    const sources = Object.entries({
+      manifest: props.manifest,
+      kustomization,
+      'url and sha256': url || sha256 || undefined,
+    });
+    const [one, other] = sources.flatMap(([name, value]) => (value === undefined ? [] : name));
+    if (other) throw mistake(this, `Set ${one}, or ${other}, not both`);
+    const manifest = kustomization === undefined ? props.manifest : renderKustomization(this, kustomization);
     const resource = addCustomResource(this, kubeManifest, props, {
       ...(manifest === undefined ? { Url: url, Sha256: sha256 } : manifestSource(this, props.provider, manifest)),
       IgnoreFields: props.ignoreFields,

@@ -54,7 +54,8 @@ function statementsOf(provider: IKubeProvider): JsonObject[] | undefined {
   const role = provider.grantPrincipal as IRole;
   if (!role.roleName) return undefined;
   const own = role.node.defaultChild;
-  const hasOthers = own instanceof CfnRole ? own.stack.resolve(own.managedPolicyArns)?.length : role instanceof WorkerRole;
+  const hasOthers =
+    own instanceof CfnRole ? own.stack.resolve(own.managedPolicyArns)?.length : role instanceof WorkerRole;
   if (hasOthers) return undefined;
   const name = asPatterns(role, role.roleName);
   return resourcesAround(provider).flatMap((policy: CfnResource) => {
@@ -74,7 +75,9 @@ function asPatterns(scope: IConstruct, value: unknown): Json {
     if (!Object.keys(item).some((key) => key === 'Ref' || key.startsWith('Fn::'))) {
       return Object.fromEntries(Object.entries(item).map(([key, inner]) => [key, convert(inner ?? null)]));
     }
-    const texts = partsOf(item).map((part) => (isJsonObject(part) ? patternOf(targets.get(JSON.stringify(part))) : part));
+    const texts = partsOf(item).map((part) =>
+      isJsonObject(part) ? patternOf(targets.get(JSON.stringify(part))) : part,
+    );
     return texts.join('');
   };
   return convert(unescaped(stack.resolve(value) ?? null));

@@ -14,9 +14,9 @@ type Options = Omit<ManifestOptions, 'name'> & MigrationOptions & { name?: strin
 const EXAMPLES = `
 Examples:
   cfn-kube convert k8s/ > app.yaml                        a template from a folder of manifests
-  kubectl kustomize prod | cfn-kube convert - > app.yaml  the same from standard input
-  kubectl get deploy,svc -o yaml | cfn-kube convert -     the same from what runs, cleaned
-  cfn-kube convert web.yaml --to cdk > lib/web.ts         a CDK construct
+  cfn-kube convert overlays/prod > app.yaml               the same from a kustomization
+  kubectl get deploy,svc -o yaml | cfn-kube convert -     the same from standard input, cleaned
+  cfn-kube convert web.yaml --to cdk > lib/web.ts         a CDK construct; --to python for Python
   cfn-kube convert k8s/ --bundle all.yaml > app.yaml      keep the objects in a file for S3
   cfn-kube convert old-stack.yaml > new-stack.yaml        replace AWSQS::Kubernetes::* resources and HttpProxy
   cfn-kube convert stack.yaml --step retain > next.yaml   start to move a deployed Quick Start stack over
@@ -24,7 +24,7 @@ Examples:
 
 export function define(command: Command): void {
   addOutputOptions(command, 'the first input')
-    .argument('<inputs...>', 'files, folders, or - for standard input; or one template')
+    .argument('<inputs...>', 'files, folders, kustomizations, or - for standard input; or one template')
     .addOption(namespaceOption('for objects that name none'))
     .addOption(
       new Option('--step <step>', 'for a deployed Quick Start template: the step of its migration').choices([
@@ -54,7 +54,7 @@ async function convert(paths: string[], options: Options): Promise<Conversion> {
     return convertManifests(inputs, { ...options, name: name ?? nameFrom(paths[0] ?? '-') });
   }
   if (inputs.length > 1) throw new Failure(`${template.name} is a CloudFormation template. Convert it on its own`);
-  if (to === 'cdk' || name || namespace || text || url || bundle || options.take || options.storeCredentials) {
+  if (to !== 'template' || name || namespace || text || url || bundle || options.take || options.storeCredentials) {
     throw new Failure(
       `${template.name} is a CloudFormation template, and only --step, --out, --old-token and --our-token apply to one`,
     );

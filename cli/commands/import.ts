@@ -15,7 +15,7 @@ Examples:
   cfn-kube import -n shop --store-credentials > shop.yaml the same, with its credentials put into Secrets Manager
   cfn-kube import -n shop -l app=web --context prod       what a label selector matches
   cfn-kube import -n shop deploy/web release/redis        an object and a Helm release
-  cfn-kube import -n shop --to cdk > lib/shop.ts          a CDK construct`;
+  cfn-kube import -n shop --to cdk > lib/shop.ts          a CDK construct; --to python for Python`;
 
 export function define(command: Command): void {
   command

@@ -3,11 +3,14 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import { listOption } from '../arguments.ts';
 import { progress, warn } from '../terminal.ts';
 import type { Conversion } from './conversion.ts';
+import { WRITERS } from './write-workload.ts';
 
 /** `nameSource` is what the default of `--name` is made from. */
 export function addOutputOptions(command: Command, nameSource: string): Command {
   return command
-    .addOption(new Option('--to <format>', 'what to write').choices(['template', 'cdk']).default('template'))
+    .addOption(
+      new Option('--to <format>', 'what to write; cdk is TypeScript').choices(Object.keys(WRITERS)).default('template'),
+    )
     .option(
       '--name <Name>',
       `the logical id or class name (default: from ${nameSource})`,

@@ -6,31 +6,34 @@ import { gunzipSync } from 'node:zlib';
 import { LIMITS, MIB } from '../../lambdas/contract/limits.ts';
 import { decodeText } from '../../lambdas/kube/parsing/text.ts';
 import { Failure, messageOf } from '../../lambdas/runtime/errors.ts';
+import { kustomizationAt, kustomize } from '../../toolchain/kustomize.ts';
 
 export interface Input {
   name: string;
   text: string;
+  /** From a kustomization, so that no file holds the text. */
+  isRendered?: boolean;
 }
 
 export const STANDARD_INPUT = 'standard input';
 const MANIFEST_FILE = /\.(ya?ml|json)(\.gz)?$/i;
-/** Files that show a folder to be the source of manifests, and not the manifests themselves. */
-const RENDERERS: [marker: RegExp, command: string][] = [
-  [/^kustomization(\.ya?ml)?$/i, 'kubectl kustomize'],
-  [/^Chart\.yaml$/, 'helm template'],
-];
 
-/** Files, folders with all that is under them, and `-` for standard input. */
+/** Files, folders with all that is under them, kustomizations, and `-` for standard input. */
 export async function readInputs(paths: string[]): Promise<Input[]> {
   const inputs: Input[] = [];
   const seen = new Set<string>();
   for (const path of paths) {
-    for (const file of path === '-' ? [path] : await filesAt(path)) {
-      if (!seen.has(file)) inputs.push(await readInput(file));
+    const kustomization = path === '-' ? undefined : kustomizationAt(path);
+    for (const file of kustomization ? [join(kustomization, '.')] : path === '-' ? [path] : await filesAt(path)) {
+      if (!seen.has(file)) inputs.push(kustomization ? render(file) : await readInput(file));
       seen.add(file);
     }
   }
   return inputs;
+}
+
+function render(folder: string): Input {
+  return { name: folder, text: kustomize(folder, LIMITS.manifestBytes), isRendered: true };
 }
 
 async function filesAt(path: string): Promise<string[]> {
@@ -43,8 +46,12 @@ async function filesAt(path: string): Promise<string[]> {
 
 async function filesUnder(folder: string): Promise<string[]> {
   const entries = await readdir(folder, { withFileTypes: true });
-  const renderer = RENDERERS.find(([marker]) => entries.some(({ name }) => marker.test(name)))?.[1];
-  if (renderer) throw new Failure(`${folder} must be rendered first: ${renderer} ${folder} | cfn-kube convert -`);
+  // Bases and overlays lie side by side, and only the user knows which of them is to be deployed.
+  if (kustomizationAt(folder))
+    throw new Failure(`${folder} is a kustomization. Name the ones to convert, and not a folder above them`);
+  if (entries.some(({ name }) => name === 'Chart.yaml')) {
+    throw new Failure(`${folder} must be rendered first: helm template ${folder} | cfn-kube convert -`);
+  }
   const files: string[] = [];
   for (const entry of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {
     if (entry.name.startsWith('.') || entry.name === 'node_modules') continue;

@@ -21,9 +21,10 @@ export async function convertManifests(inputs: Input[], options: ManifestOptions
   cleaner.checkTaken();
 
   const isAsWritten = written.length === given.length;
-  const [first, ...others] = inputs.map(({ name }) => name);
+  const [first, ...others] = inputs;
+  const isOneFile = others.length === 0 && first?.name !== STANDARD_INPUT && !first?.isRendered;
   const origin: Partial<Content> = isAsWritten
-    ? { texts: inputs.map(({ text }) => text), file: others.length > 0 || first === STANDARD_INPUT ? undefined : first }
+    ? { texts: inputs.map(({ text }) => text), file: isOneFile ? first?.name : undefined }
     : { adopt: true };
   const result = await writeWorkload({ objects, releases: [], namespace: options.namespace, ...origin }, options);
   const { warnings, notes } = cleaner.report();
@@ -39,7 +40,7 @@ function objectsIn(inputs: Input[]): KubeObject[] {
   if (objects.length === 0)
     throw new Failure(`No Kubernetes object is in ${inputs.map(({ name }) => name).join(', ')}`);
   if (objects.some(({ apiVersion }) => apiVersion.startsWith('kustomize.config.k8s.io/'))) {
-    throw new Failure('A kustomization must be rendered first: kubectl kustomize FOLDER | cfn-kube convert -');
+    throw new Failure('A kustomization is no object. Name its folder, and it is rendered: cfn-kube convert FOLDER');
   }
   return objects;
 }

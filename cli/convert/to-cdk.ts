@@ -1,36 +1,35 @@
-import { isJsonObject, type Json, type JsonObject } from '../../lambdas/contract/json.ts';
-import { describeChartUrl, type Manifest, type Release, type Workload } from './conversion.ts';
+import { type Child, camelCase, childrenOf } from './children.ts';
+import type { Workload } from './conversion.ts';
+import { literal, type Syntax } from './literals.ts';
 import { escapeUnsafe } from './manifest-form.ts';
 
 export const CDK_NAMES = ['Construct', 'KubeManifest', 'HelmRelease', 'IKubeProvider', 'KubeManifestProps'];
-const INDENT = '  ';
 
-/** One construct of ours inside the one that is written. */
-interface Child {
-  type: 'KubeManifest' | 'HelmRelease';
-  id: string;
-  /** Lines of code, which come before `props`. */
-  wiring: string[];
-  props: JsonObject;
-  /** A prop that whoever uses the construct must give. */
-  asks?: { name: string; description: string };
-}
+const TYPESCRIPT: Syntax = {
+  indent: '  ',
+  padding: ' ',
+  key: keyLiteral,
+  quoted,
+  scalar: (value) => (typeof value === 'bigint' ? `BigInt('${value}')` : String(value)),
+  joined: (list) => `${list}.join('\\n')`,
+};
 
 /** A construct. The library sends its objects as JSON text, so no form of them is lossy. */
-export function toCdk({ name, namespace, adopt, manifests, releases }: Workload): string {
-  const children = [...manifests.map((manifest) => manifestChild(manifest, namespace)), ...releases.map(releaseChild)];
+export function toCdk(workload: Workload): string {
+  const { name } = workload;
+  const children = childrenOf(workload);
   const types = [...new Set(['type IKubeProvider', ...children.map(({ type }) => type)])];
   const asked = children.flatMap(({ asks }) =>
     asks ? `  /** ${asks.description.replaceAll('*/', '* /')} */\n  readonly ${asks.name}: string;\n` : [],
   );
-  const statements = children.map(({ type, id, wiring, props }) => {
-    const given = Object.entries({ adopt, ...props }).flatMap(([key, value]) =>
-      value === undefined ? [] : `${key}: ${literal(value, 3)}`,
-    );
-    const lines = ['provider: props.provider', ...wiring, ...given].map((line) => `${INDENT.repeat(3)}${line},\n`);
+  const statements = children.map(({ type, id, asks, props }) => {
+    const given = Object.entries(props).map(([key, value]) => `${key}: ${literal(TYPESCRIPT, value ?? null, 3)}`);
+    const lines = ['provider: props.provider', ...wiring(asks), ...given].map((line) => `      ${line},\n`);
     return `    this.${camelCase(id)} = new ${type}(this, '${id}', {\n${lines.join('')}    });\n`;
   });
-  const [first, ...later] = children.slice(0, manifests.length).map(({ id }) => `this.${camelCase(id)}`);
+  const order = children.flatMap(({ id, after }) =>
+    after ? `    this.${camelCase(id)}.node.addDependency(this.${camelCase(after)});\n` : [],
+  );
   return `import { ${types.join(', ')} } from 'cfn-kube';
 import { Construct } from 'constructs';
 
@@ -42,68 +41,16 @@ export class ${name} extends Construct {
 ${children.map(({ id, type }) => `  readonly ${camelCase(id)}: ${type};\n`).join('')}
   constructor(scope: Construct, id: string, props: ${name}Props) {
     super(scope, id);
-${statements.join('')}${later.map((field) => `    ${field}.node.addDependency(${first});\n`).join('')}  }
+${statements.join('')}${order.join('')}  }
 }
 `;
 }
 
-function manifestChild({ suffix, source, ignoreFields, wait }: Manifest, namespace: string | undefined): Child {
-  const isInline = 'objects' in source;
-  const needsUrl = !isInline && !source.url;
-  return {
-    type: 'KubeManifest',
-    id: `Manifest${suffix}`,
-    wiring: needsUrl ? ['url: props.url'] : [],
-    props: { namespace, ignoreFields, wait, ...(isInline ? { manifest: source.text ?? source.objects } : source) },
-    asks: needsUrl ? { name: 'url', description: 'The s3:// or https:// URL of the manifest.' } : undefined,
-  };
-}
-
-function releaseChild(release: Release): Child {
-  const { id, name, namespace, chart, version, values, wait } = release;
-  const prop = `${camelCase(id)}ChartUrl`;
-  const url = `props.${prop}`;
-  return {
-    type: 'HelmRelease',
-    id: `${id}Release`,
-    wiring: [`...(${url}.includes('.tgz') ? { chart: ${url} } : { chart: ${quoted(chart)}, repoUrl: ${url} })`],
-    props: { releaseName: name, namespace, version, wait, values: Object.keys(values).length > 0 ? values : undefined },
-    asks: { name: prop, description: describeChartUrl(release) },
-  };
-}
-
-function camelCase(id: string): string {
-  return id.charAt(0).toLowerCase() + id.slice(1);
-}
-
-function literal(value: Json, depth: number): string {
-  if (typeof value === 'string') return stringLiteral(value, depth);
-  if (typeof value === 'bigint') return `BigInt('${value}')`;
-  if (Array.isArray(value)) {
-    return bracketed(
-      '[]',
-      value.map((item) => literal(item, depth + 1)),
-      depth,
-    );
-  }
-  if (!isJsonObject(value)) return String(value);
-  const fields = Object.entries(value).map(([key, item]) => `${keyLiteral(key)}: ${literal(item ?? null, depth + 1)}`);
-  return bracketed('{}', fields, depth);
-}
-
-function bracketed([open, close]: '[]' | '{}', items: string[], depth: number): string {
-  const oneLine = items.join(', ');
-  if (oneLine.length <= 60 && !oneLine.includes('\n')) {
-    return open === '{' && oneLine ? `{ ${oneLine} }` : `${open}${oneLine}${close}`;
-  }
-  const lines = items.map((item) => `${INDENT.repeat(depth + 1)}${item},\n`);
-  return `${open}\n${lines.join('')}${INDENT.repeat(depth)}${close}`;
-}
-
-/** A file reads best line by line, and then no formatter or line ending can change it. */
-function stringLiteral(text: string, depth: number): string {
-  const lines = text.split('\n');
-  return lines.length > 2 ? `${bracketed('[]', lines.map(quoted), depth)}.join('\\n')` : quoted(text);
+function wiring(asks: Child['asks']): string[] {
+  if (!asks) return [];
+  const url = `props.${asks.name}`;
+  if (asks.chart === undefined) return [`url: ${url}`];
+  return [`...(${url}.includes('.tgz') ? { chart: ${url} } : { chart: ${quoted(asks.chart)}, repoUrl: ${url} })`];
 }
 
 function keyLiteral(key: string): string {

@@ -17,10 +17,11 @@ import {
 } from './conversion.ts';
 import { lossInMapForm, textForm } from './manifest-form.ts';
 import { CDK_NAMES, toCdk } from './to-cdk.ts';
+import { PYTHON_NAMES, toPython } from './to-python.ts';
 import { TEMPLATE_PARAMETERS, toTemplate } from './to-template.ts';
 
 export interface OutputOptions extends CredentialOptions {
-  to: 'template' | 'cdk';
+  to: keyof typeof WRITERS;
   name: string;
   text?: boolean;
   url?: string;
@@ -35,6 +36,8 @@ export interface Content extends Pick<Workload, 'namespace' | 'adopt' | 'release
   file?: string;
 }
 
+export const WRITERS = { template: toTemplate, cdk: toCdk, python: toPython };
+
 const TEMPLATE_BODY_BYTES = 51_200;
 const TEMPLATE_BYTES = 1_000_000;
 /** An event is at most 1 MB, and that of an Update carries the manifest twice. */
@@ -46,7 +49,7 @@ export async function writeWorkload(content: Content, options: OutputOptions): P
     throw new Failure(`${objects.length} objects are over the limit of ${LIMITS.objects}. Take them in parts`);
   }
   const releaseIds = rest.releases.flatMap(({ id }) => ['Release', 'ChartUrl'].map((suffix) => id + suffix));
-  const isTaken = [...TEMPLATE_PARAMETERS, ...CDK_NAMES, ...releaseIds].includes(options.name);
+  const isTaken = [...TEMPLATE_PARAMETERS, ...CDK_NAMES, ...PYTHON_NAMES, ...releaseIds].includes(options.name);
   const name = isTaken ? `${options.name}Objects` : options.name;
   const [warnings, notes]: [string[], string[]] = [[], []];
   const those = (test: (cleaned: Cleaned) => unknown): KubeObject[] => objects.filter(test).map(({ object }) => object);
@@ -70,7 +73,7 @@ export async function writeWorkload(content: Content, options: OutputOptions): P
       partial.push(...inline(suffix, [object], [...(isAutoscaled ? ['/spec/replicas'] : []), ...leftOut]));
     }
     const all = [...manifests, ...autoscaled, ...partial];
-    return (options.to === 'cdk' ? toCdk : toTemplate)({ ...rest, name, manifests: all });
+    return WRITERS[options.to]({ ...rest, name, manifests: all });
   };
   const finish = (output: string): Conversion => ({
     output,
@@ -81,7 +84,7 @@ export async function writeWorkload(content: Content, options: OutputOptions): P
   if (!options.url && !options.bundle) {
     const manifests = inline('', those(isWhole));
     const output = manifests.every(fitsEvent) ? write(manifests) : '';
-    if (output && (options.to === 'cdk' || Buffer.byteLength(output) <= TEMPLATE_BYTES)) return finish(output);
+    if (output && (options.to !== 'template' || Buffer.byteLength(output) <= TEMPLATE_BYTES)) return finish(output);
     notes.length = 0;
     warnings.push(adviceOnUrl(file));
   } else if (!texts && !options.bundle) {
@@ -119,7 +122,7 @@ function inlineSource(
   notes: string[],
 ): InlineSource {
   const isTooLarge = Buffer.byteLength(stringifyJson(objects)) > INLINE_BYTES;
-  const loss = options.to === 'cdk' || options.text || isTooLarge ? undefined : lossInMapForm(objects);
+  const loss = options.to !== 'template' || options.text || isTooLarge ? undefined : lossInMapForm(objects);
   if (loss) notes.push(`The manifest is in text form, because ${loss}.`);
   return { objects, text: options.text || loss ? textForm(objects, texts) : undefined };
 }

@@ -31,7 +31,10 @@ const release = new HelmRelease(stack, 'Web', {
   // A null drops one of the chart's defaults, and a large integer stays exact.
   values: { greeting: null, replicas: replicas.valueAsNumber, seed: 9007199254740993n },
   patches: [
-    { target: { kind: 'Deployment' }, patch: { spec: { template: { spec: { serviceAccountName: account.serviceAccountName } } } } },
+    {
+      target: { kind: 'Deployment' },
+      patch: { spec: { template: { spec: { serviceAccountName: account.serviceAccountName } } } },
+    },
   ],
 });
 

@@ -43,7 +43,8 @@ export function linkPeers(folder: string): void {
 /** `folder` is for scratch files. */
 export function compileAssembly(folder: string): Assembly {
   linkPeers(folder);
-  for (const source of ['cdk', 'lambdas', 'toolchain', 'README.md']) cpSync(join(ROOT, source), join(folder, source), { recursive: true });
+  for (const source of ['cdk', 'lambdas', 'toolchain', 'README.md'])
+    cpSync(join(ROOT, source), join(folder, source), { recursive: true });
   const oldest = Object.entries(PEERS).map(([name, range]) => [name, range.slice(1)]);
   // Without `bin`, since the wheel gets a launcher of our own.
   const project = { ...manifest, bin: undefined, peerDependencies: PEERS, devDependencies: Object.fromEntries(oldest) };

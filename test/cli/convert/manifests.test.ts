@@ -182,7 +182,6 @@ describe('converting manifests', () => {
     ['a missing file', () => ['absent.yaml'], 'Cannot read absent.yaml: no such file'],
     ['a broken file', () => [folderWith({ 'a.yaml': `${configMap('a')}---\nb: "` })], 'a.yaml, document 2, line 6'],
     ['empty input', () => ['-'], 'No Kubernetes object is in standard input'],
-    ['a kustomization', () => [folderWith({ 'kustomization.yaml': '' })], 'kubectl kustomize'],
     ['a chart', () => [folderWith({ 'Chart.yaml': '' })], 'helm template'],
     ['a template among manifests', () => [fixture('awkward.yaml'), fixture('awsqs.yaml')], 'on its own'],
   ])('gives one line and no output for %s', (_name, args, problem) => {
