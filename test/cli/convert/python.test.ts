@@ -36,7 +36,9 @@ test('any data arrives as it was', async () => {
   const piece = fc.constantFrom(...'\n\r\t"\'\\{}#\0\x7f\x85\u2028é😀\ud800'.split(/(?:)/u), '"""', '\\N', '\\u');
   const text = fc.array(piece, { maxLength: 6 }).map((pieces) => pieces.join(''));
   const value = fc.oneof(text, fc.integer(), fc.constantFrom(null, true, false, 0.5, 1e-7, 9007199254740993n, [], {}));
-  const objects = (await fc.sample(fc.tuple(text, value), { seed: 5, numRuns: 500 })).map(([key, item]) => ({ [key]: item }));
+  const objects = (await fc.sample(fc.tuple(text, value), { seed: 5, numRuns: 500 })).map(([key, item]) => ({
+    [key]: item,
+  }));
   expect(propsPassed({ manifests: [{ suffix: '', source: { objects } }] }).Manifest.manifest).toEqual(objects);
 });
 
