@@ -16,7 +16,9 @@ test("a release and a manifest live and die on the user's cluster, and nothing e
   const { printed, result, child } = startCli(['try', ...EXAMPLE, '--context', 'sandbox', '--diff', '--keep'], env);
   expect(await printed(/AWS_ENDPOINT_URL/)).toContain('+     spec.replicas: 2');
   const { items } = await own.kube.call('GET', '/apis/apps/v1/deployments');
-  expect(items).toMatchObject([{ metadata: { name: expect.stringMatching(/^hello-release-/) }, spec: { replicas: 2 } }]);
+  expect(items).toMatchObject([
+    { metadata: { name: expect.stringMatching(/^hello-release-/) }, spec: { replicas: 2 } },
+  ]);
 
   child.kill('SIGINT');
   expect(await result).toMatchObject({ code: 0, stdout: expect.stringContaining('Nothing is left in the cluster.') });
