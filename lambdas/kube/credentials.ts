@@ -20,8 +20,9 @@ const FREE_TEXT = [
   'volumeAttributes',
   'repository',
 ];
-/** Fields that say which Secret or key to read, and fields that identify an object. */
-const POINTS_ELSEWHERE = /^(valueFrom|labels|matchLabels|matchExpressions|selector|.*[a-z]Refs?|secretKeys)$/;
+/** Fields that say which Secret or key to read, that identify an object, or that are sealed to be published. */
+const POINTS_ELSEWHERE =
+  /^(valueFrom|labels|matchLabels|matchExpressions|selector|.*[a-z]Refs?|secretKeys|encryptedData)$/;
 const HOLDS_CREDENTIALS = /^(stringData|passwords|tokens|secrets|credentials|secretEnv|envSecrets?|secretData)$/i;
 /** A longer list is data, and no command line. */
 const MOST_ARGUMENTS = 200;

@@ -2,7 +2,7 @@
 import type { JsonObject } from '../../contract/json.ts';
 import { UNKNOWN_VALUE } from '../../contract/plan.ts';
 import { credentialsOf, mapFreeTextOfValues } from '../../kube/credentials.ts';
-import { looksLikePassword } from '../../runtime/credentials/mentions.ts';
+import { looksLikePassword } from '../../runtime/credentials/looks.ts';
 import { Redactor } from '../../runtime/redactor.ts';
 import { leavesOf, type ValuePath, valueAt } from '../value-tree.ts';
 import type { GivenValues } from './compose.ts';

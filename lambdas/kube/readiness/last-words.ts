@@ -1,7 +1,7 @@
 // A program that fails often prints what it was given, and a diagnosis quotes it. So the redactor must know that too.
 import pMap from 'p-map';
 import { isJsonObject, type Json } from '../../contract/json.ts';
-import { looksLikePassword } from '../../runtime/credentials/mentions.ts';
+import { looksLikePassword } from '../../runtime/credentials/looks.ts';
 import { credentialsIn } from '../../runtime/credentials/search.ts';
 import { orElse } from '../../runtime/errors.ts';
 import type { Redactor } from '../../runtime/redactor.ts';

@@ -25,7 +25,7 @@ const END_OF_TAG = /^["']?(?:\s+[\w:-]+="[^"]*")*>/;
 const ELEMENT_TEXT = /\s*(?:<!\[CDATA\[([\s\S]*?)\]\]>|([^<]*[^<\s])?)\s*<\//dy;
 const OPERATOR = /^(?:\\?["'])?\]?(?:: *(?:str|[sS]tring))?[ \t]*(?:=>|[:?+]=|::?(?![:/])|:(?=\/[^/])|=(?![=~]))[ \t]*/;
 /** The next argument of a call, or what stands in for a variable that is not set. */
-const NEXT_ARGUMENT = /^\\?["']?[ \t]*,\s*(?=(?:<<)?\\?["'])/;
+const NEXT_ARGUMENT = /^\\?["']?[ \t]*,\s*(?=(?:<<)?\\?["']|qq?\{)/;
 const FALLBACK = /^["']?[\])]?[ \t]*(?:\|\||\?\?|\?:|or\b|\| *default\b)[ \t]*(?=["'])/;
 const STARTS_LINE = /^[ \t]*(?:[#;]+ *|\/\/ *|- +)?(?:(?:export|set|ENV) +)?["']?$/;
 
@@ -54,7 +54,7 @@ export function valueGivenTo(mention: Mention, isCode: boolean): Reading {
   if (tag) return withGroup(ELEMENT_TEXT, text, past(tag)) ?? (before.endsWith('<') ? 'block' : undefined);
 
   const isFlag = name.startsWith('-');
-  const isFirstArgument = /[({]\s*\\?["':]?$/.test(before);
+  const isFirstArgument = /[({]\s*\\?["':$]?$/.test(before);
   const argument = FALLBACK.exec(ahead) ?? ((isFlag || isFirstArgument) && NEXT_ARGUMENT.exec(ahead));
   if (argument)
     return /^\\?["']-/.test(text.slice(past(argument), past(argument) + 3))
@@ -90,17 +90,19 @@ function valueFrom(text: string, from: number, ending: RegExp, isCode: boolean):
   const line = restOfLine(text, start, 8192).trimEnd();
   if (/^\\?["']/.test(line)) {
     if (CLOSING_QUOTE.test(line)) return undefined;
+    if (/^.\{\{.*\}\}.$/.test(line)) return { start, end: start };
     const quoted = withGroup(QUOTED, text, start);
     // It goes on, on the next line or in another string.
     if (!quoted) return { start, end: endOfParagraph(text, start), isVague: true };
     const isJoined = /^["'] *[+.] *["']/.test(text.slice(quoted.end, quoted.end + 8));
     return isJoined ? { start, end: start + line.length, isVague: true } : quoted;
   }
+  if (/^qq?\{/.test(line)) return withGroup(/qq?\{([^}]*)\}/dy, text, start);
   const first = FIRST_WORD.exec(line)?.[0] ?? '';
   const isVariable = (/^[$<{%#]./.test(first) && isHarmless(first.replace(/[)\]}]$/, ''))) || isHarmless(first);
   if (first && isVariable && !/^\w+$/.test(first)) return { start, end: start };
   // A bracket may also quote a value, or be its first character.
-  const isBracketed = /^\{[^\s{}"':]+\}|^[[{(][^"'\s]*[^\s\]})[{(,;]$/.test(line);
+  const isBracketed = /^\[\[[^\][]+\]\]|^\{[^\s{}"':]+\}|^[[{(][^"'\s]*[^\s\]})[{(,;]$/.test(line);
   if (BLOCK.test(line)) return isBracketed ? { start, end: start + line.length } : 'block';
   if (isHarmless(line.replace(/\s+(#|\/\/|;).*|[;,]$/, ''))) return { start, end: start };
   if (isCode || EXPRESSION.test(line) || isVariableName(first)) return undefined;

@@ -1,7 +1,7 @@
 // The rule for a text in a format that we do not know: each word for a credential must be accounted for. Either we
 // find the value that it names, or nothing near it could be one. Otherwise the credential is there, but vague.
 import { endOfParagraph, isVariableName, type Mention, restOfLine, valueGivenTo } from './assignments.ts';
-import { isHarmless, oddRunsIn, UUID } from './looks.ts';
+import { isHarmless, looksLikePassword, UUID, unquoted } from './looks.ts';
 import { isCredentialName, isDescriptiveName, isPasswordName, mayNameCredential, wordsOf } from './names.ts';
 import type { Span } from './shapes.ts';
 
@@ -16,6 +16,7 @@ const LINES_BELOW = 3;
 const FUNCTION_WORD =
   /\b(the|an?|your|our|their|its|this|that|these|is|are|was|be|been|not|no|of|to|in|for|from|with|without|if|when|and|or|you|we|it|must|should|will|can|may|has|have|please|using|new|enter|invalid|missing|wrong|failed|found|changed?|reset|expired?|authentication|required|set|text|varchar|char)\b/i;
 const WORD = /"[^"\n]*"|'[^'\s][^'\n]*'|\$?\{\{.*?\}\}|\$\w*\{[^{}]*\}|[^\s"'`,;=<>()[\]{}|]+/g;
+const QUOTE_AFTER = /^(?:["']?\)?\s*[!=]==?\s*|\s+)(["'])(?:(?:Bearer|Basic|Token) )?(\S.*?)\1/;
 
 export function mentionedCredentialsIn(text: string, isCode: boolean): Span[] {
   const spans: Span[] = [];
@@ -49,59 +50,43 @@ function kindOf(name: string): Kind | undefined {
 }
 
 function accountFor(mention: Mention, kind: Kind, isCode: boolean): Span | undefined {
-  const { text, name, start, end, before, after } = mention;
-  const line = { start: start - before.length, end: end + after.length, isVague: true };
+  const { text, name, end, before, after } = mention;
   const quoted = /^identified /i.test(name) && /^( +["'])([^"'\\]+)["'](?!["'])/.exec(after);
   const reading = quoted
     ? { start: end + (quoted[1]?.length ?? 0), end: end + quoted[0].length - 1 }
     : valueGivenTo(mention, isCode);
 
   const isTuple = /^\s*=\s*\(/.test(after);
-  if (reading === 'block' || isTuple || (before.trim() === '[' && after.trim() === ']')) {
+  const isSection = /^\s*\{\s*$/.test(after) || (before.trim() === '[' && after.trim() === ']');
+  if (reading === 'block' || isTuple || isSection) {
     const block = blockAfter(mention);
     const isLogin = isTuple && wordsIn(after).some(looksLikePassword);
     return isLogin || holdsCredential(block, name) ? { start: end, end: end + block.length, isVague: true } : undefined;
   }
-  if (reading) {
-    const value = text.slice(reading.start, reading.end);
-    if (kind === 'login' || kind === 'sometimes') return suitsWeakName(name, value) ? reading : undefined;
-    return isHarmless(value) || isAboutCredential(name, value) ? undefined : reading;
-  }
+  if (!reading) return suspectPart(mention, kind, isCode);
+  const value = text.slice(reading.start, reading.end);
+  // In a configuration file, unlike in Kubernetes, a `key` that is one long word seldom names anything.
+  const isSetting = /^(key|cookie)$/i.test(name) && /^ *=/.test(after) && !isCode && /^[a-z]{10,}$/.test(value);
+  if (kind === 'login' || kind === 'sometimes') return isSetting || suitsWeakName(name, value) ? reading : undefined;
+  return isHarmless(value) || isAboutCredential(name, value) ? undefined : reading;
+}
 
+/** For a name in a notation that we do not know: the lines around it that may hold its value. */
+function suspectPart(mention: Mention, kind: Kind, isCode: boolean): Span | undefined {
+  const { text, name, start, end, before, after } = mention;
+  const line = { start: start - before.length, end: end + after.length, isVague: true };
   // A variable or a file stands for its value, which is elsewhere.
   const isUse = /(\$[{(]?|\w\/|[\s"'=:]\/)$/.test(before) || /^\//.test(after) || name.startsWith('.');
   if (isUse && !/^\s*set +\$$/.test(before)) return undefined;
-  const [earlier, later] = [wordsIn(before), wordsIn(after.replace(/^["']/, ''))];
-  if (kind === 'login' || kind === 'sometimes') {
-    // The first word after `user` is the user.
-    const suspects = kind === 'login' && !/^\s*[^\s:]+:\S/.test(after) ? later.slice(1) : later;
-    const isCall = /^\s*\(|^\s+\S/.test(after) && !FUNCTION_WORD.test(after.replace(/"[^"]*"|'[^']*'/g, ''));
-    return isCall && suspects.some(looksLikePassword) ? line : undefined;
-  }
-  if ([...earlier, ...later].some(looksLikePassword)) return line;
-  if (/^\s*(auth|stats auth)\s/i.test(`${before}${name} `) && /^ +[^\s:]+:\S+\s*$/.test(after)) return line;
-  if (kind === 'credential' && !/community$/i.test(name)) {
-    const [, given] = /^\s+["'](?:\w+ )?([^\s"']+)["']/.exec(after) ?? [];
-    return isLiteral(given) ? line : undefined;
-  }
+  if (kind === 'login' || kind === 'sometimes') return isCalledWithPassword(mention, kind) ? line : undefined;
+  if ([...wordsIn(before), ...wordsAfter(mention)].some(looksLikePassword) || precedesQuote(mention)) return line;
+  if (kind === 'credential' && !/community$/i.test(name)) return !isCode && isDirective(mention) ? line : undefined;
 
   if (isColumn(mention)) return { ...line, end: endOfParagraph(text, end) };
   if (/(name|key)["']?: *["']?$/.test(before) && /- value:.*\n.*$/.test(text.slice(Math.max(0, start - NEAR), start))) {
     return { ...line, start: text.lastIndexOf('- value:', start) };
   }
-  const isProse = FUNCTION_WORD.test(before + after) || /^\s*(#|\/\/|\*|--|;|<!--)/.test(before);
-  const [next] = isProse
-    ? (/^(?: \w+){0,3} (?:is|to):? (\S+?)\.?$/.exec(after)?.slice(1) ?? [])
-    : /^[ \t]/.test(after)
-      ? later
-      : [];
-  const isGiven = isLiteral(next) && !(isProse && /^[a-z]+$/i.test(next ?? '')) && !isCode;
-  const isQuoted = (word: string): boolean => /^["']\S+["']$/.test(word) && isLiteral(word);
-  const isPiped =
-    /\|[^|]*$/.test(before) &&
-    /\b(echo|printf) /.test(before) &&
-    earlier.slice(1).some((word) => isQuoted(word) || /^\w+:[^$]/.test(word));
-  if (isGiven || isPiped || (/^[ \t(]/.test(after) && later.some(isQuoted))) return line;
+  if ((!isCode && precedesLiteral(mention)) || takesQuote(mention)) return line;
 
   // A heading or a comment may speak of what follows it.
   const below = text
@@ -112,6 +97,55 @@ function accountFor(mention: Mention, kind: Kind, isCode: boolean): Span | undef
   return kind === 'password' && wordsIn(below).some(looksLikePassword)
     ? { ...line, end: line.end + below.length }
     : undefined;
+}
+
+/** `createUser app hunter22`. The first word after `user` is the user. */
+function isCalledWithPassword(mention: Mention, kind: Kind): boolean {
+  const { after } = mention;
+  const suspects = wordsAfter(mention).slice(kind === 'login' && !/^\s*[^\s:]+:\S/.test(after) ? 1 : 0);
+  const isCall = /^\s*\(|^\s+\S/.test(after) && !FUNCTION_WORD.test(after.replace(/"[^"]*"|'[^']*'/g, ''));
+  return isCall && suspects.some(looksLikePassword);
+}
+
+/** `with password "x"`, `token != "x"` */
+function precedesQuote({ after }: Mention): boolean {
+  const [, , given = ''] = QUOTE_AFTER.exec(after) ?? [];
+  return isLiteral(given) && !/^\w*["']/.test(given);
+}
+
+/** `BasicAuth ann x`, but not `kubectl get secret x`. */
+function isDirective(mention: Mention): boolean {
+  const { before, after } = mention;
+  const isLine = /^[\s\w-]*$/.test(before) && /^[ \t]/.test(after) && !/\b(kubectl|oc|aws|vault)\b/.test(before);
+  return isLine && !isProse(mention) && wordsAfter(mention).some(isLiteral);
+}
+
+/** `rootpw --plaintext x`, `The password is x1.` */
+function precedesLiteral(mention: Mention): boolean {
+  const { after } = mention;
+  if (!isProse(mention))
+    return /^[ \t]/.test(after) && isLiteral(wordsAfter(mention).find((word) => !/^--?[a-z]/.test(word)));
+  const [, said = ''] = /^(?: \w+){0,3} (?:is|to):? (\S+?)\.?$/.exec(after) ?? [];
+  return isLiteral(said) && !/^[a-z]+$/i.test(said);
+}
+
+/** `SET PASSWORD FOR root = 'x'`, `echo "x" | chpasswd` */
+function takesQuote(mention: Mention): boolean {
+  const { before, after } = mention;
+  const isQuote = (word: string): boolean => /^["']\S+["']$/.test(word) && !/\.[a-z]+\//.test(word) && isLiteral(word);
+  const piped = /\|[^|]*$/.test(before) && /\b(echo|printf) /.test(before) ? wordsIn(before).slice(1) : [];
+  return (
+    piped.some((word) => isQuote(word) || /^\w+:[^$]/.test(word)) ||
+    (/^[ \t(]/.test(after) && wordsAfter(mention).some(isQuote))
+  );
+}
+
+function isProse({ before, after }: Mention): boolean {
+  return /^\s*(#|\/\/|\*|--|;|<!--)/.test(before) || FUNCTION_WORD.test(before + after);
+}
+
+function wordsAfter({ after }: Mention): string[] {
+  return wordsIn(after.replace(/^["']/, ''));
 }
 
 /** Under a name such as `key`, `auth` or `users`, the value's looks decide. */
@@ -127,7 +161,7 @@ export function suitsWeakName(name: string, value: string): boolean {
     return true;
   if (!mayNameCredential(name))
     return LOGS_IN.test(words) && !/connect|bind/.test(words) && logins.some(looksLikePassword);
-  if (/\b(pin|otp)$/.test(words)) return /^\d{4,}$/.test(value);
+  if (/\b(pin|otp)$/.test(words)) return /^\S{4,}$/.test(value);
   if (/\b(public|pub|host|ssh|authorized|site|cache|kms|partition|primary|object)\b/.test(words)) return false;
   if (words !== 'key' && new RegExp(`^${UUID.source}$`, 'i').test(value)) return true;
   return !/\s/.test(value.trim()) && (looksLikePassword(value) || /^[\w+/]{20,}={1,2}$/.test(value));
@@ -150,14 +184,19 @@ export function holdsCredential(block: string, name: string): boolean {
       isVariableName(value) ||
       isCredentialName(key) ||
       isDescriptiveName(key) ||
-      /^(key|id|description)$/.test(key)
+      /^(id|description)$/.test(key) ||
+      (key === 'key' && /\b\w*name["']?\s*[:=]/i.test(block))
     )
       return false;
     if (wordsIn(value).some(looksLikePassword)) return !isAccounts || key !== '' || value.includes(':');
     if (isAccounts) return operator === '=' && !value.includes('=');
     const isValue = /^(value|data|text|plain|inline|literal|string)/i.test(key);
+    // A list of `secrets` names Secrets, and `keys` are those of any map.
+    const mayListNames =
+      (/secrets?$/.test(words) && key === '') || (!isCredentialName(name) && (key === '' || value.length < 16));
     return (
       isValue ||
+      (!mayListNames && isLiteral(value) && !/\s/.test(value)) ||
       (isPasswordName(name) && !/\s/.test(value)) ||
       (key === '' && /^[:=]?\s*(\||>|<<)/.test(block) && !/\s/.test(value))
     );
@@ -196,7 +235,7 @@ function isColumn({ text, start, end, before, after }: Mention): boolean {
 
 /** A sentence, the name of a variable, or that of a Kubernetes Secret. */
 export function isAboutCredential(name: string, value: string): boolean {
-  if (isVariableName(value) || /^Password:?$/.test(value)) return true;
+  if (isVariableName(value) || /^Password:?$|^\$\(/.test(value)) return true;
   if (
     /\b(tls|ssl|cert|certificate|ca|credentials|config|password) secrets?$/.test(wordsOf(name)) &&
     /^[a-z][a-z\d./-]*$/.test(value)
@@ -211,39 +250,17 @@ function wordsIn(text: string): string[] {
   return (text.match(WORD) ?? []).flatMap((word) => (/^["'].*\s/.test(word) ? wordsIn(word.slice(1, -1)) : word));
 }
 
-function unquoted(word: string): string {
-  return word.replace(/^["']|["']$|\\$/g, '');
-}
-
 /** It could be a password, though nothing about it says so. */
 function isLiteral(word = ''): boolean {
   const value = unquoted(word);
   const isName = /^[a-z_]+$/i.test(value) && (mayNameCredential(value) || isDescriptiveName(value));
   return (
-    /^[^-$].*/.test(value) &&
+    /^[^-$]/.test(value) &&
+    !/\$[{(A-Z]|\{\{/.test(value) &&
     /\w/.test(value) &&
     !isHarmless(value) &&
     !isName &&
     !isVariableName(value) &&
     !new RegExp(`^${FUNCTION_WORD.source}$`, 'i').test(value)
-  );
-}
-
-/** A word that is no word of a language, and no address, path, version or variable. */
-export function looksLikePassword(word: string): boolean {
-  const value = unquoted(word)
-    .replace(new RegExp(UUID, 'gi'), '')
-    .replace(/\$\{?[A-Z_][A-Z\d_]*\}?|\\[nrt]/g, '');
-  if (
-    isHarmless(value) ||
-    /^\.|^\/\/|^--[a-z]|\.[a-z]{2,5}([:/].*)?\.?$|^[A-Z\d]+(_[A-Z\d]+)+:?$|^#[\da-f]{6}$/.test(value)
-  )
-    return false;
-  return (
-    oddRunsIn(value, 6).length > 0 ||
-    (value.length >= 8 &&
-      /[a-z]/i.test(value) &&
-      /\d/.test(value) &&
-      /\w[!#%&*@^~?+]|^[a-z]+([-_][a-z]+)*[-_]\d{2,}([-_]\w+)*$/i.test(value))
   );
 }

@@ -10,6 +10,8 @@ const FLAGS: [program: RegExp, flag: RegExp][] = [
   [/snmp(?:bulk)?(?:get|walk|set|trap)/, /-[cAX] +/],
   [/smbclient|rpcclient/, /-U *["']?[^\s%"']*%/],
   [/sqlplus|(?:exp|imp)dp|rman/, /\w+\//],
+  [/mc (?:alias set|config host add)/, /https?:\S+ +\S+ +/],
+  [/rabbitmqctl/, /(?:add_user|change_password) +\S+ +/],
   [/ldap(?:search|add|modify|delete|whoami)/, /-w +/],
 ];
 /** Not a folder or a host of the same name. */

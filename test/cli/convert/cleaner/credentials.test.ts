@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { describe, expect, test } from '@jest/globals';
 import { Credentials } from '../../../../cli/convert/cleaner/credentials.ts';
 
@@ -142,4 +143,17 @@ test('the fields with which objects point to Secrets stay', () => {
   ];
   const credentials = new Credentials('app', []);
   expect(objects.map((object) => credentials.hideInObject(object))).toEqual(objects);
+});
+
+// Made-up credentials in the formats of real programs: a ConfigMap's key, its text with § for the credential, and that.
+const PLANTED = readFileSync(new URL('planted.jsonl', import.meta.url), 'utf8')
+  .trim()
+  .split('\n')
+  .map((line) => JSON.parse(line));
+
+test.each(PLANTED)('no part of the credential in %s is written out', (name, text, credential) => {
+  const files = named('ConfigMap', 'files', { data: { [name]: text.replaceAll('§', () => credential) } });
+  const written = masked(new Credentials('app', []).hideInObject(files)).data[name] ?? '';
+  const parts = Array.from({ length: credential.length - 4 }, (_, at) => credential.slice(at, at + 5));
+  expect(parts.filter((part) => written.includes(part) && !text.includes(part))).toEqual([]);
 });
