@@ -29,8 +29,10 @@ async function lint(paths: string[], { parameter = {}, strict }: LintOptions): P
   const linter = new Linter();
   for (const file of paths.flatMap(templateFiles)) await linter.checkFile(file, new Map(Object.entries(parameter)));
   const { problems } = linter;
-  for (const { message, line = 1, ...problem } of problems) {
-    const label = problem.severity === 'warning' ? colors.yellow('warning') : colors.red('error');
+  const error = colors.red('error');
+  const labels = { refusal: error, failure: error, warning: colors.yellow('warning'), note: 'note' };
+  for (const { message, line = 1, ...problem } of [...problems, ...linter.notes]) {
+    const label = labels[problem.severity];
     print(`${oneLine(problem.file)}:${line}: ${label}: ${oneLine(message)}`);
   }
   const templates = [...linter.templates.values()];

@@ -12,6 +12,7 @@ import { holdsUnknown } from '../template/stand-ins.ts';
 import type { ResourceDefinition, Template } from '../template/template.ts';
 import { ifDecided, inEachCase, openBindings } from './cases.ts';
 import { checkResources, type EvaluatedResource } from './checks.ts';
+import { guessedTypes } from './guesses.ts';
 import { describeProblem, type Problem, problemFrom } from './problem.ts';
 
 type Given = ReadonlyMap<string, string>;
@@ -19,6 +20,8 @@ type Given = ReadonlyMap<string, string>;
 export class Linter {
   /** By absolute path. A template that could not be read is undefined. */
   readonly templates = new Map<string, Template | undefined>();
+  /** What `try` and `diff` can tell exactly, and so leave out. */
+  readonly notes: Problem[] = [];
   readonly #problems = new Map<string, Problem>();
 
   /** Each once, by file and line. */
@@ -69,6 +72,7 @@ export class Linter {
     }
     for (const broken of brokenRules(template, open.parameters)) note(broken);
     for (const problem of checkResources(template, resources)) this.#add(problem);
+    this.notes.push(...guessedTypes(template, resources));
     return template;
   }
 

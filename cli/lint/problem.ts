@@ -2,8 +2,8 @@ import { isJsonObject, type Json } from '../../lambdas/contract/json.ts';
 import type { Source } from '../template/source.ts';
 
 export interface Problem {
-  /** A refusal comes before any work is done. A failure comes during the deployment, which then rolls back. */
-  severity: 'refusal' | 'failure' | 'warning';
+  /** A refusal comes before any work is done. A failure comes later, and rolls the stack back. A note is no fault. */
+  severity: 'refusal' | 'failure' | 'warning' | 'note';
   file: string;
   line?: number;
   message: string;

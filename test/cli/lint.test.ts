@@ -188,3 +188,12 @@ test('the command prints file:line, installs nothing, and fails on a warning onl
   expect(wrong.stdout).toMatch('absent:1: error: Cannot read absent: no such file');
   expect(readdirSync(scratch)).not.toContain('cache');
 });
+
+test('a type that may be guessed is a note, which --strict lets pass', async () => {
+  const values = "Values: {replicas: 2, db.pin: '4711', podLabels: {on: true}, name: web, deep: {fmt: '{a}', at: 0.5}}";
+  const { code, stdout } = await runCli(['lint', '--strict', file('guess.yaml', release(values))]);
+  expect(stdout).toMatch(
+    /:8: note: A: .* of replicas \(number\), db.pin \(number\), deep.at \(text\), so .*ToJsonString/,
+  );
+  expect(code).toBe(0);
+});

@@ -10,6 +10,7 @@ import { composeValues, type GivenValues, readValues } from '../values/compose.t
 import { integerFlags } from '../values/integers.ts';
 import { hideSensitiveValues } from '../values/masking.ts';
 import { valuesText } from '../values/serialize.ts';
+import { describeGuesses } from '../values/types.ts';
 
 /** What is read from the properties and from their URLs. It needs no cluster. */
 export interface Sources {
@@ -32,9 +33,10 @@ export async function loadSources(scope: Scope, properties: HelmReleasePropertie
   const patches = Patches ? await (await import('../post-render/patches.ts')).readPatches(scope, Patches) : [];
   const given = await readValues(scope, properties);
   const { chart, bytes } = await fetchChart(scope, properties);
-  const composed = composeValues(given, chart);
+  const { values: composed, settings, guesses } = composeValues(given, chart);
+  if (guesses.length > 0) scope.log.warn(describeGuesses(guesses));
   hideSensitiveValues(composed, scope.redactor);
-  return { chart, archive: bytes, composed, settings: given.settings, patches, properties };
+  return { chart, archive: bytes, composed, settings, patches, properties };
 }
 
 /** With no post-renderer. `floats` are the integers that Helm is to get as floats. */

@@ -12,9 +12,10 @@ import { displayUrl } from '../../runtime/redactor.ts';
 import type { Scope } from '../../runtime/resource.ts';
 import type { Chart } from '../chart/archive.ts';
 import { mergeValues, setValueAt, type ValuePath, valueAt } from '../value-tree.ts';
+import { hasKey } from './declared.ts';
 import { parseValues } from './parse.ts';
-import { parsePath } from './path.ts';
-import { typedValue } from './types.ts';
+import { parsePath, withDottedKeys } from './path.ts';
+import { describeGuess, type Origin, typedValue } from './types.ts';
 
 const VALUES_FILE = {
   what: 'the values file',
@@ -43,27 +44,42 @@ export async function readValues(scope: Scope, properties: ValueProperties): Pro
   const inline = await readInline(scope, ValueYaml);
   const remote = CustomValueYaml ? await readRemote(scope, CustomValueYaml) : {};
   const resolved = await resolveSecrets(scope, Values);
-  // CloudFormation does not keep the order of keys, so the more specific path wins.
-  paths.sort((a, b) => a.path.length - b.path.length);
   return {
     files: mergeValues(inline, remote),
     settings: paths.map(({ key, path }) => ({ path, written: Values[key] ?? null, resolved: resolved[key] ?? null })),
   };
 }
 
-export function composeValues({ files, settings }: GivenValues, chart: Chart): JsonObject {
-  const typed = (value: Json, written: Json | undefined, path: ValuePath): Json => {
-    if (typeof value === 'string') return typedValue(chart, path, value, value !== written);
+export interface Composed {
+  values: JsonObject;
+  /** With their paths as this chart reads them. */
+  settings: GivenValues['settings'];
+  /** Each value whose type only its text told, as `a.b (number)`. */
+  guesses: string[];
+}
+
+export function composeValues(given: GivenValues, chart: Chart): Composed {
+  // CloudFormation does not keep the order of keys, so the more specific path wins.
+  const settings = given.settings
+    .map((setting) => ({ ...setting, path: withDottedKeys(setting.path, (path) => hasKey(chart, path)) }))
+    .sort((a, b) => a.path.length - b.path.length);
+  const guesses: string[] = [];
+  const typed = (value: Json, written: Json | undefined, path: ValuePath, origin: Origin): Json => {
+    if (typeof value === 'string') {
+      const result = typedValue(chart, path, value, value === written ? origin : 'secret');
+      if (result.isGuess) guesses.push(describeGuess(path, result.value));
+      return result.value;
+    }
     const child = (item: Json | undefined, key: string | number): Json =>
-      typed(item ?? null, valueAt(written, [key]), [...path, key]);
+      typed(item ?? null, valueAt(written, [key]), [...path, key], 'nested');
     if (Array.isArray(value)) return value.map(child);
     if (!isJsonObject(value)) return value;
     return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, child(item, key)]));
   };
   // A copy, since YAML aliases share their parts.
-  const values = mapStrings(files, String) as JsonObject;
-  for (const { path, written, resolved } of settings) setValueAt(values, path, typed(resolved, written, path));
-  return values;
+  const values = mapStrings(given.files, String) as JsonObject;
+  for (const { path, written, resolved } of settings) setValueAt(values, path, typed(resolved, written, path, 'path'));
+  return { values, settings, guesses };
 }
 
 /** An unquoted `{{resolve:...}}` is no valid YAML, so each reference is a plain word while the text is parsed. */

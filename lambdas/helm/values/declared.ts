@@ -14,11 +14,6 @@ export interface Declared {
 const schemas = new WeakMap<Chart, Json>();
 
 export function declaredAt(chart: Chart, path: ValuePath): Declared {
-  const [first, ...rest] = path;
-  const inSubcharts = subchartsOf(chart).flatMap(({ key, chart }) => {
-    if (first === key) return [declaredAt(chart, rest)];
-    return first === 'global' ? [declaredAt(chart, path)] : [];
-  });
   // The first item of a default list stands for the others.
   const firstItems = path.map((key) => (typeof key === 'number' ? 0 : key));
   const byDefault = valueAt(chart.defaults, path) ?? valueAt(chart.defaults, firstItems) ?? undefined;
@@ -26,11 +21,30 @@ export function declaredAt(chart: Chart, path: ValuePath): Declared {
     bySchema: schemaTypes(schemaOf(chart), path),
     byDefault: byDefault === undefined ? undefined : typeOf(byDefault),
   };
-  const all = [own, ...inSubcharts];
+  const all = [own, ...inSubcharts(chart, path, declaredAt)];
   return {
     bySchema: all.find(({ bySchema }) => bySchema.length > 0)?.bySchema ?? [],
     byDefault: all.find(({ byDefault }) => byDefault)?.byDefault,
   };
+}
+
+/** Whether the chart's defaults or schema name the last key of this path. */
+export function hasKey(chart: Chart, path: ValuePath): boolean {
+  const key = String(path.at(-1));
+  const isNamedBy = ({ properties }: JsonObject): boolean => valueAt(properties, [key]) !== undefined;
+  return (
+    valueAt(chart.defaults, path) !== undefined ||
+    schemaNodes(schemaOf(chart), path.slice(0, -1)).some(isNamedBy) ||
+    inSubcharts(chart, path, hasKey).includes(true)
+  );
+}
+
+function inSubcharts<T>(parent: Chart, path: ValuePath, ask: (chart: Chart, path: ValuePath) => T): T[] {
+  const [first, ...rest] = path;
+  return subchartsOf(parent).flatMap(({ key, chart }) => {
+    if (first === key) return [ask(chart, rest)];
+    return first === 'global' ? [ask(chart, path)] : [];
+  });
 }
 
 export function typeOf(value: Json): string {
@@ -50,8 +64,8 @@ function schemaOf(chart: Chart): Json {
   return schemas.get(chart) ?? {};
 }
 
-function schemaTypes(root: Json, path: ValuePath): string[] {
-  const nodes = path.reduce(
+function schemaNodes(root: Json, path: ValuePath): JsonObject[] {
+  return path.reduce(
     (parents, key) =>
       alternatives(
         root,
@@ -59,7 +73,10 @@ function schemaTypes(root: Json, path: ValuePath): string[] {
       ),
     alternatives(root, [root]),
   );
-  const types = nodes.flatMap((node) => {
+}
+
+function schemaTypes(root: Json, path: ValuePath): string[] {
+  const types = schemaNodes(root, path).flatMap((node) => {
     if (node.type) return [node.type].flat().map(String);
     return (Array.isArray(node.enum) ? node.enum : node.const === undefined ? [] : [node.const]).map(typeOf);
   });

@@ -6,6 +6,7 @@ import { looksLikePassword } from '../../runtime/credentials/looks.ts';
 import { Redactor } from '../../runtime/redactor.ts';
 import { leavesOf, type ValuePath, valueAt } from '../value-tree.ts';
 import type { GivenValues } from './compose.ts';
+import { withDottedKeys } from './path.ts';
 
 const NAMING_KEY = /(name|names|nameOverride|namespace|existing\w*|ref|pullSecrets?)$/i;
 const SHORTEST_MASKED_VALUE = 8;
@@ -19,8 +20,12 @@ export function hideSensitiveValues(values: JsonObject, redactor: Redactor): voi
 /** Hides what `stored` has where `given` has a secret. With `given` unreadable, any text of `stored` may be one. */
 export function hideFormerSecrets(stored: JsonObject, given: GivenValues | undefined, redactor: Redactor): void {
   hideSensitiveValues(stored, redactor);
+  const asStored = (path: ValuePath): ValuePath => withDottedKeys(path, (keys) => valueAt(stored, keys) !== undefined);
   const leaves = given
-    ? [...leavesOf(given.files), ...given.settings.flatMap(({ path, resolved }) => [...leavesOf(resolved, path)])]
+    ? [
+        ...leavesOf(given.files),
+        ...given.settings.flatMap(({ path, resolved }) => [...leavesOf(resolved, asStored(path))]),
+      ]
     : [...leavesOf(stored)];
   // The command is not told a NoEcho parameter's value either, and stands a mark in for it.
   const mayBeNoEcho = (path: ValuePath, value: string): boolean =>

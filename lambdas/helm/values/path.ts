@@ -4,6 +4,7 @@ import { Failure } from '../../runtime/errors.ts';
 import type { ValuePath } from '../value-tree.ts';
 
 const HIGHEST_INDEX = 65_536;
+const MOST_DOTS = 10;
 
 export function parsePath(text: string): ValuePath {
   const bad = (why: string): Failure => new Failure(`Values has the key "${text.slice(0, 200)}", ${why}`);
@@ -29,6 +30,25 @@ export function parsePath(text: string): ValuePath {
     if (path.length > LIMITS.nesting) throw bad(`which is nested deeper than the limit of ${LIMITS.nesting} levels`);
   } while (at++ < text.length);
   return path;
+}
+
+/**
+ * `grafana.ini` is one key where `has` knows that key. Inside a longer path it is one only if the path would lead
+ * nowhere otherwise.
+ */
+export function withDottedKeys(path: ValuePath, has: (path: ValuePath) => boolean): ValuePath {
+  const result: ValuePath = [];
+  for (let at = 0; at < path.length; ) {
+    const rest = path.slice(at, at + MOST_DOTS + 1);
+    const index = rest.findIndex((key) => typeof key === 'number');
+    const lengths = Array.from({ length: (index < 0 ? rest.length : index) - 1 }, (_, n) => n + 2);
+    const isKey = (length: number): boolean =>
+      has([...result, rest.slice(0, length).join('.')]) && (length === path.length || !has([...result, rest[0] ?? '']));
+    const length = lengths.findLast(isKey) ?? 1;
+    result.push(length === 1 ? (rest[0] ?? '') : rest.slice(0, length).join('.'));
+    at += length;
+  }
+  return result;
 }
 
 export function formatPath(path: ValuePath): string {

@@ -2,32 +2,65 @@
 import { exactInteger, type Json } from '../../contract/json.ts';
 import type { Chart } from '../chart/archive.ts';
 import type { ValuePath } from '../value-tree.ts';
-import { type Declared, declaredAt } from './declared.ts';
+import { type Declared, declaredAt, typeOf } from './declared.ts';
+import { formatPath } from './path.ts';
 
 const TEXT_MAP = /(annotations|labels|nodeSelectors?)$/i;
 const TEXT_VALUE_LIST = /(env|envs|envVars|tolerations)$/i;
 // JSON text and Go templates also start with a brace.
 const LIST_FORM = /^\{[^{}"]*\}$/;
+const LOOKS_TYPED = /^(true|false|null|\[\]|-?(0|[1-9]\d*)(\.\d+)?)$/i;
+const TYPE_WORDS: Record<string, string> = { array: 'list', string: 'text' };
 
-/** A secret's text is never taken for a list or a number on looks alone. */
-export function typedValue(chart: Chart, path: ValuePath, text: string, isSecret = false): Json {
-  const declared = declaredAt(chart, path);
-  for (const type of typesToTry(declared, path, isSecret)) {
-    if (type === 'string') break;
-    if (type === 'array' && text === '[]' && [declared.byDefault, ...declared.bySchema].includes(type)) return [];
-    if (type === 'array' && LIST_FORM.test(text) && !isSecret) {
-      return itemsOf(text).map((item, index) => typedValue(chart, [...path, index], item));
-    }
-    const value = convert(text, type, declared);
-    if (value !== undefined) return value;
-  }
-  return text;
+const EXACT_TYPES = 'To choose the type yourself, set it in ValueYaml, with Fn::ToJsonString if it needs a Ref';
+
+/** The value of a `--set` path, a value inside a map or a list, or what a reference gave. */
+export type Origin = 'path' | 'nested' | 'secret';
+
+export interface Typed {
+  value: Json;
+  /** The text may have been written as another type, and nothing says which. */
+  isGuess: boolean;
 }
 
-function typesToTry({ bySchema, byDefault }: Declared, path: ValuePath, isSecret: boolean): string[] {
+/** With no chart, as for `lint`, only the text and its place decide. */
+export function typedValue(chart: Chart | undefined, path: ValuePath, text: string, origin: Origin = 'path'): Typed {
+  const declared = chart ? declaredAt(chart, path) : { bySchema: [], byDefault: undefined };
+  const { bySchema, byDefault } = declared;
+  const read = (): Json => {
+    for (const type of typesToTry(declared, path, origin)) {
+      if (type === 'string') break;
+      if (type === 'array' && text === '[]' && [byDefault, ...bySchema].includes(type)) return [];
+      if (type === 'array' && LIST_FORM.test(text) && origin !== 'secret') {
+        return itemsOf(text).map((item, index) => typedValue(chart, [...path, index], item).value);
+      }
+      const value = convert(text, type, declared);
+      if (value !== undefined) return value;
+    }
+    return text;
+  };
+  const value = read();
+  const allowed = new Set(bySchema.map((type) => type.replace('integer', 'number')).filter((type) => type !== 'null'));
+  const isTold = allowed.size === 1 || typeOf(value) === byDefault || (value === text && holdsText(path));
+  // `null` is how a default is removed.
+  const isRemoval = value === null && byDefault !== undefined;
+  return { value, isGuess: origin !== 'secret' && !isTold && !isRemoval && (value !== text || LOOKS_TYPED.test(text)) };
+}
+
+/** It names no value, since any may be a secret. */
+export function describeGuess(path: ValuePath, value: Json): string {
+  return `${formatPath(path)} (${TYPE_WORDS[typeOf(value)] ?? typeOf(value)})`;
+}
+
+export function describeGuesses(guesses: string[], cause = 'the chart does not give'): string {
+  return `Values: ${cause} the type of ${guesses.join(', ')}, so it is guessed from the text. ${EXACT_TYPES}`;
+}
+
+/** A secret's text is never taken for a list or a number on looks alone. */
+function typesToTry({ bySchema, byDefault }: Declared, path: ValuePath, origin: Origin): string[] {
   // A default that is a boolean is a switch, such as `labels.enabled`, and no label.
   const isText = holdsText(path) && byDefault !== 'boolean';
-  const bySetRule = isSecret ? [] : ['boolean', 'null', 'integer', 'array'];
+  const bySetRule = origin === 'secret' ? [] : ['boolean', 'null', 'integer', ...(origin === 'path' ? ['array'] : [])];
   const preferred = isText ? ['string'] : [...(byDefault ? [byDefault] : []), ...bySetRule, 'string'];
   if (bySchema.length === 0) return preferred;
   const isAllowed = (type: string): boolean =>

@@ -3,8 +3,6 @@ import { isJsonObject, type Json } from '../../contract/json.ts';
 import { mayNeedRetyping, retype, shapeOfField } from './retype.ts';
 import { type Shape, TEXT } from './shape.ts';
 
-const PATHS_NAMED = 10;
-
 /** Each such field, as `spec.values.replicas (number)`. Values are left out, since they may be secret. */
 export function guessesIn(value: Json | undefined, shape: Shape | undefined, path = ''): string[] {
   if (shape === TEXT) return [];
@@ -19,9 +17,8 @@ export function guessesIn(value: Json | undefined, shape: Shape | undefined, pat
 }
 
 export function describeGuesses(subject: string, guesses: string[]): string {
-  const more = guesses.length > PATHS_NAMED ? ` and ${guesses.length - PATHS_NAMED} more` : '';
   return (
-    `${subject}: no schema gives the type of ${guesses.slice(0, PATHS_NAMED).join(', ')}${more}, so it is guessed ` +
+    `${subject}: no schema gives the type of ${guesses.join(', ')}, so it is guessed ` +
     'from the text. To choose the type yourself, write it as YAML text in place of a map'
   );
 }

@@ -15,7 +15,8 @@ import { toolchainBin } from '../../../scripts/toolchain.mjs';
 import { packChart, scopeFor, serveRepository } from './support/charts.ts';
 
 const chartOf = (files, metadata) => readArchive(packChart(files, metadata), 'the chart').chart;
-const compose = async (properties, chart = chartOf()) => composeValues(await readValues(scopeFor(), properties), chart);
+const composed = async (properties, chart) => composeValues(await readValues(scopeFor(), properties), chart);
+const compose = async (properties, chart = chartOf()) => (await composed(properties, chart)).values;
 
 function render(template, values, flags = integerFlags(values, [], chartOf(), new Redactor())) {
   const folder = new WorkFolder();
@@ -135,12 +136,61 @@ describe('value types', () => {
     ['labels.tier', '{a,b}', '{a,b}'],
     ['labels.enabled', 'false', false],
     ['extraEnv[0].value', '8080', '8080'],
-  ])('%s: %j', (path, text, value) => expect(typedValue(chart, parsePath(path), text)).toEqual(value));
+  ])('%s: %j', (path, text, value) => expect(typedValue(chart, parsePath(path), text).value).toEqual(value));
 
   test('a secret stays text unless the chart declares another type', () => {
-    expect(typedValue(chart, ['x'], '12345678', true)).toBe('12345678');
-    expect(typedValue(chart, ['x'], '{a,b}', true)).toBe('{a,b}');
-    expect(typedValue(chart, ['weight'], '5432', true)).toBe(5432);
+    expect(typedValue(chart, ['x'], '12345678', 'secret').value).toBe('12345678');
+    expect(typedValue(chart, ['x'], '{a,b}', 'secret').value).toBe('{a,b}');
+    expect(typedValue(chart, ['weight'], '5432', 'secret').value).toBe(5432);
+  });
+});
+
+describe('a pasted values file', () => {
+  const grafana =
+    'grafana.ini: {server: {port: 1}}\nldap.toml:\nhosts: []\nboth.ways: a\nboth: {ways: a}\nx: {a.b: a, a: {b: a}}';
+  const chart = chartOf({
+    'values.yaml': `${grafana}\ncm: {timeout.hard: 0s}\ntag: v1`,
+    'values.schema.json': {
+      properties: { 'only.schema': { type: 'string' }, either: { type: ['string', 'integer'] } },
+    },
+    'charts/ui-1.0.0.tgz': packChart({ 'values.yaml': grafana }, { name: 'ui' }),
+  });
+
+  test.each([
+    [{ 'grafana.ini': { server: { port: '80' } } }, { 'grafana.ini': { server: { port: 80 } } }],
+    [
+      { 'grafana.ini.server.port': '80', 'grafana.ini': { server: { port: '1' } } },
+      { 'grafana.ini': { server: { port: 80 } } },
+    ],
+    [{ 'ui.grafana.ini.a.b': 'c' }, { ui: { 'grafana.ini': { a: { b: 'c' } } } }],
+    [
+      { 'ldap.toml': 'x', 'only.schema': '1' },
+      { 'ldap.toml': 'x', 'only.schema': '1' },
+    ],
+    [{ 'cm.timeout.hard': '5' }, { cm: { 'timeout.hard': '5' } }],
+    [
+      { 'both.ways': 'b', 'x.a.b': 'b' },
+      { 'both.ways': 'b', x: { a: { b: 'b' } } },
+    ],
+    [
+      { 'other.ini': 'x', 'hosts[0].a.b': 'c' },
+      { other: { ini: 'x' }, hosts: [{ a: { b: 'c' } }] },
+    ],
+    [{ log: { fmt: '{name}', all: ['{a,b}'] } }, { log: { fmt: '{name}', all: ['{a,b}'] } }],
+    [
+      { 'log.fmt': '{name}', ui: { hosts: '{a,b}' } },
+      { log: { fmt: ['name'] }, ui: { hosts: ['a', 'b'] } },
+    ],
+  ])('%j means %j', async (Values, values) => expect(await compose({ Values }, chart)).toEqual(values));
+
+  test('each value is named whose type neither the chart nor Kubernetes gives', async () => {
+    const told = { tag: '12', 'grafana.ini.server.port': '80', 'only.schema': '1', 'labels.on': 'true', hosts: '{a}' };
+    const plain = { word: 'web', zip: '007', version: '1.2.3', deep: { fmt: '{name}' } };
+    const open = { on: 'true', either: '80', list: '{a}', map: { ratio: '0.5', ids: ['1'], gone: 'null' } };
+    const { guesses } = await composed({ Values: { ...told, ...plain, ...open }, ValueYaml: 'exact: 1' }, chart);
+    expect(guesses.join(', ')).toBe(
+      'on (boolean), either (number), list (list), map.ratio (text), map.ids[0] (number), map.gone (null)',
+    );
   });
 });
 
@@ -206,7 +256,7 @@ describe('handing values to Helm', () => {
   test('an integer of Values is one for the template, unless the default is a number', async () => {
     const chart = chartOf({ 'values.yaml': 'replicas: 1' });
     const given = await readValues(scopeFor(), { Values: { n: '3', replicas: '2' } });
-    const values = composeValues(given, chart);
+    const { values } = composeValues(given, chart);
     const flags = integerFlags(values, given.settings, chart, new Redactor());
     expect(render('printf "%d %T" .Values.n .Values.replicas', values, flags)).toBe('3 float64');
   });
