@@ -54,6 +54,8 @@ export function passwordLikeWordsIn(text: string, name: string): Span[] {
     const before = lineBefore(text, start);
     const label = start === 0 ? name : (/(?<![$\w.-])([\w.-]+)\W*$/.exec(before)?.[1] ?? '');
     const isKey = /^["']?\s*(=|:\s)/.test(text.slice(start + word.length, start + word.length + 8));
+    // In a URL, the host is no part of it.
+    if (word.includes('@') && /\/\/\S*:$/.test(before)) return [];
     const isNamed = isPublicName(label) || (isDescriptiveName(label) && !/[\w.]:$/.test(before));
     return isKey || isNamed ? [] : { start, end: start + word.length };
   });

@@ -27,3 +27,7 @@ test('a quoted password goes whole, whatever its characters', () => {
     { seed: 20, numRuns: 1000 },
   );
 });
+
+test.each(['Quokka7rides', 'quokka', 'Qu@kka7rides'])('of a URL with the password %s, the rest is kept', (password) => {
+  expect(shown('url', `amqp://guest:${password}@queue and on`)).toBe('amqp://guest:###@queue and on');
+});
