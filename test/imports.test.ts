@@ -4,7 +4,7 @@ import { dirname, extname, join } from 'node:path';
 import { expect, test } from '@jest/globals';
 
 /** From the bottom up. Folders of one layer do not import each other. */
-const LAYERS = [['contract'], ['runtime'], ['kube', 'aws'], ['state'], ['helm'], ['resources'], ['handlers']];
+const LAYERS = [['contract'], ['runtime'], ['kube', 'aws'], ['helm'], ['state'], ['resources'], ['handlers']];
 
 const imports = globSync('{lambdas,cdk,cli,layers,scripts,toolchain}/**/*.{ts,mjs}').flatMap((file) =>
   [...readFileSync(file, 'utf8').matchAll(/(?:from |import ?\(?)'(\.[^']+)'/g)].map(([, path]) => [

@@ -1,8 +1,9 @@
 // From what runs in a namespace to a template or construct that adopts it.
+
+import { releaseOf } from '../../lambdas/helm/marks.ts';
 import type { KubeClient } from '../../lambdas/kube/client/client.ts';
 import { type KubeObject, keyOf, labelOf, refOf } from '../../lambdas/kube/object.ts';
 import { Failure } from '../../lambdas/runtime/errors.ts';
-import { releaseOf } from '../../lambdas/state/helm-marks.ts';
 import { Cleaner } from '../convert/cleaner/cleaner.ts';
 import { type Conversion, identifierFrom, type Release } from '../convert/conversion.ts';
 import { type OutputOptions, writeWorkload } from '../convert/write-workload.ts';

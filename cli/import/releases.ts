@@ -1,11 +1,12 @@
 // Helm releases as they are installed, read from Helm's own records.
 import pMap from 'p-map';
+import { HOOK_ANNOTATION } from '../../lambdas/helm/marks.ts';
 import type { ReleaseRecord } from '../../lambdas/helm/release/records.ts';
-import { Release as InstalledRelease } from '../../lambdas/helm/release/release.ts';
 import { type KubeClient, PARALLEL_CALLS } from '../../lambdas/kube/client/client.ts';
 import { type KubeObject, keyOf, type ObjectRef, refOf } from '../../lambdas/kube/object.ts';
 import { orElse } from '../../lambdas/runtime/errors.ts';
-import { HOOK_ANNOTATION } from '../../lambdas/state/helm-marks.ts';
+import { Holders } from '../../lambdas/state/holders.ts';
+import { ManagedRelease } from '../../lambdas/state/managed-release.ts';
 import { managedByTool, type Omission, ownedByStack } from '../convert/cleaner/omissions.ts';
 import type { NamespaceReader } from './read-objects.ts';
 
@@ -37,7 +38,7 @@ export async function readReleases(reader: NamespaceReader): Promise<FoundReleas
 }
 
 async function readRelease(client: KubeClient, namespace: string, name: string): Promise<FoundRelease> {
-  const release = new InstalledRelease(client, { name, namespace });
+  const release = new ManagedRelease(client, { name, namespace }, new Holders(client, namespace));
   await release.refresh();
   const [latest] = release.history;
   const record = await release.record(latest?.number ?? 0).catch(orElse(undefined));

@@ -29,10 +29,8 @@ export function gatewayCalls(clients: LambdaClient[]): Pick<Cloud, 'plan' | 'sta
     },
     async status(serviceToken, call) {
       const result = await inTurn<StatusResult>(serviceToken, call);
-      if (result.status === 'planned' && result.report)
-        return { report: result.report, logGroups: result.logGroups ?? [] };
-      if (result.status === 'failed' && result.mode) throw new PlanFailed(result);
-      throw new Failure(`The provider behind ${serviceToken} is too old for "status". Upgrade the provider`);
+      if (result.status === 'failed') throw new PlanFailed(result);
+      return result;
     },
   };
 }

@@ -1,7 +1,7 @@
+import { HELM_FIELD_MANAGER, HOOK_ANNOTATION, RELEASE_NAME, RESOURCE_POLICY } from '../../lambdas/helm/marks.ts';
 import { textAt } from '../../lambdas/kube/fields.ts';
 import { CRD, groupKind, type KubeObject, labelOf, refOf } from '../../lambdas/kube/object.ts';
 import { ownershipOf } from '../../lambdas/state/claims.ts';
-import { HELM_FIELD_MANAGER, HOOK_ANNOTATION, RELEASE_NAME, RESOURCE_POLICY } from '../../lambdas/state/helm-marks.ts';
 import { inventoryName, KEPT_BECAUSE_ANNOTATION } from '../../lambdas/state/names.ts';
 import type { Resource } from '../runner/types.ts';
 

@@ -12,7 +12,7 @@ export const NEW_POLICY_PATIENCE_MS = 15_000;
 /** By partition. In GovCloud the ordinary endpoint is the FIPS one. */
 const EKS_FIPS_PREFIXES: Record<string, string> = { aws: 'fips.eks', 'aws-us-gov': 'eks' };
 
-type SignedService = 'lambda' | 'eks' | 's3' | 'kms';
+type SignedService = 'lambda' | 'eks' | 's3' | 'kms' | 'cloudformation';
 
 export interface Credentials {
   accessKeyId: string;

@@ -12,14 +12,20 @@ export interface ResourceRequest {
   OldResourceProperties?: JsonObject;
 }
 
-/** What CloudFormation says of a request's stack. It is unknown if the gateway's role may not ask. */
+/** Where a deployment stands. `stopped`: it has failed, and is not rolling back. `unknown`: the role may not ask. */
+export type Phase = 'forward' | 'committed' | 'rollback' | 'rolledBack' | 'stopped' | 'teardown' | 'unknown';
+
+/** What CloudFormation says of the deployment that a request is part of. Times are epoch milliseconds. */
 export interface StackState {
-  /** Of the deployment that the root stack is in. */
-  direction: 'forward' | 'rollback' | 'unknown';
+  phase: Phase;
+  readAt: number;
+  /** The id of the stack that is being deployed, above any nested ones. */
+  root?: string;
+  /** When that began, which tells one deployment from the next. */
+  deployment?: number;
+  /** Of the request's own stack. */
   isNested?: boolean;
 }
-
-export type Direction = StackState['direction'];
 
 export function stackName(stackId: string): string {
   return stackId.split('/')[1] ?? stackId;
@@ -28,4 +34,9 @@ export function stackName(stackId: string): string {
 /** The stack's ARN without its unique tail: the same for a stack that is deleted and made again. */
 export function stackLineage(stackId: string): string {
   return stackId.split('/').slice(0, 2).join('/');
+}
+
+/** CloudFormation names a nested stack `<parent>-<logical id>-<random>`. A top-level stack may have such a name too. */
+export function looksNested(stackId: string): boolean {
+  return /.-[A-Za-z0-9]+-[A-Z0-9]{12,13}$/.test(stackName(stackId));
 }

@@ -5,11 +5,13 @@ export type FunctionRole = 'manifest' | 'helm' | 'helpers';
 interface Route {
   runsIn: FunctionRole;
   defaultTimeoutMinutes: number;
+  /** A property that gives the timeout in seconds, and wins over `TimeoutMinutes`. */
+  secondsProperty?: string;
 }
 
 export const ROUTES = {
   'Custom::KubeManifest': { runsIn: 'manifest', defaultTimeoutMinutes: 15 },
-  'Custom::KubeGet': { runsIn: 'manifest', defaultTimeoutMinutes: 15 },
+  'Custom::KubeGet': { runsIn: 'manifest', defaultTimeoutMinutes: 15, secondsProperty: 'Timeout' },
   'Custom::KubePatch': { runsIn: 'manifest', defaultTimeoutMinutes: 15 },
   'Custom::HelmRelease': { runsIn: 'helm', defaultTimeoutMinutes: 55 },
   'Custom::Helm': { runsIn: 'helm', defaultTimeoutMinutes: 55 },

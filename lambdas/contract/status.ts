@@ -8,16 +8,15 @@ export interface StatusCall {
   Request: ResourceRequest;
 }
 
-/** A provider that does not know this call answers as for `diff`, and so without `mode` or without `report`. */
-export type StatusResult = { mode?: 'status' } & (
-  | { status: 'planned'; report?: ResourceReport; logGroups?: string[] }
-  | ({ status: 'failed' } & PlanFailure)
-);
+export type StatusResult =
+  { status: 'planned'; report: ResourceReport; logGroups: string[] } | ({ status: 'failed' } & PlanFailure);
 
 export interface ResourceReport {
   objects: ObjectHealth[];
   /** What a request for this resource would now be waiting for. */
   waitingFor: string[];
+  /** What an Update has dropped, and is still there. `failure` says why it could not be pruned. */
+  pending?: { objects: string[]; failure?: string };
   /** What any resource of the stack has left in the cluster instead of deleting it. */
   kept?: KeptObject[];
   /** The ConfigMap that records what the resource holds. */

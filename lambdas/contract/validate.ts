@@ -11,20 +11,18 @@ export interface Validated<P> {
   properties: P;
   /** They name properties and never quote a value, which might be a secret. */
   problems: string[];
+  /** Nothing is wrong but, perhaps, a misspelt name. */
+  isUsable: boolean;
   /** Names of unknown properties. */
   ignored: string[];
   /** For each problem that is about one value, where that is, such as `['WaitFor', '0', 'For']`. */
   paths: Map<string, string[]>;
 }
 
-/**
- * An unknown name that seems to mean one of ours is a problem, unless it is among the properties that the resource is
- * `deployed` with: an earlier release ignored it, and that stack must stay able to update.
- */
+/** An unknown name that seems to mean one of ours is a problem. Any other is ignored. */
 export function validate<S extends Shape>(
   contract: Contract<S>,
   given: JsonObject,
-  deployed: JsonObject = {},
 ): Validated<PropertiesOf<Contract<S>>> {
   // Templates pass "" for an optional parameter that was left blank.
   const present = new Map(Object.entries(given).filter(([, value]) => value !== '' && value !== null));
@@ -49,20 +47,22 @@ export function validate<S extends Shape>(
   }
 
   const known = [...Object.keys(contract.properties), ...CLOUDFORMATION_OWN];
+  const unknown = [...present.keys()].filter((key) => !known.includes(key));
+  const isRefused = (name: string): boolean => Object.hasOwn(contract.refused ?? {}, name);
+  for (const name of unknown.filter(isRefused)) report([name], `${name} is not supported. ${contract.refused?.[name]}`);
+  const isUsable = problems.length === 0;
   const ignored: string[] = [];
-  for (const name of [...present.keys()].filter((key) => !known.includes(key))) {
-    const meant = deployed[name]
-      ? undefined
-      : (ourNameFor(contract, name) ?? known.find((candidate) => isNearMiss(name, candidate)));
-    if (contract.refused && Object.hasOwn(contract.refused, name)) {
-      report([name], `${name} is not supported. ${contract.refused[name]}`);
-    } else if (meant) report([name], `Unknown property ${name}: did you mean ${meant}?`);
+  for (const name of unknown.filter((key) => !isRefused(key))) {
+    const meant = ourNameFor(contract, name) ?? known.find((candidate) => isNearMiss(name, candidate));
+    if (meant) report([name], `Unknown property ${name}: did you mean ${meant}?`);
     else ignored.push(name);
   }
 
   const properties = parsed as PropertiesOf<Contract<S>>;
-  if (problems.length === 0) problems.push(...(contract.rules ?? []).flatMap((rule) => rule(properties) ?? []));
-  return { properties, problems, ignored, paths };
+  const broken = isUsable ? (contract.rules ?? []).flatMap((rule) => rule(properties) ?? []) : [];
+  // A misspelt name is the likely cause of a broken rule, and says more.
+  if (problems.length === 0) problems.push(...broken);
+  return { properties, problems, ignored, paths, isUsable: isUsable && broken.length === 0 };
 }
 
 function describeIssue(name: string, issue: z.core.$ZodIssue): string {

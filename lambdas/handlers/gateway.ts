@@ -1,4 +1,5 @@
 import { invokeSelf, invokeWorker } from '../aws/lambda-invoker.ts';
+import { deploymentOf, stateOfRoot } from '../aws/stack-state.ts';
 import { createGateway } from '../runtime/gateway.ts';
 
 export const handler = createGateway({
@@ -6,6 +7,7 @@ export const handler = createGateway({
     manifest: (input) => invokeWorker(process.env.MANIFEST_FUNCTION, input),
     helm: (input) => invokeWorker(process.env.HELM_FUNCTION, input),
   },
-  describeStack: async (scope, stackId) => (await import('../aws/stacks.ts')).stackState(scope, stackId),
+  deploymentOf,
+  stateOfRoot,
   handOver: invokeSelf,
 });

@@ -2,7 +2,7 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import type { Socket } from 'node:net';
-import { Failure } from '../runtime/errors.ts';
+import { Failure, TransientFailure } from '../runtime/errors.ts';
 import type { Scope } from '../runtime/resource.ts';
 import { answerRelay, installRelay, type PostRenderer } from './post-render/relay.ts';
 import { WorkFolder } from './work-folder.ts';
@@ -16,6 +16,8 @@ const MOST_STDERR_CHARACTERS = 4 * 1024 * 1024;
 const KUBECONFIG_SLOT = 3;
 const RELAY_SLOT = 4;
 const LONGEST_GRACE_MS = 5000;
+/** The first minor version that has `--take-ownership`. */
+const OLDEST_HELM_3 = 17;
 
 export interface HelmCall {
   verb: 'install' | 'upgrade' | 'rollback' | 'uninstall' | 'template';
@@ -44,8 +46,8 @@ export interface HelmResult {
   error: string;
 }
 
-/** Learned from a refused flag, which spares every cold start a run of `helm version`. */
-const helm3Binaries = new Set<string>();
+/** By binary. A warm function does not ask again. */
+const versions = new Map<string, Promise<[major: number, minor: number]>>();
 
 function helmBinary(): string {
   const binary = process.env.HELM_BIN || LAYER_PATHS.find((path) => existsSync(path));
@@ -53,13 +55,46 @@ function helmBinary(): string {
   throw new Failure(`Helm is not at ${LAYER_PATHS.join(' or ')}. Add the Helm layer to the function, or set HELM_BIN`);
 }
 
+/** Fails if it is too old. Call it early, to have the answer by the time that it is needed. */
+export async function helmMajorVersion(scope: Scope): Promise<number> {
+  const binary = helmBinary();
+  const asking = versions.get(binary) ?? askVersion(scope, binary);
+  versions.set(binary, asking);
+  const [major, minor] = await asking.catch((error) => {
+    versions.delete(binary);
+    throw error;
+  });
+  if (major > 3 || (major === 3 && minor >= OLDEST_HELM_3)) return major;
+  throw new Failure(
+    `The Helm at ${binary} is too old (${major}.${minor}). Use a layer with Helm 3.${OLDEST_HELM_3} or later`,
+  );
+}
+
+async function askVersion(scope: Scope, binary: string): Promise<[number, number]> {
+  const folder = new WorkFolder();
+  try {
+    const args = ['version', '--template={{.Version}}'];
+    const { ending, stdout, error } = await runProcess(scope, { binary, args, environment: environmentOf(folder) }, {});
+    if (ending === 'stopped') scope.clock.pauseIfDue('starting Helm');
+    const [, major, minor] = /^v?(\d+)\.(\d+)/.exec(stdout) ?? [];
+    if (major) return [Number(major), Number(minor)];
+    const message = `${binary} does not tell its version (${error}). Check the function's layer and HELM_BIN`;
+    throw ending === 'killed' ? new TransientFailure(message) : new Failure(message);
+  } finally {
+    folder.remove();
+  }
+}
+
 export async function runHelm(scope: Scope, call: HelmCall): Promise<HelmResult> {
   const binary = helmBinary();
+  const isHelm3 = (await helmMajorVersion(scope)) === 3;
+  if (isHelm3 && call.needsHelm4)
+    throw new Failure(`${call.needsHelm4} needs Helm 4, and ${binary} is Helm 3. Leave it out, or use our layer`);
   const folder = new WorkFolder();
   try {
     const kubeconfig = folder.writeSecret('kubeconfig', call.kubeconfig, KUBECONFIG_SLOT);
     const relay = call.postRender && installRelay(folder, RELAY_SLOT);
-    const environment = { ...environmentOf(folder, kubeconfig.path), ...relay?.environment };
+    const environment = { ...environmentOf(folder), KUBECONFIG: kubeconfig.path, ...relay?.environment };
     const operands = [call.release.name];
     if (call.chart) operands.push(folder.write('chart.tgz', call.chart));
     if (call.revision) operands.push(String(call.revision));
@@ -68,46 +103,22 @@ export async function runHelm(scope: Scope, call: HelmCall): Promise<HelmResult>
       ...call.flags,
       ...(relay?.flags ?? []),
       ...(call.values ? ['--values=-'] : []),
+      ...(isHelm3 ? [] : (call.helm4Flags ?? [])),
     ];
-    const run = (more: string[] = []): Promise<HelmResult> =>
-      // After `--` nothing can be read as a flag.
-      runProcess(
-        scope,
-        {
-          binary,
-          args: [call.verb, ...flags, ...more, '--', ...operands],
-          environment,
-          kubeconfig: kubeconfig.descriptor,
-        },
-        call,
-      );
-
-    if (call.helm4Flags?.length && !helm3Binaries.has(binary)) {
-      const result = await run(call.helm4Flags);
-      if (!refusedAFlag(result)) return result;
-      helm3Binaries.add(binary);
-    }
-    if (call.needsHelm4)
-      throw new Failure(`${call.needsHelm4} needs Helm 4, and ${binary} is Helm 3. Leave it out, or use our layer`);
-    const result = await run();
-    if (!refusedAFlag(result)) return result;
-    throw new Failure(`The Helm at ${binary} is too old (${result.error}). Use a layer with Helm 3.17 or later`);
+    // After `--` nothing can be read as a flag.
+    const args = [call.verb, ...flags, '--', ...operands];
+    return await runProcess(scope, { binary, args, environment, kubeconfig: kubeconfig.descriptor }, call);
   } finally {
     folder.remove();
   }
 }
 
-function refusedAFlag({ ending, error }: HelmResult): boolean {
-  return ending === 'failed' && /^(unknown flag|invalid argument "\w+" for "--dry-run")/.test(error);
-}
-
 /** No AWS credentials, and no cache, plugin or login that another request could have left. */
-function environmentOf(folder: WorkFolder, kubeconfig: string): NodeJS.ProcessEnv {
+function environmentOf(folder: WorkFolder): NodeJS.ProcessEnv {
   return {
     ...Object.fromEntries(Object.entries(process.env).filter(([name]) => INHERITED.test(name))),
     HOME: folder.path,
     TMPDIR: folder.path,
-    KUBECONFIG: kubeconfig,
     HELM_DRIVER: 'secret',
     HELM_BURST_LIMIT: '300',
     HELM_QPS: '100',
@@ -123,19 +134,19 @@ interface Process {
   args: string[];
   environment: NodeJS.ProcessEnv;
   /** An open file. */
-  kubeconfig: number;
+  kubeconfig?: number;
 }
 
 function runProcess(
   { clock }: Scope,
   { binary, args, environment, kubeconfig }: Process,
-  call: HelmCall,
+  call: Pick<HelmCall, 'postRender' | 'values' | 'signal'>,
 ): Promise<HelmResult> {
   return new Promise((resolve, reject) => {
     const child = spawn(binary, args, {
       cwd: environment.HOME,
       env: environment,
-      stdio: ['pipe', 'pipe', 'pipe', kubeconfig, call.postRender ? 'pipe' : 'ignore'],
+      stdio: ['pipe', 'pipe', 'pipe', kubeconfig ?? 'ignore', call.postRender ? 'pipe' : 'ignore'],
     }) as ChildProcessWithoutNullStreams;
     const relay = child.stdio[RELAY_SLOT] as Socket | null;
     const relaying = relay && call.postRender ? answerRelay(relay, call.postRender) : Promise.resolve();

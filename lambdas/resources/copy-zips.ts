@@ -3,7 +3,7 @@ import { inBatches } from '../aws/paging.ts';
 import { copyClaimed, s3ClaimOf, withdrawS3Claim } from '../aws/s3-claims.ts';
 import { type CopyZipsProperties, copyZips } from '../contract/copy-zips.ts';
 import { digest } from '../runtime/digest.ts';
-import { defineResource, type Step } from '../runtime/resource.ts';
+import { checkpointOf, defineResource, type Step } from '../runtime/resource.ts';
 
 const ID_PREFIX = 'cfn-kube-copies-';
 const AT_ONCE = 8;
@@ -51,12 +51,13 @@ async function forEachKey(
   doing: string,
   work: (key: string) => Promise<void>,
 ): Promise<void> {
-  let done = step.checkpoint.keysDone ?? 0;
+  const checkpoint = checkpointOf<{ keysDone: number }>(step);
+  let done = checkpoint.keysDone ?? 0;
   for (const batch of inBatches(keysOf(step.properties).slice(done), AT_ONCE)) {
     step.clock.pauseIfDue(`${doing} ${step.properties.DestBucket}`);
     // A copy still under way after a failure would land behind the rollback's Delete.
     await pMap(batch, work, { stopOnError: false }).catch((error: AggregateError) => Promise.reject(error.errors[0]));
     done += batch.length;
-    step.checkpoint.keysDone = done;
+    checkpoint.keysDone = done;
   }
 }

@@ -3,7 +3,7 @@ import { callAws } from '../aws/sdk.ts';
 import { type LambdaCleanupProperties, lambdaCleanup } from '../contract/lambda-cleanup.ts';
 import { NotYet } from '../runtime/clock.ts';
 import { orElse } from '../runtime/errors.ts';
-import { defineResource, type Step } from '../runtime/resource.ts';
+import { checkpointOf, defineResource, type Step } from '../runtime/resource.ts';
 import { awaitTeardown } from './teardown.ts';
 
 type CleanupStep = Step<LambdaCleanupProperties>;
@@ -13,6 +13,12 @@ const UUID_SUFFIX = /-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
 // EC2's lists lag, so one that is empty from the start is believed only after this long.
 const FIRST_SIGHT_MS = 10_000;
 
+interface Sightings {
+  sawInterfaces: boolean;
+  /** By an interface's id: whether it serves a function that is still there. */
+  servesLiveFunction: Record<string, boolean>;
+}
+
 export const lambdaCleanupResource = defineResource({
   contract: lambdaCleanup,
   apply: awaitTeardown,
@@ -21,7 +27,8 @@ export const lambdaCleanupResource = defineResource({
     const { Region, SecurityGroupIds } = step.properties;
     if (functionNames(step).length === 0 && !SecurityGroupIds?.length) return;
     const network = new Network(step, Region);
-    const { clock, checkpoint } = step;
+    const { clock } = step;
+    const checkpoint = checkpointOf<Sightings>(step);
     await clock.until(async () => {
       const listed = await network.interfaces({ description: [`${DESCRIPTION}*`], 'group-id': SecurityGroupIds });
       const ours = listed.filter((item) => isOurs(step, item));
@@ -45,8 +52,9 @@ async function isDealtWith(step: CleanupStep, network: Network, item: NetworkInt
     return isDeleted;
   }
   // Asked once for each interface; the answer is kept across steps.
-  step.checkpoint.servesLiveFunction ??= {};
-  const known = step.checkpoint.servesLiveFunction;
+  const checkpoint = checkpointOf<Sightings>(step);
+  checkpoint.servesLiveFunction ??= {};
+  const known = checkpoint.servesLiveFunction;
   known[id] ??= await servesLiveFunction(step, item);
   return known[id];
 }

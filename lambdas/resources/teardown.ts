@@ -1,6 +1,7 @@
 // For the types that do their work on Delete. CloudFormation also sends a Delete when a logical id is renamed, when a
 // resource is replaced and when an update rolls back, and none of those may empty a bucket or take a cluster offline.
-import { describeStack, isDenied, isRollingBack, isUndoingCreation, resourcesOf } from '../aws/stacks.ts';
+import { type Described, isUndoingCreation, phaseOf } from '../aws/stack-state.ts';
+import { describeStack, isDenied, resourcesOf } from '../aws/stacks.ts';
 import { digest } from '../runtime/digest.ts';
 import { orElse } from '../runtime/errors.ts';
 import type { Applied, Step } from '../runtime/resource.ts';
@@ -45,7 +46,7 @@ async function reasonInStatus(step: Step, target: Target): Promise<string | unde
   if (isUpdating(own)) return 'the stack is being updated, not deleted';
   // A parent rolls back by deleting its nested stack, whose own status then looks like any deletion.
   const root = (own.RootId && (await describeStack(step, own.RootId))) || own;
-  if (![own, root].some(isRollingBack)) {
+  if (![own, root].some((stack) => phaseOf(stack) === 'rollback')) {
     // The parent has renamed or removed this nested stack.
     const isElsewhere =
       isUpdating(root) &&
@@ -71,8 +72,9 @@ async function madeBy(step: Step, stackId: string, target: Target): Promise<bool
   return false;
 }
 
-function isUpdating({ StackStatus = '' }: { StackStatus?: string }): boolean {
-  return /^UPDATE_.*_IN_PROGRESS$/.test(StackStatus);
+/** Any state but those in which a stack goes away: its deletion, and the rollback of its creation. */
+function isUpdating({ StackStatus = '' }: Described): boolean {
+  return !/^(DELETE|ROLLBACK)_/.test(StackStatus);
 }
 
 function ifDenied(error: unknown): false {

@@ -42,8 +42,9 @@ function serviceTimeoutMs({ ResourceProperties }: ResourceRequest): number {
 
 /** A bad value is reported by the worker's validation; here it only gives way to the default. */
 function timeoutMs({ ResourceType, ResourceProperties }: ResourceRequest): number {
-  const seconds = ResourceType === 'Custom::KubeGet' ? positive(ResourceProperties.Timeout) : undefined;
-  const minutes = positive(ResourceProperties.TimeoutMinutes) ?? routeOf(ResourceType)?.defaultTimeoutMinutes ?? 1;
+  const { secondsProperty, defaultTimeoutMinutes = 1 } = routeOf(ResourceType) ?? {};
+  const seconds = secondsProperty ? positive(ResourceProperties[secondsProperty]) : undefined;
+  const minutes = positive(ResourceProperties.TimeoutMinutes) ?? defaultTimeoutMinutes;
   return (seconds ?? minutes * 60) * 1000;
 }
 

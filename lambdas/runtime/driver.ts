@@ -1,13 +1,16 @@
 // Takes one request as far as this invocation can: step by step to an answer, or to a hand-over.
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { ResourceRequest, StackState } from '../contract/request.ts';
+import { looksNested, type ResourceRequest, type StackState } from '../contract/request.ts';
 import { formatDuration } from './clock.ts';
 import { graceMs, workEndsAt } from './deadline.ts';
+import { Failure } from './errors.ts';
 import type { Log } from './log.ts';
 import type { Delivery, Progress, StepInput, StepResult } from './protocol.ts';
 
 const MOST_DEATHS = 3;
+/** With less time left, another invocation would only repeat the call that was throttled. */
+const LAST_PAUSE_MS = 10_000;
 const THROTTLED_TRIES_PER_INVOCATION = 2;
 
 export type Outcome = Exclude<StepResult, { status: 'pending' }>;
@@ -21,6 +24,7 @@ export interface Invocation {
   /** When this invocation must turn to answering or handing over. */
   returnBy: number;
   callWorker(input: StepInput): Promise<Delivery<StepResult>>;
+  /** Fails only for trouble that outlasts the invocation. */
   describeStack(): Promise<StackState>;
 }
 
@@ -33,7 +37,10 @@ export async function drive(invocation: Invocation): Promise<Outcome | undefined
   let setbacks = 0;
   do {
     if (Date.now() >= workEndsAt(request, progress)) return gaveUp(progress);
-    if (progress.checkpoint.wantsStack) progress.stack ??= await invocation.describeStack();
+    if (needsStackState(request)) progress.stackState ??= await invocation.describeStack().catch(noting(progress));
+    if (needsStackState(request) && !progress.stackState) {
+      return Date.now() < progress.deadline - LAST_PAUSE_MS ? undefined : gaveUp(progress);
+    }
     const stepId = randomUUID();
     const returnBy = Math.min(invocation.returnBy, lastMoment);
     const delivery = await invocation.callWorker({ request, progress, stepId, returnBy });
@@ -49,6 +56,18 @@ export async function drive(invocation: Invocation): Promise<Outcome | undefined
     if (delivery.is === 'throttled' && setbacks >= THROTTLED_TRIES_PER_INVOCATION) return undefined;
   } while (Date.now() < handOverAt);
   return undefined;
+}
+
+/** A Create is always forward. It needs to know only whether its stack is nested, if the name leaves that open. */
+function needsStackState({ RequestType, StackId }: ResourceRequest): boolean {
+  return RequestType !== 'Create' || looksNested(StackId);
+}
+
+function noting(progress: Progress): (error: unknown) => undefined {
+  return (error) => {
+    if (!(error instanceof Failure)) throw error;
+    progress.waitingFor = error.message;
+  };
 }
 
 function record(delivery: Delivery<StepResult>, stepId: string, progress: Progress): Outcome | undefined {

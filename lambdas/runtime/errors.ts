@@ -27,9 +27,6 @@ export class Unreachable extends TransientFailure {}
 /** Not a failure: this invocation's time is up, and the work goes on in the next step. Always let it through. */
 export class StepPaused extends Error {}
 
-/** Ends a step that needs to know the state of its stack. Only the gateway, outside the VPC, can ask for that. */
-export class StackStateWanted extends StepPaused {}
-
 export function messageOf(error: unknown): string {
   if (error instanceof AggregateError && !error.message) return messageOf(error.errors[0]);
   return String((error as Error | undefined)?.message ?? error);
@@ -41,4 +38,9 @@ export function orElse<T>(fallback: T): (error: unknown) => T {
     if (error instanceof Failure) return fallback;
     throw error;
   };
+}
+
+/** Whether trying again would not help. */
+export function isFinal(error: unknown): error is Failure {
+  return error instanceof Failure && !(error instanceof TransientFailure);
 }

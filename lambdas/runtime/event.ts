@@ -3,6 +3,7 @@ import { gunzipSync, gzipSync } from 'node:zlib';
 import { isJsonObject, type JsonObject } from '../contract/json.ts';
 import type { ResourceRequest } from '../contract/request.ts';
 import type { Outcome } from './driver.ts';
+import type { Following } from './follower.ts';
 import { PROTOCOL_VERSION, type Progress } from './protocol.ts';
 import { responseUrlOf } from './response.ts';
 
@@ -18,12 +19,15 @@ export interface Envelope {
   outcome?: Outcome;
 }
 
-export interface Incoming extends Envelope {
-  /** Set when the function that had this event died, and we are its on-failure destination. */
-  deathCause?: string;
+/** A hand-over after the answer. */
+export interface FollowEnvelope {
+  following: Following;
 }
 
-export function packHandOver(envelope: Envelope): string {
+/** `deathCause` is set when the function that had this event died, and we are its on-failure destination. */
+export type Incoming<E = Envelope | FollowEnvelope> = E & { deathCause?: string };
+
+export function packHandOver(envelope: Envelope | FollowEnvelope): string {
   const plain = JSON.stringify({ handOver: PROTOCOL_VERSION, ...envelope });
   if (Buffer.byteLength(plain) <= PACK_ABOVE_BYTES) return plain;
   return JSON.stringify({ handOver: PROTOCOL_VERSION, gzip: gzipSync(plain).toString('base64') });
@@ -41,6 +45,7 @@ export function readIncoming(payload: unknown): Incoming {
   if (payload.handOver && typeof payload.gzip === 'string') {
     return readIncoming(JSON.parse(gunzipSync(Buffer.from(payload.gzip, 'base64')).toString()));
   }
+  if (payload.handOver && payload.following) return payload as unknown as FollowEnvelope;
   const envelope = (payload.handOver ? payload : { event: payload }) as unknown as Envelope;
   const { event } = envelope;
   const missing = (['RequestId', 'StackId', 'LogicalResourceId', 'ResourceType'] as const).find(

@@ -9,7 +9,15 @@ import { Clock } from './clock.ts';
 import { beginProgress } from './deadline.ts';
 import { drive, type Invocation, type Outcome } from './driver.ts';
 import { messageOf } from './errors.ts';
-import { type CloudFormationEvent, type Envelope, type Incoming, packHandOver, readIncoming } from './event.ts';
+import {
+  type CloudFormationEvent,
+  type Envelope,
+  type FollowEnvelope,
+  type Incoming,
+  packHandOver,
+  readIncoming,
+} from './event.ts';
+import { follow, LEFT_FOR_LATER } from './follower.ts';
 import { requestLog } from './log.ts';
 import { type Delivery, type InvocationContext, logsOf, margin, type StepInput, type StepResult } from './protocol.ts';
 import { Redactor } from './redactor.ts';
@@ -27,10 +35,13 @@ type WorkerCall = (
   context: InvocationContext,
 ) => Promise<Delivery<StepResult | PlanResult | StatusResult>>;
 
+type StackReader = (scope: Pick<Scope, 'clock' | 'log'>, stackId: string) => Promise<StackState>;
+
 export interface GatewayPorts {
   workers: Partial<Record<FunctionRole, WorkerCall>>;
-  /** Never fails: what it cannot find out is unknown. */
-  describeStack?(scope: Pick<Scope, 'clock' | 'log'>, stackId: string): Promise<StackState>;
+  /** What the role may not find out is unknown. Trouble that may pass is tried again until the clock runs out. */
+  deploymentOf: StackReader;
+  stateOfRoot: StackReader;
   /** Invokes this same function asynchronously. */
   handOver(payload: string, context: InvocationContext): Promise<void>;
 }
@@ -43,29 +54,28 @@ export function createGateway(ports: GatewayPorts): Gateway {
       const call = payload as unknown as PlanCall | StatusCall;
       return call.Plan === 'status' ? status(call, ports, context) : plan(call, ports, context);
     }
-    await serve(readIncoming(payload), ports, context);
+    const incoming = readIncoming(payload);
+    await ('following' in incoming ? goOnFollowing(incoming, ports, context) : serve(incoming, ports, context));
     return undefined;
   };
 }
 
-async function serve(incoming: Incoming, ports: GatewayPorts, context: InvocationContext): Promise<void> {
+async function serve(incoming: Incoming<Envelope>, ports: GatewayPorts, context: InvocationContext): Promise<void> {
   const { event, deathCause } = incoming;
   const request = requestOf(event);
   const remainingMs = context.getRemainingTimeInMillis();
   const killedAt = Date.now() + remainingMs;
   const progress = incoming.progress ?? beginProgress(request, event.ResponseURL, Date.now());
   const log = requestLog(request, new Redactor());
+  const returnBy = returnTimeOf(context);
   const invocation: Invocation = {
     request,
     progress,
     log,
-    returnBy: killedAt - margin(remainingMs, 0.15, 20_000),
+    returnBy,
     callWorker: (input) => callWorker(ports, input, context) as Promise<Delivery<StepResult>>,
-    async describeStack() {
-      const endsAt = Math.min(invocation.returnBy, progress.deadline);
-      const clock = new Clock({ startedAt: Date.now(), deadline: endsAt, pauseAt: endsAt, cutOffAt: endsAt });
-      return (await ports.describeStack?.({ clock, log }, request.StackId)) ?? { direction: 'unknown' };
-    },
+    describeStack: () =>
+      ports.deploymentOf({ clock: clockUntil(Math.min(returnBy, progress.deadline)), log }, request.StackId),
   };
 
   let outcome: Outcome | undefined;
@@ -98,6 +108,46 @@ async function serve(incoming: Incoming, ports: GatewayPorts, context: Invocatio
     return;
   }
   log.info('Answered', { status: outcome.status, physicalId: answer.physicalId });
+  if (outcome.status !== 'done' || !outcome.followWith) return;
+
+  // In an invocation of its own, since the death of this one would be answered as a failure of the request.
+  const following = {
+    request: { ...request, ResourceProperties: outcome.followWith, OldResourceProperties: undefined },
+    stack: progress.stackState ?? { phase: 'forward' as const, readAt: progress.startedAt },
+    since: Date.now(),
+    setbacks: 0,
+  };
+  await ports
+    .handOver(packHandOver({ following }), context)
+    .catch((error) => log.warn(`Cannot follow the deployment: ${messageOf(error)}. ${LEFT_FOR_LATER}`));
+}
+
+async function goOnFollowing(
+  { following, deathCause }: Incoming<FollowEnvelope>,
+  ports: GatewayPorts,
+  context: InvocationContext,
+): Promise<void> {
+  const { request, stack } = following;
+  const log = requestLog(request, new Redactor());
+  if (deathCause !== undefined) return log.warn(`${deathCause}. ${LEFT_FOR_LATER}`);
+  const returnBy = returnTimeOf(context);
+  const isOver = await follow(following, {
+    log,
+    returnBy,
+    callWorker: (input) => callWorker(ports, input, context) as Promise<Delivery<StepResult>>,
+    describeStack: () => ports.stateOfRoot({ clock: clockUntil(returnBy), log }, stack.root ?? request.StackId),
+  });
+  if (!isOver) await ports.handOver(packHandOver({ following }), context);
+}
+
+/** When this invocation must turn to answering or handing over. */
+function returnTimeOf(context: InvocationContext): number {
+  const remainingMs = context.getRemainingTimeInMillis();
+  return Date.now() + remainingMs - margin(remainingMs, 0.15, 20_000);
+}
+
+function clockUntil(endsAt: number): Clock {
+  return new Clock({ startedAt: Date.now(), deadline: endsAt, pauseAt: endsAt, cutOffAt: endsAt });
 }
 
 async function callWorker(
@@ -159,9 +209,9 @@ function requestOf(event: CloudFormationEvent | ResourceRequest): ResourceReques
 }
 
 async function status(call: StatusCall, ports: GatewayPorts, context: InvocationContext): Promise<StatusResult> {
-  const result: StatusResult = await plan(call, ports, context);
-  if (result.status === 'planned' && context.logGroupName) result.logGroups?.push(context.logGroupName);
-  return { ...result, mode: 'status' };
+  const result = (await plan(call, ports, context)) as StatusResult;
+  if (result.status === 'planned' && context.logGroupName) result.logGroups.push(context.logGroupName);
+  return result;
 }
 
 async function plan(call: PlanCall | StatusCall, ports: GatewayPorts, context: InvocationContext): Promise<PlanResult> {

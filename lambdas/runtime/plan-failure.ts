@@ -1,13 +1,13 @@
 // What a plan's failure says about the deployment, as data, so that the command need not read the message.
 import type { PlanFailure } from '../contract/plan.ts';
-import { Failure, TransientFailure } from './errors.ts';
+import { isFinal } from './errors.ts';
 
 /** Rights and objects that are lacking now may come earlier in the same deployment. */
 const MAY_CHANGE = [401, 403, 404];
 
 /** Whether the request itself was refused, rather than something that it needs being out of reach. */
 export function isRefusal(error: unknown): boolean {
-  if (!(error instanceof Failure) || error instanceof TransientFailure) return false;
+  if (!isFinal(error)) return false;
   if ('status' in error && MAY_CHANGE.includes(Number(error.status))) return false;
   return error.cause === undefined || isRefusal(error.cause);
 }

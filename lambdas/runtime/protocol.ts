@@ -1,10 +1,13 @@
 // What passes between the gateway and a worker.
+import type { JsonObject } from '../contract/json.ts';
 import type { PlanCall } from '../contract/plan.ts';
 import type { ResourceRequest, StackState } from '../contract/request.ts';
 import type { StatusCall } from '../contract/status.ts';
-import type { Checkpoint } from './checkpoint.ts';
 
 export const PROTOCOL_VERSION = 1;
+
+/** What one step of a request tells the next. Each type has its own keys; hand-overs make them a stored format. */
+export type Checkpoint = object;
 
 /** The part of Lambda's context that we use. */
 export interface InvocationContext {
@@ -30,8 +33,8 @@ export interface Progress {
   troubleSince?: number;
   /** What the last step was waiting for. */
   waitingFor?: string;
-  /** Filled in once a step has asked for it. */
-  stack?: StackState;
+  /** Read once, before the first step. */
+  stackState?: StackState;
 }
 
 export interface StepInput {
@@ -42,10 +45,12 @@ export interface StepInput {
   returnBy: number;
   /** Set for a call that only reads. */
   plan?: (PlanCall | StatusCall)['Plan'];
+  /** The request has been answered, and the gateway follows its deployment. */
+  isFollowing?: boolean;
 }
 
 export type StepResult =
-  | { status: 'done'; physicalId: string; data: Record<string, string>; noEcho: boolean }
+  | { status: 'done'; physicalId: string; data: Record<string, string>; noEcho: boolean; followWith?: JsonObject }
   | { status: 'pending'; physicalId?: string; checkpoint: Checkpoint; waitingFor: string; troubleSince?: number }
   | { status: 'failed'; physicalId?: string; reason: string; logs?: string };
 

@@ -1,11 +1,12 @@
 // What a resource type is written against.
 import type { Contract, PropertiesOf, Shape } from '../contract/fields.ts';
+import type { JsonObject } from '../contract/json.ts';
 import type { Plan, PlanCall } from '../contract/plan.ts';
 import type { ResourceRequest, StackState } from '../contract/request.ts';
 import type { ResourceReport } from '../contract/status.ts';
-import type { Checkpoint } from './checkpoint.ts';
 import type { Clock } from './clock.ts';
 import type { Log } from './log.ts';
+import type { Checkpoint } from './protocol.ts';
 import type { Redactor } from './redactor.ts';
 
 /** What all code that works for a request needs. */
@@ -36,8 +37,13 @@ export interface Step<P = unknown> extends Scope {
   readonly fixedId: string | undefined;
   /** Call before the first write. A Create that fails earlier is known to have written nothing. */
   fixId(physicalId: string): void;
-  /** The first call ends the step, and the next step has the answer. So call it only where the answer matters. */
-  stack(): StackState;
+  /** As it stood before the request's first step. A Create is always forward, so CloudFormation is seldom asked. */
+  stack: StackState;
+}
+
+/** The checkpoint, with the keys that one type keeps in it. */
+export function checkpointOf<C>({ checkpoint }: Pick<Step, 'checkpoint'>): Partial<C> {
+  return checkpoint;
 }
 
 export interface Applied {
@@ -49,6 +55,8 @@ export interface Applied {
   /** The attribute that says whether any were dropped. */
   truncationFlag?: string;
   noEcho?: boolean;
+  /** Has the gateway follow the deployment after the answer, and call `follow` with only these properties. */
+  followWith?: JsonObject;
 }
 
 export interface ResourceType<S extends Shape = Shape> {
@@ -56,8 +64,10 @@ export interface ResourceType<S extends Shape = Shape> {
   /** Create and Update. */
   apply(step: Step<PropertiesOf<Contract<S>>>): Promise<Applied>;
   remove(step: Step<PropertiesOf<Contract<S>>>): Promise<void>;
-  /** Whether the resource has had exactly these properties before. Without it, CloudFormation is asked. */
-  wasDeployed?(step: Step<PropertiesOf<Contract<S>>>): Promise<boolean>;
+  /** One look at a deployment that the gateway follows. It throws StepPaused to be called again. */
+  follow?(step: Step<PropertiesOf<Contract<S>>>): Promise<void>;
+  /** Whether the type's own records show that this Update is a rollback. */
+  isUndo?(step: Step<PropertiesOf<Contract<S>>>): Promise<boolean>;
   /** Writes nothing. */
   plan?(step: Step<PropertiesOf<Contract<S>>>, mode: PlanCall['Plan']): Promise<Plan>;
   /** Writes nothing. */

@@ -29,11 +29,11 @@ export function responseBody(request: ResourceRequest, answer: Answer): string {
 
 /** Keeps as many spare attributes as the response has room for. */
 export function fitAttributes(request: ResourceRequest, applied: Applied): Answer {
-  const { physicalId, attributes = {}, spareAttributes = [], truncationFlag, noEcho = false } = applied;
+  const { physicalId, attributes = {}, spareAttributes = [], truncationFlag, noEcho = false, followWith } = applied;
   const withSpares = (count: number): Answer => {
     const flag = truncationFlag ? { [truncationFlag]: String(count < spareAttributes.length) } : {};
     const data = { ...Object.fromEntries(spareAttributes.slice(0, count)), ...flag, ...attributes };
-    return { status: 'done', physicalId, data, noEcho };
+    return { status: 'done', physicalId, data, noEcho, followWith };
   };
   const hasRoomFor = (count: number): boolean => fits(responseBody(request, withSpares(count)));
   if (!hasRoomFor(0)) {

@@ -3,7 +3,7 @@ import type { StatusResult } from '../contract/status.ts';
 import { validate } from '../contract/validate.ts';
 import { Clock } from './clock.ts';
 import { workEndsAt } from './deadline.ts';
-import { Failure, messageOf, StackStateWanted, StepPaused, TransientFailure } from './errors.ts';
+import { Failure, messageOf, StepPaused, TransientFailure } from './errors.ts';
 import { requestLog } from './log.ts';
 import { isRefusal, missingIn } from './plan-failure.ts';
 import { type InvocationContext, logsOf, margin, type StepInput, type StepResult } from './protocol.ts';
@@ -22,9 +22,13 @@ export function createWorker(resources: ResourceType[], loadOthers?: () => Promi
     const serves = ({ contract }: ResourceType): boolean => contract.types.some((name) => name === type);
     const resource = resources.find(serves) ?? (await loadOthers?.())?.find(serves);
     if (!resource) return { status: 'failed', reason: `This function does not serve ${type}` };
-    const { step, problems } = prepare(resource, input, context);
+    const { step, problems, isUsable } = prepare(resource, input, context);
     try {
-      if (problems.length > 0 && !(await isExcused(resource, step))) throw new Failure(problems.join('. '));
+      if (input.isFollowing) {
+        await resource.follow?.(step);
+        return fitAttributes(input.request, { physicalId: '' });
+      }
+      if (problems.length > 0 && !(await isExcused(resource, step, isUsable))) throw new Failure(problems.join('. '));
       if (input.plan === 'status') return await runStatus(resource, step, context);
       if (input.plan) return await runPlan(resource, step, input.plan);
       if (input.request.RequestType === 'Delete') {
@@ -42,19 +46,19 @@ export function createWorker(resources: ResourceType[], loadOthers?: () => Promi
   };
 }
 
-/** A Delete refuses nothing. Nor may the rollback of an Update that corrected a name fail on that name. */
-async function isExcused(resource: ResourceType, step: AnyStep): Promise<boolean> {
-  const { RequestType, ResourceProperties: given } = step.request;
-  if (RequestType !== 'Update') return RequestType === 'Delete';
-  const isOnlyNames = validate(resource.contract, given, given).problems.length === 0;
-  return isOnlyNames && ((await resource.wasDeployed?.(step)) ?? step.stack().direction === 'rollback');
+/** A Delete refuses nothing. Nor does a rollback fail on a misspelt name, which the stack may have been deployed with. */
+async function isExcused(resource: ResourceType, step: AnyStep, isUsable: boolean): Promise<boolean> {
+  const { request, stack } = step;
+  if (request.RequestType !== 'Update') return request.RequestType === 'Delete';
+  if (!isUsable || stack.phase !== 'unknown') return isUsable && stack.phase === 'rollback';
+  return (await resource.isUndo?.(step)) === true;
 }
 
 function prepare(
   resource: ResourceType,
   input: StepInput,
   context: InvocationContext,
-): { step: AnyStep; problems: string[] } {
+): { step: AnyStep; problems: string[]; isUsable: boolean } {
   const { request, progress } = input;
   const now = Date.now();
   const killedAt = now + context.getRemainingTimeInMillis();
@@ -67,10 +71,9 @@ function prepare(
   const log = requestLog(request, redactor);
   const clock = new Clock(times, (message) => log.info(message, { waiting: true }));
   const old = request.OldResourceProperties;
-  const { properties, problems, ignored } = validate(resource.contract, request.ResourceProperties, old);
+  const { properties, problems, ignored, isUsable } = validate(resource.contract, request.ResourceProperties);
   if (ignored.length > 0) log.warn('Ignoring unknown properties', { names: ignored });
   let fixedId = progress.physicalId;
-  const hasAskedBefore = progress.checkpoint.wantsStack;
   const step: AnyStep = {
     clock,
     log,
@@ -90,15 +93,9 @@ function prepare(
       checkPhysicalId(physicalId);
       fixedId = physicalId;
     },
-    stack() {
-      if (input.plan) return { direction: 'forward' };
-      // A gateway of an earlier release does not answer.
-      if (hasAskedBefore) return progress.stack ?? { direction: 'unknown' };
-      progress.checkpoint.wantsStack = true;
-      throw new StackStateWanted('Asking CloudFormation whether the stack is rolling back');
-    },
+    stack: progress.stackState ?? { phase: 'forward', readAt: now },
   };
-  return { step, problems };
+  return { step, problems, isUsable };
 }
 
 /** Turns what a step threw into "call me again" or a failure. */

@@ -1,12 +1,12 @@
 // The stored form of an inventory: one ConfigMap for each logical id.
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { isJsonObject } from '../contract/json.ts';
-import { onStatus } from '../kube/client/api-failure.ts';
-import type { KubeClient } from '../kube/client/client.ts';
+import { MANAGED_BY_LABEL } from '../helm/marks.ts';
 import type { ObjectRef } from '../kube/object.ts';
+import type { Taken, Terms } from './claims.ts';
 import type { Fence } from './fence.ts';
-import { MANAGED_BY_LABEL, type ResourceId, STACK_LABEL, stackKey } from './names.ts';
-import { decodeRecord, type RecordFormat } from './record-store.ts';
+import { type ResourceId, requestToken, STACK_LABEL, stackKey } from './names.ts';
+import type { RecordFormat } from './record-store.ts';
 
 const PACK_ABOVE_BYTES = 200_000;
 const PLAIN_KEY = 'inventory.json';
@@ -18,6 +18,10 @@ export type Entry = ObjectRef & {
   adopted?: boolean;
   /** For a Job that deletes itself: the token of the request that ran it. */
   ranFor?: string;
+  /** It has left the manifest or the chart, and waits to be pruned. */
+  dropped?: boolean;
+  /** The chart tells Helm to keep it. */
+  keep?: boolean;
 };
 
 /** What one physical id stands for. A resource has two during a replacement. */
@@ -29,16 +33,25 @@ export interface Generation {
   replaces?: string;
   /** A Create or Update of it has succeeded. */
   committed?: boolean;
-  /** The request that last succeeded on it. */
-  committedBy?: string;
   /** CloudFormation has named it in a request, and so knows of it. */
   acknowledged?: boolean;
   objects: Entry[];
   data?: GenerationData;
+  /** There while any entry is `dropped`. */
+  pending?: Pending;
+}
+
+/** How the dropped entries are to be pruned, by someone who has none of the resource's properties. */
+export interface Pending extends Omit<Terms, 'pruned'> {
+  /** The token of the request that recorded this. */
+  request: string;
+  timeoutMs: number;
+  /** Why the last try at pruning failed. */
+  failure?: string;
 }
 
 export interface GenerationData {
-  /** A digest of the properties that last succeeded. */
+  /** A digest of the properties that last succeeded, until a later request begins to write. */
   inputs?: string;
   /** A manifest has mappings in `aws-auth`. */
   users?: boolean;
@@ -51,20 +64,57 @@ export interface GenerationData {
   namedAfter?: string;
 }
 
+/** What a request that can still be undone has done. The earlier content of each object is on a page; see journal/. */
+export interface Journal {
+  /** The token of its request, or of the first of several that failed in a row. It names the pages, and stands in claims. */
+  token: string;
+  /** The token of the generation that it wrote to. */
+  generation: string;
+  /** The request's old properties, as a digest, and its physical id. Its undo asks for these. */
+  from?: string;
+  physicalId?: string;
+  /** The generation as it was. Absent if the request made it. `absent` are the keys of entries that had no object. */
+  before?: Pick<Generation, 'objects' | 'data' | 'pending'> & { absent?: string[] };
+  /** By `keyOf`: what was there, and not this generation's. It is recorded before the write. */
+  taken: Record<string, Taken>;
+  /** The keys that have a page, once that is known. Until then, any that was held or taken may have one. */
+  pages?: string[];
+  /** A release before Helm ran: its newest revision, the one to go back to, and the keys of what was not ready. */
+  release?: { latest: number; deployed?: { revision: number; uid: string }; unready?: string[] };
+  succeeded?: boolean;
+  /** When the request ended, or at the latest will, on CloudFormation's clock. Of several, the first. */
+  endedAt: number;
+  /** A Create went on where a failed one had stopped. */
+  isRetry?: boolean;
+  /** The request was served by 0.2.0 or earlier, which kept backups in place of pages; see journal/backups.ts. */
+  hasBackups?: boolean;
+}
+
+export type Direction = 'forward' | 'rollback' | 'unknown';
+
+/** See classify.ts. */
+export interface Classification {
+  /** `obsolete`: the Delete of a failed Create whose id a later Create has answered too. */
+  kind: 'forward' | 'undo' | 'teardown' | 'obsolete';
+  /** Of the deployment. A rollback that has no journal deploys its properties, so its kind is forward. */
+  direction: Direction;
+  /** For the undo of an Update: the physical id to answer. */
+  returnsTo?: string;
+  /** False for the undo of a request that never began. */
+  replays?: boolean;
+  /** What the journal's request made holds no data yet. */
+  isJustMade?: boolean;
+}
+
 export interface InventoryRecord extends ResourceId, Fence {
   version: number;
-  /** The newest request has ended. */
+  /** What the newest request is. */
+  classification: Classification;
+  /** It has ended. */
   settled: boolean;
   /** It began while an older one was still at work. */
   overtook?: boolean;
-  /** A digest of its `OldResourceProperties`, which its rollback would bring as the new ones. */
-  leaves?: string;
-  /** Its properties are the old properties of the request before it: it is a rollback, or a template that was reverted. */
-  undoes?: boolean;
-  /** It is a rollback for certain: CloudFormation said so, or its properties last succeeded and another request came between. */
-  returns?: boolean;
-  /** The token of the request before it. */
-  previous?: string;
+  journal?: Journal;
   /** The UID of the ConfigMap that this was written to. A backup restored into another cluster gets a new one. */
   home?: string;
   generations: Generation[];
@@ -78,7 +128,7 @@ export const INVENTORY_FORMAT: RecordFormat<InventoryRecord> = {
     const packed = isJsonObject(binaryData) && binaryData[PACKED_KEY];
     const text = packed ? gunzipSync(Buffer.from(String(packed), 'base64')) : isJsonObject(data) && data[PLAIN_KEY];
     const record: InventoryRecord = JSON.parse(String(text || ''));
-    return { version: record.version, record };
+    return { version: record.version, record: record.classification ? record : withJournal(record) };
   },
 
   encode(record) {
@@ -89,9 +139,31 @@ export const INVENTORY_FORMAT: RecordFormat<InventoryRecord> = {
   },
 };
 
-/** The inventories of a stack's resources. Empty if we may not list them. */
-export async function inventoriesOf(client: KubeClient, namespace: string, stack: string): Promise<InventoryRecord[]> {
-  const labelSelector = `${STACK_LABEL}=${stackKey(stack)}`;
-  const listing = client.list({ apiVersion: 'v1', kind: 'ConfigMap', namespace }, { labelSelector });
-  return (await listing.catch(onStatus([403], []))).map((stored) => decodeRecord(stored, INVENTORY_FORMAT));
+/** What 0.2.0 and earlier stored about the newest request. `leaves` is the digest of its old properties. */
+type Unclassified = Omit<InventoryRecord, 'generations'> & {
+  leaves?: string;
+  generations: (Generation & { committedBy?: string })[];
+};
+
+/** Gives such a record the journal that its newest request would have had, as far as the record tells. */
+function withJournal(record: Unclassified): InventoryRecord {
+  const { request, requestedAt, settled, leaves: from, generations } = record;
+  const classification = { kind: 'forward', direction: 'forward' } as const;
+  const made = generations.find(({ token, committed }) => token === requestToken(request) || !committed);
+  const written = made ?? generations.find(({ committedBy }) => committedBy === request) ?? generations.at(-1);
+  if (!written) return { ...record, classification };
+  const succeeded = made ? made.committed : written.committedBy ? written.committedBy === request : settled;
+  if (!succeeded) delete written.data?.inputs;
+  const journal = {
+    token: made?.token ?? requestToken(request),
+    generation: written.token,
+    from,
+    physicalId: made ? made.replaces : written.id,
+    before: made ? undefined : { objects: written.objects.filter(({ uid }) => uid), data: written.data },
+    taken: {},
+    succeeded,
+    endedAt: requestedAt,
+    hasBackups: true,
+  };
+  return { ...record, classification, journal };
 }

@@ -1,43 +1,39 @@
 // What we remember about a release beside Helm's own records, which Helm rewrites and prunes as it pleases.
+import { MANAGED_BY_LABEL } from '../helm/marks.ts';
+import type { Run } from '../helm/release/revisions.ts';
 import { textAt } from '../kube/fields.ts';
 import { digest } from '../runtime/digest.ts';
 import type { Claimant } from './claims.ts';
-import { CLAIMS_ANNOTATION, MANAGED_BY_LABEL, SECRET_TYPES } from './names.ts';
+import { CLAIMS_ANNOTATION, SECRET_TYPES } from './names.ts';
 import type { RecordFormat } from './record-store.ts';
-
-const DEPLOYMENTS_PER_CLAIM = 2;
 
 /** Who asks for what. */
 export type Intent = {
   claim: string;
   request: string;
-  /** Digests of the properties, and of those before this Update. */
+  /** A digest of the properties. */
   inputs: string;
-  from?: string;
 };
 
 /** Taken before each run of Helm. It is the proof that a `pending-*` revision is ours. */
-export type Lease = Intent & {
-  step: string;
-  /** After this time the holder cannot be alive. */
-  killedAt: number;
-  verb: 'install' | 'upgrade' | 'rollback' | 'uninstall';
-  /** The revision that the run will write. */
-  revision: number;
-};
+export type Lease = Intent &
+  Run & {
+    /** After this time the holder cannot be alive. */
+    killedAt: number;
+  };
 
 /** The record's UID tells a revision from one of the same number in a release that was installed anew. */
 export type Bookmark = { claim: string; revision: number; uid: string };
 
 /** A revision that Helm completed for us. */
-export type Deployment = Intent & Bookmark & { isRestored?: boolean };
+export type Deployment = Intent & Bookmark;
 
 export type Ledger = {
   lease?: Lease;
-  /** Newest first. */
+  /** The last of each claim, newest first. */
   deployments: Deployment[];
-  /** For each claim on a release that was there already, the revision that it found. */
-  found?: (Bookmark & { request?: string })[];
+  /** For each claim on a release that was there already, the revision that it found, by which it knows that release. */
+  found?: Bookmark[];
   /** Our newest revision, whatever became of it. */
   lastWritten?: Bookmark;
   /** A revision whose objects are applied, but whose Helm was stopped before the post hooks; and who asked for it. */
@@ -80,6 +76,5 @@ export function withoutClaim(ledger: Ledger, key: string): Ledger {
 }
 
 export function withDeployment({ deployments }: Ledger, deployment: Deployment): Deployment[] {
-  const outdated = deployments.filter(({ claim }) => claim === deployment.claim).slice(DEPLOYMENTS_PER_CLAIM - 1);
-  return [deployment, ...deployments.filter((other) => !outdated.includes(other))];
+  return [deployment, ...deployments.filter(({ claim }) => claim !== deployment.claim)];
 }

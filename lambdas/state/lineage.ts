@@ -1,16 +1,12 @@
 // Whether a stack is an earlier one made again, and so may take back what that one kept.
-import { stackLineage, stackName } from '../contract/request.ts';
+import { looksNested, stackLineage } from '../contract/request.ts';
 
 /** CloudFormation names a nested stack `<parent>-<logical id>-<random>`, and the parent may be nested itself. */
 const RANDOM_PART = /(?<=.-[A-Za-z0-9]+)-[A-Z0-9]{12,13}(?=-|$)/g;
 
-export function looksNested(stackId: string): boolean {
-  return /.-[A-Za-z0-9]+-[A-Z0-9]{12,13}$/.test(stackName(stackId));
-}
-
-/** `mayBeNested` is asked last, since a top-level stack may have such a name too, and only CloudFormation can tell. */
-export function isSuccessor(stackId: string, earlierId: string, mayBeNested: () => boolean): boolean {
+/** A top-level stack may have such a name too, which only CloudFormation can tell: hence `mayBeNested`. */
+export function isSuccessor(stackId: string, earlierId: string, mayBeNested: boolean): boolean {
   if (stackLineage(stackId) === stackLineage(earlierId)) return true;
   const [now, before] = [stackId, earlierId].map((id) => stackLineage(id).replace(RANDOM_PART, ''));
-  return now === before && looksNested(stackId) && looksNested(earlierId) && mayBeNested();
+  return now === before && looksNested(stackId) && looksNested(earlierId) && mayBeNested;
 }

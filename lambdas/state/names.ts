@@ -6,25 +6,23 @@ import { digest } from '../runtime/digest.ts';
 /** One resource of one stack: the stack's id, and the logical id. */
 export type ResourceId = { stack: string; resource: string };
 
-export const MANAGED_BY_LABEL = 'app.kubernetes.io/managed-by';
 /** On inventories, so that a resource can find those of its siblings. */
 export const STACK_LABEL = 'cfn-kube.io/stack';
 /** On a manifest's objects, for people: no decision rests on it. */
 export const STACK_NAME_LABEL = 'cfn-kube.io/stack-name';
-/** On a backup: the resource that saved it. */
+/** On a page of a journal: the journal's token. */
+export const JOURNAL_LABEL = 'cfn-kube.io/journal';
+/** On a backup of 0.2.0 or earlier: the resource that saved it. */
 export const BACKUP_LABEL = 'cfn-kube.io/set-aside-by';
-/** On Helm's records. Helm copies labels to the next revision, so only the step that this names tells who wrote one. */
-export const STEP_LABEL = 'cfn-kube.io/step';
 
 export const CLAIMS_ANNOTATION = 'cfn-kube.io/claims';
 export const ON_DELETE_ANNOTATION = 'cfn-kube.io/on-delete';
 export const TOMBSTONE_ANNOTATION = 'cfn-kube.io/tombstone';
-/** On a patch record: the object that it is about. */
+/** On a patch record, and on a page of a journal: the object that it is about. */
 export const PATCHED_ANNOTATION = 'cfn-kube.io/patched';
+export const SAVED_ANNOTATION = 'cfn-kube.io/saved';
 /** On `aws-auth`: whose each mapping is. */
 export const USERS_ANNOTATION = 'cfn-kube.io/users';
-/** Says that the `helm.sh/resource-policy: keep` beside it is ours, and not the chart's or the user's. */
-export const GUARDED_ANNOTATION = 'cfn-kube.io/guarded';
 /** On a namespace that was made for releases. It changes whenever a release is installed there. */
 export const ENTERED_ANNOTATION = 'cfn-kube.io/entered';
 /** On the Event about a kept object: why it was kept. */
@@ -33,9 +31,10 @@ export const KEPT_BECAUSE_ANNOTATION = 'cfn-kube.io/kept-because';
 export const KEPT_BY_ANNOTATION = 'cfn-kube.io/kept-by';
 
 export const KEPT_EVENT = { reason: 'Kept', generateName: 'cfn-kube-kept-' };
+export const QUEUE_PREFIX = 'cfn-kube-commit-';
 export const LEDGER_PREFIX = 'cfn-kube.release.';
 export const SECRET_TYPES = {
-  backup: 'cfn-kube.io/aside',
+  page: 'cfn-kube.io/undo',
   ledger: 'cfn-kube.io/release',
   patchRecord: 'cfn-kube.io/patch.v1',
 };
@@ -85,20 +84,15 @@ export function ledgerRef({ name, namespace }: { name: string; namespace: string
   return secretRef(namespace, LEDGER_PREFIX + name);
 }
 
-/** The stand-in release that runs a release's stored hooks. It exists only while they run. */
-export function hookRunnerName(release: string): string {
-  return `cfn-kube-hooks-${digest(release)}`;
-}
-
 /** `path` is the patched object's API path in any version, with or without a physical id's suffix. */
 export function patchRecordRef(namespace: string, path: string): ObjectRef {
   const unversioned = path.replace(/^(\/apis\/[^/]+)\/[^/]+/, '$1').replace(/#.*/, '');
   return secretRef(namespace, `cfn-kube-patch-${digest(unversioned)}`);
 }
 
-/** Named after the very version of the object that it saves. */
-export function backupName({ uid, resourceVersion }: { uid?: string; resourceVersion?: string }): string {
-  return `cfn-kube-aside-${digest([uid, resourceVersion])}`;
+/** `key` is the object's `keyOf`. Beside its object, a page's content gets no new readers. */
+export function pageRef(journal: string, key: string, stateNamespace: string): ObjectRef {
+  return secretRef(key.split('/')[1] || stateNamespace, `cfn-kube-undo-${digest([journal, key], 24)}`);
 }
 
 export function secretRef(namespace: string | undefined, name: string): ObjectRef {

@@ -41,3 +41,18 @@ export function keysToRemove(
   const own = (leaving[map] ?? []).filter((key) => !others.some((claim) => claim[map]?.includes(key)));
   return Object.fromEntries(own.map((key) => [key, null]));
 }
+
+/** `body` without the labels and annotations that only other claims declare. Theirs are not for `own` to set back. */
+export function withOnlyKeysOf(own: Claim[], others: Claim[], body: KubeObject): KubeObject {
+  const metadata = { ...body.metadata };
+  for (const map of METADATA_MAPS) {
+    const declares =
+      (key: string) =>
+      (claim: Claim): boolean =>
+        claim[map]?.includes(key) === true;
+    const entries = Object.entries(metadata[map] ?? {});
+    const kept = entries.filter(([key]) => own.some(declares(key)) || !others.some(declares(key)));
+    if (kept.length < entries.length) metadata[map] = Object.fromEntries(kept);
+  }
+  return { ...body, metadata };
+}

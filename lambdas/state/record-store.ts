@@ -59,7 +59,7 @@ export class RecordStore<T> {
   }
 }
 
-export function decodeRecord<T>(stored: KubeObject, format: RecordFormat<T>): T {
+export function decodeRecord<T>(stored: KubeObject, format: Omit<RecordFormat<T>, 'encode'>): T {
   const subject = `The record in ${labelOf(refOf(stored))}`;
   let decoded: { version: number; record: T };
   try {

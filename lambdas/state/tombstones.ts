@@ -4,8 +4,17 @@ import type { KubeClient } from '../kube/client/client.ts';
 import type { ObjectRef } from '../kube/object.ts';
 import { mergeTombstones, type Tombstone } from './fence.ts';
 import { inventoryRef, type ResourceId, TOMBSTONE_ANNOTATION } from './names.ts';
+import { decodeRecord, type RecordFormat } from './record-store.ts';
 
-const VERSION = 1;
+const FORMAT: Omit<RecordFormat<Tombstone>, 'encode'> = {
+  version: 1,
+  remedy: 'Delete it, and try again',
+  decode({ metadata }) {
+    const { version, ...record } = JSON.parse(metadata.annotations?.[TOMBSTONE_ANNOTATION] ?? '');
+    if (version === 1 && !Array.isArray(record.requests)) throw new Error('No tombstone');
+    return { version, record };
+  },
+};
 
 /** A role that may not read or write Events goes without this guard. */
 export class TombstoneStore {
@@ -23,14 +32,13 @@ export class TombstoneStore {
     const event = await this.#client
       .get({ ...this.#about, kind: 'Event' }, { optional: true })
       .catch(onStatus([401, 403], undefined));
-    const text = event?.metadata.annotations?.[TOMBSTONE_ANNOTATION];
-    return text ? JSON.parse(text) : undefined;
+    return event?.metadata.annotations?.[TOMBSTONE_ANNOTATION] ? decodeRecord(event, FORMAT) : undefined;
   }
 
   /** Adds to what is there. */
   async write(tombstone: Tombstone): Promise<void> {
     const { namespace, name } = this.#about;
-    const text = JSON.stringify({ version: VERSION, ...mergeTombstones(await this.read(), tombstone) });
+    const text = JSON.stringify({ version: FORMAT.version, ...mergeTombstones(await this.read(), tombstone) });
     const event = {
       apiVersion: 'v1',
       kind: 'Event',

@@ -1,11 +1,11 @@
 // Which objects a stack should not take, and why.
 import { stackName } from '../../../lambdas/contract/request.ts';
+import { HOOK_ANNOTATION, MANAGED_BY_LABEL, releaseOf } from '../../../lambdas/helm/marks.ts';
 import { LAST_APPLIED } from '../../../lambdas/kube/apply/managed-fields.ts';
 import { mapsAt, textAt, valueAt } from '../../../lambdas/kube/fields.ts';
 import { groupKind, JOB, type KubeObject, keyOf, refOf } from '../../../lambdas/kube/object.ts';
 import { type Ownership, ownershipOf } from '../../../lambdas/state/claims.ts';
-import { HOOK_ANNOTATION, releaseOf } from '../../../lambdas/state/helm-marks.ts';
-import { AWS_AUTH, MANAGED_BY_LABEL } from '../../../lambdas/state/names.ts';
+import { AWS_AUTH } from '../../../lambdas/state/names.ts';
 
 export interface Omission {
   /** Follows the names of the objects. */

@@ -2,9 +2,8 @@
 import { sizeRemedy } from '../../kube/client/api-failure.ts';
 import { isBuiltIn } from '../../kube/object.ts';
 import { Failure, TransientFailure } from '../../runtime/errors.ts';
-import { CLIENT_SIDE_REMEDY, ONLY_SERVER_SIDE } from '../objects/dry-run.ts';
-import { RECREATE_REMEDY } from '../objects/recreate.ts';
-import type { Operation } from '../release/release.ts';
+import { CLIENT_SIDE_REMEDY, ONLY_SERVER_SIDE, RECREATE_REMEDY } from '../objects/dry-run.ts';
+import type { HelmOperation } from '../release/release.ts';
 import { typeRemedy } from '../values/suspects.ts';
 import type { Content } from './content.ts';
 import type { UnfinishedHook } from './hooks.ts';
@@ -34,7 +33,7 @@ export interface HelmError {
   content?: Content;
 }
 
-export async function failureOf({ release }: Operation, verb: string, error: HelmError): Promise<Failure> {
+export async function failureOf({ release }: HelmOperation, verb: string, error: HelmError): Promise<Failure> {
   const { masked, hook } = error;
   const fact = `${release.label}: ${hook ? `the ${hook.label}` : `the ${verb}`} failed`;
   // Waiting does not give a function a route to the host of a schema.

@@ -4,7 +4,7 @@ import { stringsIn } from '../../contract/json.ts';
 import { groupKind, type KubeObject } from '../../kube/object.ts';
 import { secretTexts } from '../../kube/secret-texts.ts';
 import { Failure, TransientFailure } from '../../runtime/errors.ts';
-import type { Operation } from '../release/release.ts';
+import type { HelmOperation } from '../release/release.ts';
 import { floatsWanted, mayWantFloats } from '../values/integers.ts';
 import { type Content, contentOf, type Sources } from './content.ts';
 import { render } from './render.ts';
@@ -12,7 +12,7 @@ import { render } from './render.ts';
 /** A rendering stops at its first error, which shows one value. */
 const MOST_RENDERINGS = 5;
 
-export async function fitContent(operation: Operation, sources: Sources): Promise<Content> {
+export async function fitContent(operation: HelmOperation, sources: Sources): Promise<Content> {
   const { step, release } = operation;
   const { chart, composed, patches, properties } = sources;
   const isAdjusted = patches.length > 0 || Boolean(properties.IgnoreFields?.length);
@@ -35,7 +35,7 @@ export async function fitContent(operation: Operation, sources: Sources): Promis
 }
 
 /** A failure is only evidence here. If it lasts, the real run reports it. */
-async function look(operation: Operation, content: Content): Promise<{ objects: KubeObject[]; evidence: string }> {
+async function look(operation: HelmOperation, content: Content): Promise<{ objects: KubeObject[]; evidence: string }> {
   try {
     const rendered = await render(operation, content);
     const hooks = await operation.release.objectsIn(rendered.hooks.map(({ manifest }) => manifest).join('\n---\n'));

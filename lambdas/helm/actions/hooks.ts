@@ -5,9 +5,9 @@ import { conditionIs } from '../../kube/readiness/conditions.ts';
 import { diagnose } from '../../kube/readiness/diagnosis.ts';
 import { readinessOf } from '../../kube/readiness/rules.ts';
 import { orElse } from '../../runtime/errors.ts';
-import type { Lease } from '../../state/ledger.ts';
 import type { Hook, ReleaseRecord } from '../release/records.ts';
 import type { Release } from '../release/release.ts';
+import type { Run } from '../release/revisions.ts';
 
 export interface UnfinishedHook {
   /** Such as `pre-install hook Job/shop/migrate`. */
@@ -22,14 +22,14 @@ export interface UnfinishedHook {
 }
 
 /** Whether Helm has started every pre hook of this run, which began at `since`, and no post hook. */
-export function isBetweenHooks(record: ReleaseRecord | undefined, verb: Lease['verb'], since: number): boolean {
+export function isBetweenHooks(record: ReleaseRecord | undefined, verb: Run['verb'], since: number): boolean {
   // A rollback's record carries the times of the revision that it copies.
   const hasStarted = (hook: Hook): boolean => startOf(hook) > since - 1000;
   const isPre = (hook: Hook): boolean => eventOf(hook, verb).includes('pre-');
   return record !== undefined && hooksOf(record, verb).every((hook) => hasStarted(hook) === isPre(hook));
 }
 
-export function hooksOf(record: Pick<ReleaseRecord, 'hooks'> | undefined, verb: Lease['verb']): Hook[] {
+export function hooksOf(record: Pick<ReleaseRecord, 'hooks'> | undefined, verb: Run['verb']): Hook[] {
   return (record?.hooks ?? []).filter((hook) => eventOf(hook, verb));
 }
 
@@ -41,7 +41,7 @@ export function hooksAt(record: Pick<ReleaseRecord, 'hooks'> | undefined, event:
 export async function unfinishedHook(
   release: Release,
   record: ReleaseRecord | undefined,
-  verb: Lease['verb'],
+  verb: Run['verb'],
 ): Promise<UnfinishedHook | undefined> {
   const [hook] = hooksOf(record, verb)
     .filter(({ last_run }) => ['Running', 'Unknown', 'Failed'].includes(last_run?.phase ?? ''))
@@ -64,7 +64,7 @@ function startOf({ last_run }: Hook): number {
   return Date.parse(last_run?.started_at ?? '');
 }
 
-function eventOf({ events = [] }: Hook, verb: Lease['verb']): string {
+function eventOf({ events = [] }: Hook, verb: Run['verb']): string {
   return events.filter((event) => event.endsWith(verb === 'uninstall' ? '-delete' : `-${verb}`)).join('/');
 }
 

@@ -6,8 +6,8 @@ import { awaitObjects, type WaitInput } from '../../kube/wait/await-objects.ts';
 import { replaceStuckPods } from '../../kube/wait/stuck-pods.ts';
 import { Clock, pollInterval } from '../../runtime/clock.ts';
 import { Failure, orElse, StepPaused } from '../../runtime/errors.ts';
-import type { Lease } from '../../state/ledger.ts';
-import type { Operation } from '../release/release.ts';
+import type { HelmOperation } from '../release/release.ts';
+import type { Run } from '../release/revisions.ts';
 import { isBetweenHooks, type UnfinishedHook, unfinishedHook } from './hooks.ts';
 
 /** The first rounds would come before Helm has written anything. */
@@ -30,8 +30,8 @@ export class Monitor {
   readonly #ended = new AbortController();
   readonly #watching: Promise<void>;
 
-  constructor(operation: Operation, lease: Lease, options: MonitorOptions) {
-    this.#watching = this.#watch(operation, lease, options).catch((error) => {
+  constructor(operation: HelmOperation, planned: Run, options: MonitorOptions) {
+    this.#watching = this.#watch(operation, planned, options).catch((error) => {
       if (!this.#ended.signal.aborted) operation.step.log.warn(`Stopped watching Helm: ${error}`);
     });
   }
@@ -51,18 +51,18 @@ export class Monitor {
     await this.#watching;
   }
 
-  async #watch(operation: Operation, lease: Lease, { waits, isSuperseded }: MonitorOptions): Promise<void> {
+  async #watch(operation: HelmOperation, planned: Run, { waits, isSuperseded }: MonitorOptions): Promise<void> {
     const { release } = operation;
     const startedAt = Date.now();
     let neededAt = startedAt;
     let lastHookAt: number | undefined;
     const look = async (): Promise<boolean> => {
-      const record = await release.record(lease.revision);
-      const hook = await unfinishedHook(release, record, lease.verb);
+      const record = await release.record(planned.revision);
+      const hook = await unfinishedHook(release, record, planned.verb);
       if (hook?.isTroubled) this.#hook = hook;
-      const isWaiting = waits && !hook?.isAwaited && isBetweenHooks(record, lease.verb, startedAt);
+      const isWaiting = waits && !hook?.isAwaited && isBetweenHooks(record, planned.verb, startedAt);
       const objects = isWaiting ? await release.objectsIn(record?.manifest) : [];
-      if (lease.verb !== 'install') await replaceStuckPods(release.client, objects.map(refOf));
+      if (planned.verb !== 'install') await replaceStuckPods(release.client, objects.map(refOf));
       // Helm's rules are not ours: it would wait for ever for a paused workload, or a claim that a hook has yet to use.
       const isNeedless = isWaiting && hook?.startedAt === lastHookAt && (await areReady(operation, objects));
       lastHookAt = hook?.startedAt;
@@ -87,7 +87,7 @@ export function readinessInput(objects: KubeObject[]): WaitInput {
   };
 }
 
-async function areReady({ step, release }: Operation, objects: KubeObject[]): Promise<boolean> {
+async function areReady({ step, release }: HelmOperation, objects: KubeObject[]): Promise<boolean> {
   const oneLook = { ...step, clock: new Clock({ ...step.clock.times, pauseAt: 0 }) };
   return awaitObjects(oneLook, release.client, readinessInput(objects)).then(
     () => true,

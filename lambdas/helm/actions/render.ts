@@ -2,11 +2,11 @@
 import { stringifyJson } from '../../contract/json.ts';
 import { textAt } from '../../kube/fields.ts';
 import type { KubeObject } from '../../kube/object.ts';
-import { HOOK_ANNOTATION } from '../../state/helm-marks.ts';
 import type { HelmCall, HelmResult } from '../command.ts';
+import { HOOK_ANNOTATION } from '../marks.ts';
 import type { Hook, ReleaseRecord } from '../release/records.ts';
-import type { Operation } from '../release/release.ts';
-import { hasWorked } from '../release/state.ts';
+import type { HelmOperation } from '../release/release.ts';
+import { isInstalled } from '../release/revisions.ts';
 import { withoutValues } from '../values/masking.ts';
 import { callHelm } from './call-helm.ts';
 import type { Content } from './content.ts';
@@ -17,12 +17,12 @@ export interface Rendered {
   hooks: Hook[];
 }
 
-export async function render(operation: Operation, content: Content): Promise<Rendered> {
+export async function render(operation: HelmOperation, content: Content): Promise<Rendered> {
   const { call, values } = content;
   const { step, release } = operation;
   const helm = (verb: HelmCall['verb'], flags: string[]): Promise<HelmResult> =>
     callHelm(operation, { ...call, verb, flags: [...call.flags, ...flags] });
-  const isUpgrade = release.history.some(hasWorked) && release.history[0]?.status !== 'uninstalled';
+  const isUpgrade = isInstalled(release.history);
   const dryRun = ['--dry-run=server', '--take-ownership', '--disable-openapi-validation', '--output=json'];
   let result = await (isUpgrade ? helm('upgrade', [...dryRun, '--reset-values']) : helm('install', dryRun));
   if (result.ending === 'succeeded') {
@@ -52,7 +52,7 @@ function withHooksApart(all: KubeObject[]): Rendered {
   return { objects: all.filter((object) => !eventsOf(object)), hooks };
 }
 
-async function capabilityFlags({ release: { client } }: Operation): Promise<string[]> {
+async function capabilityFlags({ release: { client } }: HelmOperation): Promise<string[]> {
   const [version, types] = await Promise.all([client.getJson('/version'), client.discovery.all()]);
   const served = new Set(types.flatMap(({ apiVersion, kind }) => [apiVersion, `${apiVersion}/${kind}`]));
   return [`--kube-version=${textAt(version, 'gitVersion')}`, ...[...served].map((name) => `--api-versions=${name}`)];

@@ -1,14 +1,15 @@
-// One run of Helm under a lease, and what its ending means.
+// One run of Helm, and what its ending means.
 import type { JsonObject } from '../../contract/json.ts';
 import { labelOf, refOf } from '../../kube/object.ts';
 import { formatDuration } from '../../runtime/clock.ts';
 import { Failure } from '../../runtime/errors.ts';
-import type { Lease } from '../../state/ledger.ts';
+import { checkpointOf } from '../../runtime/resource.ts';
 import type { HelmCall, HelmResult } from '../command.ts';
 import { withLive } from '../objects/live.ts';
 import { STALE_STRATEGY, transferDefaultStrategies } from '../objects/strategy.ts';
 import type { ReleaseRecord } from '../release/records.ts';
-import type { Operation } from '../release/release.ts';
+import type { HelmOperation } from '../release/release.ts';
+import type { Run } from '../release/revisions.ts';
 import { withoutValues } from '../values/masking.ts';
 import { callHelm } from './call-helm.ts';
 import type { Content } from './content.ts';
@@ -43,50 +44,52 @@ export type RunResult =
 
 /** Any other ending is thrown. */
 export async function run(
-  operation: Operation,
-  lease: Lease,
+  operation: HelmOperation,
+  planned: Run,
   { mayHaveHooks, given, content, ...call }: RunOptions,
 ): Promise<RunResult> {
   const { step, release } = operation;
   const startedAt = Date.now();
   const timeoutS = Math.max(0, Math.ceil(step.clock.remainingMs / 1000)) + SPARE_TIMEOUT_S;
   const flags = [...call.flags, `--timeout=${timeoutS}s`, ...(call.waits ? ['--wait'] : [])];
-  const monitor = mayHaveHooks ? new Monitor(operation, lease, call) : undefined;
-  const running = callHelm(operation, { ...call, verb: lease.verb, flags, signal: monitor?.signal });
-  const result = await reportingWaits(operation, lease, running).finally(() => monitor?.end());
+  const monitor = mayHaveHooks ? new Monitor(operation, planned, call) : undefined;
+  const running = callHelm(operation, { ...call, verb: planned.verb, flags, signal: monitor?.signal });
+  const result = await reportingWaits(operation, planned, running).finally(() => monitor?.end());
   if (result.ending === 'succeeded') return 'succeeded';
   if (/exists and cannot be imported/.test(result.error)) return 'obstructed';
 
-  const record = await release.record(lease.revision);
+  const record = await release.record(planned.revision);
   const objects = await release.objectsIn(record?.manifest);
   const error = withoutValues(result.error, given, [release.label, ...objects.map(refOf).map(labelOf)]);
-  step.log.warn(`Helm's ${lease.verb} ${result.ending === 'failed' ? 'failed' : `was ${result.ending}`}: ${error}`);
+  step.log.warn(`Helm's ${planned.verb} ${result.ending === 'failed' ? 'failed' : `was ${result.ending}`}: ${error}`);
   if (STALE_STRATEGY.test(result.error) && (await transferDefaultStrategies(release.client, objects)))
     return 'interrupted';
-  const seen = await unfinishedHook(release, record, lease.verb);
+  const seen = await unfinishedHook(release, record, planned.verb);
   const hook = seen && (monitor?.withEvidence(seen) ?? seen);
   const wasWaiting = call.waits && record && !hook && (result.ending === 'stopped' || /not ready/.test(error));
   if (wasWaiting && (await isApplied(operation, record))) return 'unready';
   if (result.ending === 'failed')
-    throw await failureOf(operation, lease.verb, { raw: result.error, masked: error, hook, content });
+    throw await failureOf(operation, planned.verb, { raw: result.error, masked: error, hook, content });
   if (monitor?.signal.aborted) return 'interrupted';
   checkInterruption(operation, { ...result, error }, hook?.isTroubled ? hook : undefined, startedAt);
   return 'interrupted';
 }
 
 /** A Job may have come and gone already. */
-async function isApplied({ release }: Operation, { manifest }: ReleaseRecord): Promise<boolean> {
+async function isApplied({ release }: HelmOperation, { manifest }: ReleaseRecord): Promise<boolean> {
   const objects = (await release.objectsIn(manifest)).filter(({ kind }) => kind !== 'Job');
   return (await withLive(release.client, objects)).length === objects.length;
 }
 
 /** Fails unless another run can be expected to get further. */
 function checkInterruption(
-  { step: { clock, checkpoint }, release }: Operation,
+  { step, release }: HelmOperation,
   { ending, error }: HelmResult,
   hook: UnfinishedHook | undefined,
   startedAt: number,
 ): void {
+  const { clock } = step;
+  const checkpoint = checkpointOf<{ interruptions: number }>(step);
   const interruptions = (checkpoint.interruptions ?? 0) + 1;
   checkpoint.interruptions = interruptions;
   if (ending === 'killed') {

@@ -1,9 +1,10 @@
 // Runs the hooks of one event from a stored revision, and nothing else. Helm has no command for that. So we write a
 // record of a stand-in release that has only these hooks, as its pre-delete hooks, and have Helm uninstall that.
-import type { Lease } from '../../state/ledger.ts';
-import { hookRunnerName } from '../../state/names.ts';
+
+import { digest } from '../../runtime/digest.ts';
 import { type Hook, type ReleaseRecord, recordRef, writeRecord } from '../release/records.ts';
-import { type Operation, Release } from '../release/release.ts';
+import { type HelmOperation, Release } from '../release/release.ts';
+import type { Run } from '../release/revisions.ts';
 import type { MonitorOptions } from './monitor.ts';
 import { run } from './run.ts';
 
@@ -14,7 +15,7 @@ export interface StoredHooks extends Pick<MonitorOptions, 'isSuperseded'> {
 }
 
 /** False when Helm was interrupted. */
-export async function runStoredHooks(operation: Operation, lease: Lease, stored: StoredHooks): Promise<boolean> {
+export async function runStoredHooks(operation: HelmOperation, planned: Run, stored: StoredHooks): Promise<boolean> {
   const { record, event, hooks, isSuperseded } = stored;
   if (hooks.length === 0) return true;
   const { client, name, namespace, label } = operation.release;
@@ -30,11 +31,20 @@ export async function runStoredHooks(operation: Operation, lease: Lease, stored:
   });
   try {
     const options = { flags: ['--keep-history'], given: record.config ?? {}, mayHaveHooks: true, isSuperseded };
-    const result = await run({ ...operation, release: standIn }, { ...lease, verb: 'uninstall', revision: 1 }, options);
+    const result = await run(
+      { ...operation, release: standIn },
+      { ...planned, verb: 'uninstall', revision: 1 },
+      options,
+    );
     return result === 'succeeded';
   } finally {
     await removeStandIn(operation.release);
   }
+}
+
+/** The stand-in exists only while the hooks run. */
+export function hookRunnerName(release: string): string {
+  return `cfn-kube-hooks-${digest(release)}`;
 }
 
 /** A step that was killed may have left it. */

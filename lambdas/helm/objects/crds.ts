@@ -6,7 +6,7 @@ import { type KubeClient, PARALLEL_CALLS } from '../../kube/client/client.ts';
 import { CRD, groupKind, type KubeObject, refOf } from '../../kube/object.ts';
 import { awaitObjects } from '../../kube/wait/await-objects.ts';
 import { forEach } from '../../runtime/parallel.ts';
-import { HELM_FIELD_MANAGER } from '../../state/helm-marks.ts';
+import { HELM_FIELD_MANAGER } from '../marks.ts';
 import { withLive } from './live.ts';
 
 export type CrdPolicy = HelmReleaseProperties['Crds'];

@@ -3,7 +3,7 @@ import { immutableFields } from '../../kube/apply/apply-object.ts';
 import { type ApiFailure, hasStatus } from '../../kube/client/api-failure.ts';
 import { isBuiltIn, type KubeObject, refOf } from '../../kube/object.ts';
 import { Failure } from '../../runtime/errors.ts';
-import { HELM_FIELD_MANAGER } from '../../state/helm-marks.ts';
+import { HELM_FIELD_MANAGER } from '../marks.ts';
 import type { Release } from '../release/release.ts';
 
 /** What server-side apply refuses, and client-side apply lets pass. */
@@ -14,25 +14,29 @@ export const REPEATED_KEY = /duplicate entries for key/;
 export const CLIENT_SIDE_REMEDY =
   'Server-side apply refuses what Helm 3 lets pass. Set ServerSideApply: false, or correct the object with Patches';
 
-/** For an object that exists. Gives the server's refusal of an immutable field, which is as much of an answer. */
+export const RECREATE_REMEDY =
+  'Set Recreate: true to delete and create the object, or leave the field as it is with IgnoreFields';
+
+/** Gives the server's refusal of an immutable field, which is as much of an answer. */
 export async function dryRun(
   { client }: Release,
   object: KubeObject,
   isServerSide: boolean,
+  { optional = false } = {},
 ): Promise<KubeObject | ApiFailure> {
-  const options = { dryRun: true, fieldManager: HELM_FIELD_MANAGER };
+  const options = { dryRun: true, fieldManager: HELM_FIELD_MANAGER, optional };
   try {
     return await client.apply(object, options).catch((error) => {
       if (!hasStatus(error, 400, 422, 500) || !ONLY_SERVER_SIDE.test(error.message)) throw error;
       if (isServerSide && !REPEATED_KEY.test(error.message))
-        throw new Failure(`${error.message}. ${CLIENT_SIDE_REMEDY}`);
+        throw new Failure(`${error.message}. ${CLIENT_SIDE_REMEDY}`, { cause: error });
       return client.patch(refOf(object), isBuiltIn(object) ? 'strategic' : 'merge', object, {
         ...options,
         isLenient: true,
       });
     });
   } catch (error) {
-    if (hasStatus(error, 422) && immutableFields(error)) return error;
+    if (hasStatus(error, 400, 403, 422) && immutableFields(error)) return error;
     throw error;
   }
 }

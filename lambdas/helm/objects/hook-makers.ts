@@ -1,7 +1,7 @@
 // Helm marks no hook with its release, so only the records tell whose an object is.
 import { onStatus } from '../../kube/client/api-failure.ts';
 import { type KubeObject, keyOf, refOf } from '../../kube/object.ts';
-import { HOOK_ANNOTATION } from '../../state/helm-marks.ts';
+import { HOOK_ANNOTATION } from '../marks.ts';
 import type { Hook } from '../release/records.ts';
 import { Release } from '../release/release.ts';
 

@@ -4,7 +4,7 @@ import { onStatus } from '../../kube/client/api-failure.ts';
 import type { KubeClient } from '../../kube/client/client.ts';
 import { valueAt } from '../../kube/fields.ts';
 import { groupOf, type KubeObject, refOf } from '../../kube/object.ts';
-import { HELM_FIELD_MANAGER } from '../../state/helm-marks.ts';
+import { HELM_FIELD_MANAGER } from '../marks.ts';
 import { mergeValues } from '../value-tree.ts';
 
 export const STALE_STRATEGY = /spec\.(strategy|updateStrategy)\.rollingUpdate: /;

@@ -4,7 +4,7 @@ import { fieldAt, keysOfPointer, withField } from '../../kube/apply/ignore-field
 import { readMany } from '../../kube/client/read-many.ts';
 import { groupKind, type KubeObject, keyOf, refOf } from '../../kube/object.ts';
 import { asStored } from '../../kube/patch/read.ts';
-import { HOOK_ANNOTATION } from '../../state/helm-marks.ts';
+import { HOOK_ANNOTATION } from '../marks.ts';
 import { rewriteRecord } from '../release/records.ts';
 import type { Release } from '../release/release.ts';
 import { editDocuments, type Rendered } from './documents.ts';

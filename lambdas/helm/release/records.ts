@@ -8,9 +8,9 @@ import { textAt } from '../../kube/fields.ts';
 import type { Collection, KubeObject, ObjectRef, ReadOptions } from '../../kube/object.ts';
 import { readYaml } from '../../kube/parsing/yaml/read.ts';
 import { Failure, orElse } from '../../runtime/errors.ts';
-import type { Place } from '../../state/helm-marks.ts';
-import { STEP_LABEL } from '../../state/names.ts';
-import type { Revision } from './state.ts';
+import type { Place } from '../marks.ts';
+import { STEP_LABEL } from '../marks.ts';
+import type { Revision } from './revisions.ts';
 
 const LARGEST_RECORD_BYTES = 128 * MIB;
 
@@ -35,7 +35,7 @@ export function recordRef({ name, namespace }: Place, revision: number): ObjectR
   return { apiVersion: 'v1', kind: 'Secret', namespace, name: `sh.helm.release.v1.${name}.v${revision}` };
 }
 
-export function secretsBeside({ namespace }: Place): Collection {
+function secretsBeside({ namespace }: Place): Collection {
   return { apiVersion: 'v1', kind: 'Secret', namespace };
 }
 
@@ -65,7 +65,7 @@ function revisionsOf(records: KubeObject[]): Revision[] {
 }
 
 /** Reads by name the records of the first revision, of the `known` ones, and of any that follow those. */
-export async function readRecordSecrets(
+async function readRecordSecrets(
   client: KubeClient,
   place: Place,
   known: number[],

@@ -94,8 +94,11 @@ export function isApplied(result: KubeObject, live: KubeObject): boolean {
   return sameContent(result, live) && sameContent(appliedContent(result), appliedContent(live));
 }
 
-/** The fields that an update may not change, when those are the server's only complaint. */
+/** The fields that an update may not change, when those are the server's only complaint, or a webhook's. */
 export function immutableFields(error: ApiFailure): string[] | undefined {
+  const denial = /(?:denied the request|denied request): (.*)/s.exec(error.body.message ?? '')?.[1];
+  if (denial !== undefined)
+    return IMMUTABLE.test(denial) ? [/\bspec(\.[\w-]+)+/.exec(denial)?.[0] ?? 'a field'] : undefined;
   const causes = error.body.details?.causes ?? [];
   // A message may quote the value first, and a value may say anything.
   const isAboutImmutability = ({ message = '' }): boolean =>

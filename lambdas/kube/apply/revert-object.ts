@@ -23,15 +23,20 @@ export async function revertObject(
   const { labels, annotations } = content.metadata;
   const earlier = saved.metadata.managedFields ?? [];
   const isNew = (entry: ManagedFieldsEntry): boolean => !earlier.some((old) => nameOf(old) === nameOf(entry));
-  const managedFields = [...earlier, ...others.filter(isNew)];
   const metadata = { ...live.metadata, labels, annotations };
   const reverted = await client.replace({ ...content, status: live.status, metadata });
-  // The write has made us the owner of all that it changed, which would conflict with the real owner's next apply.
+  return withManagersOf(client, reverted, [...earlier, ...others.filter(isNew)]);
+}
+
+/** Our write has made us the owner of all that it changed, which would conflict with the real owner's next apply. */
+export function withManagersOf(
+  client: KubeClient,
+  stored: KubeObject,
+  entries: ManagedFieldsEntry[],
+): Promise<KubeObject> {
   // A lone empty entry tells the server that there are none.
-  const patch = {
-    metadata: { uid: live.metadata.uid, managedFields: managedFields.length > 0 ? managedFields : [{}] },
-  };
-  return client.patch(refOf(live), 'merge', patch).catch(onStatus([404, 409, 422], reverted));
+  const patch = { metadata: { uid: stored.metadata.uid, managedFields: entries.length > 0 ? entries : [{}] } };
+  return client.patch(refOf(stored), 'merge', patch).catch(onStatus([404, 409, 422], stored));
 }
 
 /** A list that `base` has stays whole, since only the server knows how to merge its items. */

@@ -34,6 +34,11 @@ export function inApplyOrder<T extends Typed>(objects: T[]): T[][] {
   );
 }
 
+/** Whether the object makes the API server ask someone else about other objects. */
+export function isAdmissionHook(object: Typed): boolean {
+  return stageOf(object) === STAGE.hooks;
+}
+
 function grouped<T>(objects: T[], stage: (object: T, index: number) => number): T[][] {
   return [...Map.groupBy(objects, stage)].sort(([a], [b]) => a - b).map(([, members]) => members);
 }

@@ -1,5 +1,5 @@
 // A volume can grow, and never shrinks. So a rollback leaves a volume claim's size, or it would be refused.
-import { groupKind, type KubeObject, labelOf, refOf } from '../object.ts';
+import { groupKind, type KubeObject } from '../object.ts';
 import { fieldAt, keysOfPointer } from './ignore-fields.ts';
 
 export const VOLUME_SIZE = '/spec/resources/requests/storage';
@@ -9,7 +9,7 @@ export function resizeWarning(written: KubeObject, live: KubeObject): string | u
   if (groupKind(live) !== 'PersistentVolumeClaim') return undefined;
   const [wanted, size] = [written, live].map((claim) => fieldAt(claim, keysOfPointer(VOLUME_SIZE)));
   if (!(bytesOf(size) > bytesOf(wanted))) return undefined;
-  return `${labelOf(refOf(live))} keeps its size of ${size}, since a volume cannot shrink. Write that size in the template`;
+  return `it keeps its size of ${size}, since a volume cannot shrink. Write that size in the template`;
 }
 
 /** Of a quantity such as `1.5Gi`, `500M` or `1e9`. */

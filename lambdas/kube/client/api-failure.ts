@@ -14,6 +14,8 @@ const SIZE_REMEDIES: [RegExp, string][] = [
   ],
 ];
 
+const DENIAL = /admission webhook .* denied|ValidatingAdmissionPolicy/;
+
 export type ApiStatus = V1Status;
 
 /** The API server's refusal. */
@@ -43,14 +45,27 @@ export function onStatus<T>(statuses: number[], fallback: T): (error: unknown) =
 /** The server, or something in front of it, answers but does not serve. */
 export class ApiTrouble extends TransientFailure {}
 
+/** The server could not ask a webhook about the call. */
+export class WebhookDown extends TransientFailure {}
+
+/** Whether a webhook or a policy refused, which someone can mend, and not Kubernetes' own validation. */
+export function isDenial(failure: Failure): boolean {
+  return DENIAL.test(failure.message);
+}
+
+/** For a dry run: the server judged the object against one that is not there yet, and may be written before it. */
+export function dependsOnAnother({ body }: ApiFailure): boolean {
+  return /not found|does ?n[o']t exist|does not support dry run/i.test(body.message ?? '');
+}
+
 /** `subject` is what the call was about, such as `Deployment/shop/web`. */
 export function failureOf(response: HttpResponse, subject: string): Failure {
   const { status } = response;
   const body = statusOf(response);
   const text = `${subject}: ${body.message ?? 'no explanation'}`;
-  const isDenial = /admission webhook .* denied|ValidatingAdmissionPolicy/.test(text);
-  if (!isDenial && /failed calling webhook|conversion webhook .* failed/.test(text)) {
-    return new TransientFailure(`${text}. Check that the webhook's pods are running`, { patienceMs: Infinity });
+  const isDenied = DENIAL.test(text);
+  if (!isDenied && /failed calling webhook|conversion webhook .* failed/.test(text)) {
+    return new WebhookDown(`${text}. Check that the webhook's pods are running`, { patienceMs: Infinity });
   }
   // Server-side apply reports a misspelt field or a wrong type as a 500.
   const isBadObject =
@@ -59,7 +74,7 @@ export function failureOf(response: HttpResponse, subject: string): Failure {
   // Only the API server's own 404 means that something is gone; a proxy's error page proves nothing.
   const isStray404 =
     status === 404 && body.kind !== 'Status' && !response.body.toString().startsWith('404 page not found');
-  if (!isDenial && !isBadObject && (status === 429 || status >= 500 || isStray404)) {
+  if (!isDenied && !isBadObject && (status === 429 || status >= 500 || isStray404)) {
     return new ApiTrouble(`${text} (HTTP ${status} from the Kubernetes API)`, {
       patienceMs: status === 429 ? Infinity : 120_000,
     });

@@ -1,5 +1,6 @@
 import type { V1ListMeta, V1Preconditions, V1Status } from '@kubernetes/client-node';
 import type { Json } from '../../contract/json.ts';
+import type { Clock } from '../../runtime/clock.ts';
 import { Failure } from '../../runtime/errors.ts';
 import {
   type ClusterReader,
@@ -34,7 +35,7 @@ const PATCH_TYPES = {
   json: 'application/json-patch+json',
 };
 
-export interface WriteOptions {
+export interface WriteOptions extends Pick<Call, 'optional'> {
   dryRun?: boolean;
   fieldManager?: string;
   /** The server drops a field that it does not know, as it does for Helm's client-side apply. */
@@ -51,6 +52,16 @@ interface Page {
 export class KubeClient extends Transport implements ClusterReader {
   readonly discovery: Discovery = new Discovery(this);
   readonly #sizes = new Map<string, Promise<number>>();
+
+  /** Runs side work that has a deadline of its own. */
+  async withClock<T>(clock: Clock, work: (client: KubeClient) => Promise<T>): Promise<T> {
+    const client = new KubeClient({ ...this.scope, clock }, this.connection);
+    try {
+      return await work(client);
+    } finally {
+      await client.close();
+    }
+  }
 
   /** Undefined on 404. */
   getJson(path: string): Promise<Json | undefined> {
@@ -122,10 +133,10 @@ export class KubeClient extends Transport implements ClusterReader {
     });
   }
 
-  async create(object: KubeObject, options: WriteOptions & Pick<Call, 'optional'> = {}): Promise<KubeObject> {
+  async create(object: KubeObject, options: WriteOptions = {}): Promise<KubeObject> {
     const ref = refOf(object);
     const path = collectionPath(await this.typeOf(ref), ref.namespace);
-    return this.#write(ref, options, { method: 'POST', path, body: object, optional: options.optional });
+    return this.#write(ref, options, { method: 'POST', path, body: object });
   }
 
   replace(object: KubeObject, options: WriteOptions = {}): Promise<KubeObject> {
@@ -188,7 +199,7 @@ export class KubeClient extends Transport implements ClusterReader {
 
   async #write(
     ref: ObjectRef,
-    { dryRun, fieldManager = FIELD_MANAGER, isLenient }: WriteOptions,
+    { dryRun, fieldManager = FIELD_MANAGER, isLenient, optional }: WriteOptions,
     call: Partial<Call>,
   ): Promise<KubeObject> {
     return this.call<KubeObject>({
@@ -201,6 +212,7 @@ export class KubeClient extends Transport implements ClusterReader {
         dryRun: dryRun ? 'All' : undefined,
       },
       subject: labelOf(ref),
+      optional,
     });
   }
 }

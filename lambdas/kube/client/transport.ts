@@ -65,7 +65,7 @@ export class Transport {
   }
 
   /** Where a call for this path goes, and the headers that say who we are. */
-  async targetOf(path: string): Promise<Pick<HttpRequest, 'url' | 'path' | 'headers' | 'agent'>> {
+  async #targetOf(path: string): Promise<Pick<HttpRequest, 'url' | 'path' | 'headers' | 'agent'>> {
     const { server, impersonate } = this.connection;
     const url = new URL(server);
     const token = await this.connection.token();
@@ -97,7 +97,7 @@ export class Transport {
     const query = Object.entries(call.query ?? {}).flatMap(([key, value]) =>
       value === undefined ? [] : `${key}=${encodeURIComponent(value)}`,
     );
-    const target = await this.targetOf(call.path + (query.length > 0 ? `?${query.join('&')}` : ''));
+    const target = await this.#targetOf(call.path + (query.length > 0 ? `?${query.join('&')}` : ''));
     return send({
       ...target,
       method: call.method,

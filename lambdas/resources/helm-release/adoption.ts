@@ -1,7 +1,7 @@
 // `Adopt: Required`.
 import { render } from '../../helm/actions/render.ts';
 import { withLive, without } from '../../helm/objects/live.ts';
-import { hasWorked } from '../../helm/release/state.ts';
+import { isInstalled } from '../../helm/release/revisions.ts';
 import { labelOf, refOf } from '../../kube/object.ts';
 import { claimOf } from '../../state/claims.ts';
 import { isDataKind } from '../../state/deletion/data-kinds.ts';
@@ -10,10 +10,11 @@ import type { Deploy } from './deploy.ts';
 
 /** The release must be there, and so must the chart's volume claims and the like when it is first adopted. */
 export async function checkAdoption(deploy: Deploy): Promise<void> {
-  const { step, release, claimant } = deploy;
+  const { step, release, claimant, inventory } = deploy;
   if (step.properties.Adopt !== 'Required') return;
-  const isInstalled = release.history.some(hasWorked) && release.history[0]?.status !== 'uninstalled';
-  if (!isInstalled) return requireAdoptable(deploy, [release.label]);
+  // It speaks of the adoption. What has been ours, and is gone, is made again.
+  if (inventory.generations.some(({ token, committed }) => token === claimant.generation && committed)) return;
+  if (!isInstalled(release.history)) return requireAdoptable(deploy, [release.label]);
   if (claimOf(release.ownership, claimant)) return;
   const data = (await render(deploy, await deploy.content())).objects.filter(isDataKind);
   const present = (await withLive(release.client, data)).map(({ written }) => written);

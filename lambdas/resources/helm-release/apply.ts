@@ -1,149 +1,202 @@
-// Create and Update.
+// A forward Create or Update.
 import { readinessInput } from '../../helm/actions/monitor.ts';
-import { render } from '../../helm/actions/render.ts';
-import { mayBeRollback } from '../../helm/objects/ownership.ts';
-import { prune } from '../../helm/objects/prune.ts';
-import { planTakeovers } from '../../helm/objects/takeover.ts';
-import { endLeaseIfAbandoned } from '../../helm/release/lease.ts';
-import type { ReleaseRecord } from '../../helm/release/records.ts';
-import { type KubeObject, numberedNames, refOf } from '../../kube/object.ts';
+import { dropStaleSecretKeys } from '../../helm/objects/stale-keys.ts';
+import { isUnderWay } from '../../helm/release/revisions.ts';
+import { readMany } from '../../kube/client/read-many.ts';
+import { CRD, groupKind, type KubeObject, keyOf, refOf } from '../../kube/object.ts';
+import { readinessOf } from '../../kube/readiness/rules.ts';
 import { awaitObjects, compileWaits } from '../../kube/wait/await-objects.ts';
 import { replaceStuckPods } from '../../kube/wait/stuck-pods.ts';
 import { Failure } from '../../runtime/errors.ts';
 import type { Applied } from '../../runtime/resource.ts';
 import { claimOf } from '../../state/claims.ts';
-import type { Generation } from '../../state/inventory-record.ts';
-import { keyOfClaim } from '../../state/ledger.ts';
+import type { Entry, Generation } from '../../state/inventory.ts';
+import type { Journal } from '../../state/inventory-record.ts';
+import { type Sighting, withWanted } from '../../state/journal/journal.ts';
+import { keyOfClaim, type Ledger } from '../../state/ledger.ts';
 import { ledgerRef } from '../../state/names.ts';
-import { phasesOf, type Work } from '../lifecycle/inventoried.ts';
-import { applyInPhases } from '../lifecycle/phases.ts';
+import { stateOf } from '../../state/release-state.ts';
+import type { Contents, Work } from '../lifecycle/context.ts';
+import { type Installation, install, prepareInstall } from './actions/install.ts';
 import { checkAdoption } from './adoption.ts';
-import { releaseAttributes } from './attributes.ts';
-import { converge } from './converge.ts';
-import { claimRelease, type Deploy, openRelease, prepare, sourcesLoader } from './deploy.ts';
-import type { ReleaseStep } from './identity.ts';
-import { RELEASE_REMOVAL, withdraw } from './remove.ts';
+import { answerFor } from './attributes.ts';
+import { type Action, converge } from './converge.ts';
+import { claimRelease, type Deploy } from './deploy.ts';
+import { endLeaseIfAbandoned } from './lease.ts';
+import { entriesOf, intentOf, listedFor } from './operation.ts';
+import { withdraw } from './remove.ts';
 
-export async function applyRelease(step: ReleaseStep): Promise<Applied> {
-  checkWaitSyntax(step);
-  const sources = sourcesLoader(step);
-  // A new release is sure to need its chart, so that downloads while we connect. A failure shows where it is awaited.
-  if (step.request.RequestType === 'Create' && !step.fixedId) sources().catch(() => undefined);
-  return applyInPhases(step, async (client) => {
-    const deploy = await openRelease(step, client, sources);
-    return phasesOf(deploy, RELEASE_REMOVAL, workOf(deploy));
-  });
-}
+/** These are ready as soon as they exist, and may be large. */
+const NEVER_UNREADY = ['ConfigMap', 'Secret', CRD];
 
-function workOf(deploy: Deploy): Work {
-  const { id, release } = deploy;
-  const { name, namespace } = release;
-  let objects: KubeObject[] = [];
-  let revision: number | undefined;
-  return {
-    id,
-    // Two releases cannot share an object.
-    needsRoom: true,
-    contents: () => ({
-      objects: [ledgerRef(release)],
-      data: { name, namespace, revision, namedAfter: deploy.claimant.namedAfter },
-    }),
-    check: () => check(deploy),
-    async apply(generation) {
-      const record = await deployRevision(deploy);
-      revision = record.version;
-      objects = await release.objectsIn(record.manifest);
-      return awaitRelease(deploy, generation, record, objects);
-    },
-    prune: async () => (isOurs(deploy) ? prune(deploy, objects, () => mayBeRollback(deploy)) : undefined),
-    undo: (wanted) => undoIfUnwanted(deploy, wanted),
-  };
-}
+export class ReleaseWork implements Work {
+  readonly id: string;
+  /** Two releases cannot share an object. */
+  readonly needsRoom = true;
+  readonly #deploy: Deploy;
+  /** It holds for as long as the history is the same. */
+  #prepared: { history: string; installation: Installation } | undefined;
+  /** As this step last wrote it. A newer request replaces the inventory's. */
+  #journal: Journal | undefined;
+  #deployed: { revision: number; entries: Entry[] } | undefined;
 
-async function deployRevision(deploy: Deploy): Promise<ReleaseRecord> {
-  const { step, release, claimant, inventory } = deploy;
-  // An older request was free to change the release until this one began.
-  if (step.request.RequestType === 'Update') await release.refresh();
-  const found = release.ledger.found?.find(({ claim }) => claim === keyOfClaim(claimant));
-  // The Update adopted a release that someone had installed in place of ours, so its rollback gives that back.
-  if (inventory.rollsBack(found?.request) && release.ownership?.origin === 'adopted') {
-    await withdraw(deploy, true);
-    await release.refresh();
+  constructor(deploy: Deploy) {
+    this.id = deploy.id;
+    this.#deploy = deploy;
   }
-  if (leavesAlone(deploy))
-    step.log.warn(`${release.label} is no longer this resource's, so the rollback leaves it alone`);
-  else await converge(deploy);
-  const record = await release.record(release.history[0]?.number ?? 0);
-  if (!record) throw new Failure(`${release.label} was uninstalled while it was being deployed. Try again`);
-  return record;
-}
 
-async function awaitRelease(
-  deploy: Deploy,
-  { committed }: Generation,
-  record: ReleaseRecord,
-  objects: KubeObject[],
-): Promise<Applied> {
-  const { step, client, release, id } = deploy;
-  // The rollback of an Update that changed nothing must not hang on what was unwell before.
-  const isUntouched =
-    committed && release.ledger.deployments.every(({ request }) => request !== step.request.RequestId);
-  const waits = compileWaits(isUntouched ? { ...step.properties, WaitFor: [] } : step.properties, objects.map(refOf));
-  if (step.request.RequestType === 'Update' && !isUntouched) await replaceStuckPods(client, objects.map(refOf));
-  const readiness = readinessInput(objects);
-  const ready = step.properties.Wait && !isUntouched ? readiness.ready : [];
-  const { attributes, noEcho } = await awaitObjects(step, client, { ...readiness, ready, waits });
-  return {
-    physicalId: id,
-    attributes: {
-      ...releaseAttributes(release, { revision: record.version, chart: record.chart?.metadata }),
-      ...attributes,
-    },
-    spareAttributes: numberedNames(objects.map(refOf)),
-    truncationFlag: 'Truncated',
-    noEcho,
-  };
-}
+  contents(): Contents {
+    const { release, claimant } = this.#deploy;
+    const { name, namespace } = release;
+    const entries = this.#deployed?.entries ?? entriesOf(this.#prepared?.installation.objects ?? []);
+    const data = { name, namespace, revision: this.#deployed?.revision, namedAfter: claimant.namedAfter };
+    return { objects: [ledgerRef(release), ...entries], data };
+  }
 
-async function check(deploy: Deploy): Promise<void> {
-  const { id, step } = deploy;
-  const { request } = step;
-  if (leavesAlone(deploy)) return;
-  claimRelease(deploy);
-  if (step.fixedId) return;
-  await checkAdoption(deploy);
-  const state = await prepare(deploy);
-  if (state.is !== 'absent' || request.RequestType !== 'Update' || id === request.PhysicalResourceId) return;
-  // A replacement stands beside the old release for a while, and two releases cannot share an object.
-  await planTakeovers(deploy, (await render(deploy, await deploy.content())).objects);
-}
+  async check(): Promise<Sighting> {
+    const deploy = this.#deploy;
+    const { step, release, inventory } = deploy;
+    claimRelease(deploy);
+    const { is } = stateOf(release, intentOf(deploy));
+    if (step.fixedId || is === 'current' || is === 'hooksDue') return {};
+    await checkAdoption(deploy);
+    // What the cluster says now would not hold by the time that Helm runs.
+    const [latest] = release.history;
+    const isChanging =
+      inventory.abandoned(this.id).length > 0 || release.ledger.lease || (latest && isUnderWay(latest));
+    if (isChanging) await deploy.content();
+    const { takeovers = [] } = isChanging ? {} : await this.#installation();
+    return {
+      taken: Object.fromEntries(takeovers.flatMap(({ live, taken }) => (taken ? [[keyOf(refOf(live)), taken]] : []))),
+    };
+  }
 
-function isOurs({ release, claimant }: Deploy): boolean {
-  return claimOf(release.ownership, claimant) !== undefined;
-}
+  /** Whether `contents` has all that the release is to hold. */
+  get isKnown(): boolean {
+    return this.#prepared !== undefined;
+  }
 
-/** A rollback must finish, and must not change a release that someone has installed in place of ours. */
-function leavesAlone(deploy: Deploy): boolean {
-  const { step, release, inventory, id } = deploy;
-  const isReplaced = id === step.request.PhysicalResourceId && release.history.length > 0 && !isOurs(deploy);
-  return isReplaced && inventory.direction() === 'rollback';
-}
+  async apply(): Promise<Applied> {
+    const deploy = this.#deploy;
+    const { step, client, release, inventory, id } = deploy;
+    const isUpdate = step.request.RequestType === 'Update';
+    // An older request was free to change the release until this one began.
+    if (isUpdate) await release.refresh();
+    await converge(deploy, () => this.#nextRun(), step.properties.Wait);
+    const record = await release.record(release.history[0]?.number ?? 0);
+    if (!record) throw new Failure(`${release.label} was uninstalled while it was being deployed. Try again`);
+    const objects = await release.objectsIn(record.manifest);
+    // A chart may render other names in the real run than it did before.
+    await inventory.amend(id, (generation) => {
+      generation.objects = withWanted(generation.objects, entriesOf(objects));
+    });
+    await dropStaleSecretKeys(
+      client,
+      await release.objectsOf(release.liveRevisions(release.history.slice(1))),
+      objects,
+    );
 
-/** Which objects there are is known only after Helm has run, but a mistake in the rest need not cost a revision. */
-function checkWaitSyntax({ properties: { WaitFor = [], Attributes = {} } }: ReleaseStep): void {
-  const unselected = {
-    WaitFor: WaitFor.map(({ For }) => ({ For })),
-    Attributes: Object.fromEntries(Object.entries(Attributes).map(([name, { JsonPath }]) => [name, { JsonPath }])),
-  };
-  compileWaits(unselected, [{ apiVersion: 'v1', kind: 'ConfigMap', name: 'any' }]);
-}
+    const waits = compileWaits(step.properties, objects.map(refOf));
+    if (isUpdate) await replaceStuckPods(client, objects.map(refOf));
+    const readiness = readinessInput(objects);
+    const waited = await awaitObjects(step, client, {
+      ...readiness,
+      ready: step.properties.Wait ? readiness.ready : [],
+      waits,
+    });
+    this.#deployed = { revision: record.version, entries: this.#withUids(entriesOf(objects)) };
+    return answerFor(deploy, record, objects.map(refOf), waited);
+  }
 
-/** A Delete may have come and gone without seeing our claim. */
-async function undoIfUnwanted(deploy: Deploy, wanted: () => Promise<Generation[]>): Promise<void> {
-  const { release, claimant } = deploy;
-  // Only this request knows of its own dead steps, and the newer one may be waiting for their lease.
-  await release.refresh();
-  await endLeaseIfAbandoned(deploy);
-  if ((await wanted()).some(({ token }) => token === claimant.generation)) return;
-  await withdraw(deploy, true);
+  /** A Delete may have come and gone without seeing our claim. */
+  async retract(wanted: () => Promise<Generation[]>): Promise<void> {
+    const deploy = this.#deploy;
+    const { release, claimant, inventory } = deploy;
+    // Only this request knows of its own dead steps, and the newer one may be waiting for their lease.
+    await release.refresh();
+    await endLeaseIfAbandoned(deploy);
+    if ((await wanted()).some(({ token }) => token === claimant.generation)) return;
+    const made = { token: inventory.token, generation: claimant.generation, taken: {}, endedAt: 0 };
+    await withdraw(deploy, { journal: this.#journal ?? made, hasFailed: true, isSuperseded: true });
+  }
+
+  async #installation(): Promise<Installation> {
+    const history = JSON.stringify(this.#deploy.release.history);
+    if (this.#prepared?.history !== history)
+      this.#prepared = { history, installation: await prepareInstall(this.#deploy, await this.#deploy.content()) };
+    return this.#prepared.installation;
+  }
+
+  async #nextRun(): Promise<Action> {
+    const deploy = this.#deploy;
+    const { release, inventory, id } = deploy;
+    const { ownership, taken } = claimRelease(deploy);
+    const installation = await this.#installation();
+    // What a hot fix has added, or an inventory of 0.2.0 never listed, is the release's too.
+    const earlier = await release.objectsOf(release.liveRevisions());
+    const found = inventory.journal?.release ?? (await this.#asFound(earlier));
+    await inventory.amend(id, (generation, { journal }) => {
+      const listed = new Set(generation.objects.map(keyOf));
+      const unlisted = entriesOf(earlier).filter((entry) => !listed.has(keyOf(entry)));
+      generation.objects = withWanted([...generation.objects, ...unlisted], entriesOf(installation.objects));
+      if (!journal) return;
+      journal.release ??= found;
+      if (taken) journal.taken[keyOf(ledgerRef(release))] ??= taken;
+      for (const one of installation.takeovers) if (one.taken) journal.taken[keyOf(refOf(one.live))] ??= one.taken;
+    });
+    this.#journal = inventory.journal;
+    const run: Action['run'] = (lease, options) => {
+      // Whatever comes of this run, the cluster is then no longer as it was seen.
+      if (this.#prepared) this.#prepared.history = '';
+      return install(deploy, lease, installation, options);
+    };
+    return { verb: installation.verb, ownership, ledger: this.#ledgerOnClaiming(), run };
+  }
+
+  /** The revision that is deployed is the journal, a hot fix included. */
+  async #asFound(objects: KubeObject[]): Promise<NonNullable<Journal['release']>> {
+    const { step, client, release } = this.#deploy;
+    const deployed = release.history.find(({ status }) => status === 'deployed');
+    const mayBeUnready =
+      step.request.RequestType === 'Update' ? objects.filter((one) => !NEVER_UNREADY.includes(groupKind(one))) : [];
+    const live = await readMany(client, mayBeUnready.map(refOf));
+    const unready = [...live].filter(([, object]) => readinessOf(object).state !== 'ready').map(([key]) => key);
+    return {
+      latest: release.history[0]?.number ?? 0,
+      deployed: deployed && { revision: deployed.number, uid: deployed.uid },
+      unready: unready.length > 0 ? unready : undefined,
+    };
+  }
+
+  /** A new claim notes the revision that it found, by which it knows the release until Helm has run. */
+  #ledgerOnClaiming(): Ledger {
+    const { release, claimant } = this.#deploy;
+    const { ownership, history } = release;
+    const ledger = ownership ? release.ledger : { deployments: [] };
+    const found = history.find(({ status }) => status === 'deployed') ?? history[0];
+    if (!found || claimOf(ownership, claimant)) return ledger;
+    return {
+      ...ledger,
+      found: [...(ledger.found ?? []), { claim: keyOfClaim(claimant), revision: found.number, uid: found.uid }],
+    };
+  }
+
+  /** Of what was there before Helm ran. What Helm made, its marks tell. */
+  #withUids(entries: Entry[]): Entry[] {
+    const { pairs = [], takeovers = [] } = this.#prepared?.installation ?? {};
+    const known = new Map(listedFor(this.#deploy).map((entry) => [keyOf(entry), entry]));
+    const uids = new Map(pairs.map(({ live }) => [keyOf(refOf(live)), live.metadata.uid]));
+    const adopted = new Set(
+      takeovers.filter(({ ownership }) => ownership?.origin === 'adopted').map(({ live }) => keyOf(refOf(live))),
+    );
+    return entries.map((entry) => {
+      const key = keyOf(entry);
+      const uid = uids.get(key) ?? known.get(key)?.uid;
+      return {
+        ...entry,
+        uid,
+        adopted: adopted.has(key) || (uid === known.get(key)?.uid && known.get(key)?.adopted) || undefined,
+      };
+    });
+  }
 }

@@ -1,10 +1,9 @@
 // How live objects differ from a release's, found by dry runs of the very apply that Helm would send.
 import pMap from 'p-map';
 import type { FieldChange, ObjectChange } from '../../contract/plan.ts';
-import { dryRun } from '../../helm/objects/dry-run.ts';
-import { withHelmsMarks } from '../../helm/objects/ownership.ts';
-import { planRecreation, problemOf, RECREATE_REMEDY } from '../../helm/objects/recreate.ts';
-import type { Operation, Release } from '../../helm/release/release.ts';
+import { belongsTo, withHelmsMarks } from '../../helm/marks.ts';
+import { dryRun, RECREATE_REMEDY } from '../../helm/objects/dry-run.ts';
+import type { Release } from '../../helm/release/release.ts';
 import { immutableFields } from '../../kube/apply/apply-object.ts';
 import { PARALLEL_CALLS } from '../../kube/client/client.ts';
 import { readMany } from '../../kube/client/read-many.ts';
@@ -15,9 +14,10 @@ import { hideSecretsAmong } from '../../kube/secret-texts.ts';
 import { Failure } from '../../runtime/errors.ts';
 import { Cascade } from '../../state/deletion/cascade.ts';
 import { dependentsIn } from '../../state/deletion/plan.ts';
-import { belongsTo } from '../../state/helm-marks.ts';
 import { baselineFor } from '../plan/baseline.ts';
 import { diffObjects, driftOf, isUnknown, unknownFields, withKnownValues } from '../plan/field-changes.ts';
+import { planRecreation, problemOf } from './objects/recreate.ts';
+import type { Operation } from './operation.ts';
 
 export interface CompareOptions {
   /** As for `crds/`, which Helm does not mark as the release's. */

@@ -1,23 +1,25 @@
-// What a Create, an Update and their plan all start from.
-import type { HelmReleaseProperties } from '../../contract/helm-release.ts';
+// What a forward Create or Update and its plan start from.
+import { looksNested } from '../../contract/request.ts';
 import { type Content, loadSources, type Sources } from '../../helm/actions/content.ts';
 import { fitContent } from '../../helm/actions/fit.ts';
-import { type Operation, Release } from '../../helm/release/release.ts';
-import { classify, type ReleaseState } from '../../helm/release/state.ts';
 import type { KubeClient } from '../../kube/client/client.ts';
-import { digest } from '../../runtime/digest.ts';
-import { Failure, messageOf } from '../../runtime/errors.ts';
-import { addClaim, newOwnership, type Ownership } from '../../state/claims.ts';
-import { type Intent, keyOfClaim } from '../../state/ledger.ts';
-import { looksNested } from '../../state/lineage.ts';
+import {
+  addClaim,
+  claimOf,
+  newOwnership,
+  type Ownership,
+  type Taken,
+  withEarlierSelfAsKept,
+} from '../../state/claims.ts';
+import { Holders } from '../../state/holders.ts';
+import { ManagedRelease } from '../../state/managed-release.ts';
+import { resourceIdOf } from '../../state/names.ts';
+import { openInventory } from '../lifecycle/context.ts';
 import { stackToNameAfter } from '../lifecycle/earlier-names.ts';
-import { type Opened, openInventory } from '../lifecycle/inventoried.ts';
 import { identify, placeOf, type ReleaseStep } from './identity.ts';
+import type { Operation, ReleaseContext } from './operation.ts';
 
-export interface Deploy extends Operation, Opened<HelmReleaseProperties> {
-  step: ReleaseStep;
-  /** The physical id. */
-  id: string;
+export interface Deploy extends Operation {
   /** Fetched at most once a step, and only when needed. */
   content(): Promise<Content>;
 }
@@ -38,52 +40,45 @@ function once<T>(load: () => Promise<T>): () => Promise<T> {
 export async function openRelease(
   step: ReleaseStep,
   client: KubeClient,
-  sources = sourcesLoader(step),
+  { sources = sourcesLoader(step), opening = openInventory(step, client) } = {},
 ): Promise<Deploy> {
   const { request, properties } = step;
-  const opening = openInventory(step, client);
   const namedAfter = !properties.Name && looksNested(request.StackId) ? await earlierStack(await opening) : undefined;
-  const release = new Release(client, placeOf(request, properties, client, namedAfter));
+  const holders = new Holders(client, properties.StateNamespace);
+  const release = new ManagedRelease(
+    client,
+    placeOf(request, properties, client, namedAfter),
+    holders,
+    resourceIdOf(request),
+  );
   const [opened] = await Promise.all([opening, release.refresh()]);
   const { id, token } = identify(step, client, opened.inventory, { moving: opened.former?.named, namedAfter });
   const claimant = opened.inventory.claimant({ token, data: { namedAfter } });
-  const operation = { ...opened, release, claimant, id };
+  const operation = { ...opened, holders, release, claimant, id };
   return { ...operation, content: once(async () => fitContent(operation, await sources())) };
 }
 
 /** A release that was kept has its ledger, and one that was deleted may have left volume claims. */
-function earlierStack(opened: Opened<HelmReleaseProperties>): Promise<string | undefined> {
-  const { Namespace: namespace = opened.client.connection.namespace, OnDelete } = opened.step.properties;
+function earlierStack(context: ReleaseContext): Promise<string | undefined> {
+  const { Namespace: namespace = context.client.connection.namespace, OnDelete } = context.step.properties;
   const kinds = ['PersistentVolumeClaim', ...(OnDelete === 'Retain' ? ['Secret'] : [])];
   return stackToNameAfter(
-    opened,
+    context,
     kinds.map((kind) => ({ apiVersion: 'v1', kind, namespace })),
   );
 }
 
-export function intentOf({ step: { request }, claimant }: Operation): Intent {
-  const from = request.OldResourceProperties && digest(request.OldResourceProperties);
-  return { claim: keyOfClaim(claimant), request: request.RequestId, inputs: digest(request.ResourceProperties), from };
-}
-
 /** The release's claims with ours among them. Fails, naming the owner, if we may not have it. */
-export function claimRelease({ step, release, claimant, inventory }: Deploy): Ownership {
-  const { ownership, history, label } = release;
-  if (!ownership && history.length === 0) return newOwnership(claimant);
-  const claimed = addClaim(ownership, inventory.claimRequest(claimant, label, step.properties.Adopt !== false));
-  return history.length === 0 ? { ...claimed, origin: 'made' } : claimed;
-}
-
-/** The state, with the chart at hand if its action needs one. */
-export async function prepare(deploy: Deploy): Promise<ReleaseState> {
-  const state = classify(deploy.release, intentOf(deploy), () => deploy.inventory.direction() === 'rollback');
-  if (state.is === 'current' || state.is === 'reverted' || state.is === 'hooksDue') return state;
-  try {
-    await deploy.content();
-    return state;
-  } catch (error) {
-    if (state.is !== 'outdated' || !state.fallback || !(error instanceof Failure)) throw error;
-    deploy.step.log.warn(`Using revision ${state.fallback}, which has the same properties. ${messageOf(error)}`);
-    return { is: 'reverted', revision: state.fallback };
-  }
+export function claimRelease({ step, release, claimant, inventory }: Operation): {
+  ownership: Ownership;
+  taken?: Taken;
+} {
+  const { history, label } = release;
+  if (!release.ownership && history.length === 0) return { ownership: newOwnership(claimant) };
+  const generations = inventory.generations.map(({ token }) => token);
+  const current = release.ownership && withEarlierSelfAsKept(release.ownership, claimant, generations);
+  const adopt = step.properties.Adopt !== false;
+  const ownership = addClaim(current, { claimant, label, adopt, mayBeNested: step.stack.isNested !== false });
+  if (history.length === 0) return { ownership: { ...ownership, origin: 'made' } };
+  return { ownership, taken: claimOf(current, claimant) ? undefined : { kept: current?.kept } };
 }

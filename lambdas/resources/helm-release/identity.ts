@@ -1,10 +1,10 @@
 // Which release a request is about, and the physical id that stands for it.
 import type { HelmReleaseProperties } from '../../contract/helm-release.ts';
 import { type ResourceRequest, stackLineage, stackName } from '../../contract/request.ts';
+import type { Place } from '../../helm/marks.ts';
 import type { KubeClient } from '../../kube/client/client.ts';
 import { digest } from '../../runtime/digest.ts';
 import type { Step } from '../../runtime/resource.ts';
-import type { Place } from '../../state/helm-marks.ts';
 import type { Generation, Inventory } from '../../state/inventory.ts';
 import { sameAccess } from '../cluster-access.ts';
 

@@ -1,68 +1,60 @@
 // What would become of the objects that leave a release, or of all of them.
-import type { HelmReleaseProperties } from '../../contract/helm-release.ts';
 import type { ObjectChange } from '../../contract/plan.ts';
-import { leftoverHookObjects } from '../../helm/objects/hook-objects.ts';
-import { entriesOf, mayBeRollback, type ReleaseEntry, removerOf } from '../../helm/objects/ownership.ts';
-import { isOnlyForReleases, namespaceRef, readNamespace } from '../../helm/release/namespace.ts';
 import { recordRef } from '../../helm/release/records.ts';
-import type { Operation } from '../../helm/release/release.ts';
-import { type KubeObject, keyOf, labelOf, type ObjectRef, refOf } from '../../kube/object.ts';
-import { type Decision, unclaimedOwnership } from '../../state/claims.ts';
+import { keyOf, labelOf, type ObjectRef, refOf } from '../../kube/object.ts';
+import { unclaimedOwnership, withOwnership } from '../../state/claims.ts';
 import { noteOn, planRemoval } from '../../state/deletion/plan.ts';
-import type { Generation } from '../../state/inventory.ts';
-import { withOwnership } from '../../state/marks.ts';
+import { leaving, type Remover, removerOf } from '../../state/deletion/remover.ts';
+import type { Entry, Generation } from '../../state/inventory.ts';
 import { ledgerRef } from '../../state/names.ts';
-import type { Context } from '../lifecycle/inventoried.ts';
-import { decideForRelease, operationOn } from './remove.ts';
+import { isOnlyForReleases, namespaceRef, readNamespace } from '../../state/release-namespace.ts';
+import { termsOf } from '../lifecycle/context.ts';
+import { allEntries } from './actions/uninstall.ts';
+import { leftoverHookObjects } from './objects/hook-objects.ts';
+import { holdingOn, type Operation, operationOn, type ReleaseContext } from './operation.ts';
+import { decideForRelease } from './remove.ts';
 
-export function objectRemovals(operation: Operation, objects: KubeObject[]): Promise<ObjectChange[]> {
-  const remover = removerOf(operation, { hasFailed: false, isUndo: () => mayBeRollback(operation) });
-  return planRemoval(operation.release.client, entriesOf(objects), remover);
+export function objectRemovals(operation: Operation, entries: Entry[]): Promise<ObjectChange[]> {
+  return planRemoval(operation.client, leaving(entries, removerOf(holdingOn(operation), termsOf(operation))));
 }
 
-export async function releaseRemoval(
-  context: Context<HelmReleaseProperties>,
-  generation: Generation,
-): Promise<ObjectChange[]> {
+export async function releaseRemoval(context: ReleaseContext, generation: Generation): Promise<ObjectChange[]> {
   const operation = operationOn(context, generation);
   const { release, claimant } = operation;
   await release.refresh();
-  const decision = decideForRelease(operation, release.ownership, false);
+  const decision = decideForRelease(operation, release.ownership);
   if (decision.action === 'skip') return [];
-  const objects = await release.objectsOf(release.liveRevisions());
+  const objects = await allEntries(operation);
   if (decision.action === 'delete') return uninstallRemovals(operation, objects);
 
   const others = decision.action === 'share' ? decision.ownership.claims : [];
   const hangsOnSiblings =
     decision.action === 'share' &&
     others.every(({ stack }) => stack === claimant.stack) &&
-    decideForRelease(operation, { ...decision.ownership, claims: [claimant] }, false).action === 'delete';
+    decideForRelease(operation, { ...decision.ownership, claims: [claimant] }).action === 'delete';
   const alone = hangsOnSiblings ? await objectRemovals(operation, objects) : [];
   const wouldGo = new Set(alone.filter(({ action }) => action === 'delete').map(({ object }) => object));
-  return objects
-    .map(refOf)
-    .map(labelOf)
-    .map((object) => ({
-      object,
-      action: 'keep',
-      note: noteOn(decision),
-      sharedWith: wouldGo.has(object) ? others.map(({ resource }) => resource) : undefined,
-      fields: [],
-    }));
+  return objects.map(labelOf).map((object) => ({
+    object,
+    action: 'keep',
+    note: noteOn(decision),
+    sharedWith: wouldGo.has(object) ? others.map(({ resource }) => resource) : undefined,
+    fields: [],
+  }));
 }
 
 /** The release's namespace goes last, if that was made for releases and is empty by then. */
-async function uninstallRemovals(operation: Operation, objects: KubeObject[]): Promise<ObjectChange[]> {
+async function uninstallRemovals(operation: Operation, objects: Entry[]): Promise<ObjectChange[]> {
   const { release } = operation;
-  const remover = removerOf(operation, { hasFailed: false });
+  const remover = removerOf(holdingOn(operation), termsOf(operation));
   const home = namespaceRef(release.namespace);
   const isHome = (ref: ObjectRef): boolean => keyOf(ref) === keyOf(home);
-  const entries = entriesOf(objects);
+  const entries = [...objects];
   const live = entries.some(isHome) ? undefined : await readNamespace(release.client, home);
-  if (live && isOnlyForReleases(live)) entries.push({ ...home, written: live });
+  if (live && isOnlyForReleases(live)) entries.push(home);
 
-  const byClaims = (entry: ReleaseEntry, object: KubeObject): Decision => {
-    const decision = remover.byClaims(entry, object);
+  const decide: Remover['decide'] = (entry, object, ownership) => {
+    const decision = remover.decide(entry, object, ownership);
     const after = decision.action === 'share' ? withOwnership(object, decision.ownership) : object;
     if (!isHome(entry) || !isOnlyForReleases(after)) return decision;
     return { action: 'delete', policy: 'Protect', ifKept: unclaimedOwnership() };
@@ -70,5 +62,7 @@ async function uninstallRemovals(operation: Operation, objects: KubeObject[]): P
   const records = [ledgerRef(release), ...release.history.map(({ number }) => recordRef(release, number))].map(keyOf);
   const hookRuns = (await leftoverHookObjects(operation, false)).map(keyOf);
   const goesToo = new Set([...records, ...hookRuns]);
-  return planRemoval(release.client, entries, { ...remover, byClaims }, (object) => goesToo.has(keyOf(refOf(object))));
+  return planRemoval(release.client, leaving(entries, { ...remover, decide }), (object) =>
+    goesToo.has(keyOf(refOf(object))),
+  );
 }

@@ -3,33 +3,35 @@ import { canonicalJson } from '../../contract/json.ts';
 import type { ObjectChange, Plan, PlanCall } from '../../contract/plan.ts';
 import { wantsServerSide } from '../../helm/actions/apply-method.ts';
 import { hooksOf } from '../../helm/actions/hooks.ts';
-import { recreatesOnRollback } from '../../helm/actions/recreating.ts';
 import { render } from '../../helm/actions/render.ts';
 import { crdsOf } from '../../helm/chart/subcharts.ts';
 import { crdsToWrite } from '../../helm/objects/crds.ts';
-import { checkHooks } from '../../helm/objects/hook-objects.ts';
-import { without } from '../../helm/objects/live.ts';
-import { planTakeovers } from '../../helm/objects/takeover.ts';
+import { withLive } from '../../helm/objects/live.ts';
 import { hideFormerPatchSecrets } from '../../helm/post-render/former-secrets.ts';
 import { withLiveFields } from '../../helm/post-render/ignored-fields.ts';
 import { parsePatches } from '../../helm/post-render/patches.ts';
 import type { ReleaseRecord } from '../../helm/release/records.ts';
 import type { Release } from '../../helm/release/release.ts';
-import { isOnRecord } from '../../helm/release/state.ts';
+import { isInstalled, isOnRecord } from '../../helm/release/revisions.ts';
 import { readValues } from '../../helm/values/compose.ts';
 import { hideFormerSecrets } from '../../helm/values/masking.ts';
 import { readMany } from '../../kube/client/read-many.ts';
 import { type KubeObject, keyOf, labelOf, numberedNames, refOf } from '../../kube/object.ts';
 import { compileWaits } from '../../kube/wait/await-objects.ts';
 import { Failure, orElse, TransientFailure } from '../../runtime/errors.ts';
+import { droppedFrom } from '../../state/journal/journal.ts';
 import { withCluster } from '../cluster-access.ts';
 import { planDelete } from '../lifecycle/inventoried.ts';
 import { hideFieldsWithSecrets, isUnknown } from '../plan/field-changes.ts';
+import { allEntries } from './actions/uninstall.ts';
 import { checkAdoption } from './adoption.ts';
 import { releaseAttributes } from './attributes.ts';
 import { changesOf, driftIn } from './compare.ts';
-import { claimRelease, type Deploy, intentOf, openRelease, prepare } from './deploy.ts';
+import { claimRelease, type Deploy, openRelease } from './deploy.ts';
 import type { ReleaseStep } from './identity.ts';
+import { checkHooks } from './objects/hook-objects.ts';
+import { planTakeovers } from './objects/takeover.ts';
+import { intentOf } from './operation.ts';
 import { objectRemovals, releaseRemoval } from './plan-removals.ts';
 
 export function planRelease(step: ReleaseStep, mode: PlanCall['Plan']): Promise<Plan> {
@@ -67,33 +69,28 @@ async function planDiff(deploy: Deploy): Promise<Plan> {
   const { ResourceProperties, OldResourceProperties } = step.request;
   // CloudFormation sends no Update for properties that are the same, whatever has become of the chart.
   const isSame = latest && canonicalJson(ResourceProperties) === canonicalJson(OldResourceProperties);
-  const state = isSame ? ({ is: 'current' } as const) : await prepare(deploy);
-  if (state.is === 'current' && latest) return { ...(await describe(deploy, latest)), changes: [] };
+  if (isSame) return { ...(await describe(deploy, latest)), changes: [] };
   await checkAdoption(deploy);
 
-  const target = state.is === 'reverted' ? await release.record(state.revision) : undefined;
-  const content = target ? undefined : await deploy.content();
-  for (const record of [latest, target]) await hideSecretsOf(deploy, record);
-  const { objects, hooks } = content
-    ? await render(deploy, content)
-    : { objects: await storedObjects(deploy, target), hooks: target?.hooks };
-  const verb = content ? (state.is === 'outdated' ? 'upgrade' : 'install') : 'rollback';
-  await checkHooks(deploy, hooksOf({ hooks }, verb));
-  const crds = content
-    ? await crdsToWrite(release.client, crdsOf(content.chart, content.values), step.properties.Crds, release.namespace)
-    : [];
-  await planTakeovers(
-    deploy,
-    objects.filter((object) => !isUnknown(labelOf(refOf(object)))),
+  const content = await deploy.content();
+  await hideSecretsOf(deploy, latest);
+  const { objects, hooks } = await render(deploy, content);
+  await checkHooks(deploy, hooksOf({ hooks }, isInstalled(release.history) ? 'upgrade' : 'install'));
+  const crds = await crdsToWrite(
+    release.client,
+    crdsOf(content.chart, content.values),
+    step.properties.Crds,
+    release.namespace,
   );
-  const before = await release.objectsOf(release.liveRevisions());
+  const named = objects.filter((object) => !isUnknown(labelOf(refOf(object))));
+  await planTakeovers(deploy, await withLive(release.client, named));
   const isClientSide = latest !== undefined && latest.apply_method !== 'ssa';
   const options = {
-    isServerSide: target ? target.apply_method === 'ssa' : wantsServerSide(step.properties, latest),
-    appliedClientSide: isClientSide ? before : [],
-    recreate: target ? recreatesOnRollback(deploy) : step.properties.Recreate,
+    isServerSide: wantsServerSide(step.properties, latest),
+    appliedClientSide: isClientSide ? await release.objectsOf(release.liveRevisions()) : [],
+    recreate: step.properties.Recreate,
   };
-  const summary = { revision: (latest?.version ?? 0) + 1, chart: content?.chart.metadata ?? target?.chart?.metadata };
+  const summary = { revision: (latest?.version ?? 0) + 1, chart: content.chart.metadata };
   const attributes = {
     ...Object.fromEntries(numberedNames(objects.map(refOf))),
     ...releaseAttributes(release, summary),
@@ -103,7 +100,7 @@ async function planDiff(deploy: Deploy): Promise<Plan> {
       ...(latest && !release.ownership ? [{ ...aboutRelease(release, 'change', 'adopted'), adopted: true }] : []),
       ...(await changesOf(deploy, crds, { isOutsideRelease: true })),
       ...(await changesOf(deploy, objects, options)),
-      ...(await objectRemovals(deploy, without(before, objects))),
+      ...(await objectRemovals(deploy, droppedFrom(await allEntries(deploy), objects.map(refOf)))),
     ],
     holds: objects.map(refOf).map(labelOf),
     attributes: Object.fromEntries(Object.entries(attributes).filter(([, value]) => !isUnknown(value))),

@@ -7,12 +7,11 @@ import { requireAdoptable } from '../lifecycle/adoption.ts';
 import { diffObjects, isUnknown } from '../plan/field-changes.ts';
 import type { Desired } from './desired.ts';
 import { checkAdoptLabel } from './from-kubectl.ts';
-import { deletesItself } from './self-deleting-jobs.ts';
 import type { Survey } from './survey.ts';
 
 export async function checkManifest(survey: Survey): Promise<void> {
   checkAdoption(survey);
-  checkAdoptLabel(survey);
+  await checkAdoptLabel(survey);
   const nameless = survey.desired.filter((object) => object.series && mayHoldData(object));
   for (const series of Map.groupBy(nameless, (object) => object.series?.next).values())
     await checkSeries(survey, series);
@@ -23,8 +22,9 @@ function checkAdoption(survey: Survey): void {
   if (step.properties.Adopt !== 'Required') return;
   const isMissing = (object: Desired): boolean => {
     const current = live.get(keyOf(object));
-    const hasRun = deletesItself(object) && claims.entryOf(object) !== undefined;
-    return (!current || current.metadata.deletionTimestamp !== undefined) && !hasRun && !isUnknown(labelOf(object));
+    // It speaks of the adoption. What has been ours, and is gone, is made again.
+    const wasOurs = claims.entryOf(object)?.uid !== undefined;
+    return (!current || current.metadata.deletionTimestamp !== undefined) && !wasOurs && !isUnknown(labelOf(object));
   };
   requireAdoptable(survey, desired.filter(isMissing).map(labelOf));
 }
@@ -48,7 +48,7 @@ async function checkSeries(survey: Survey, series: Desired[]): Promise<void> {
   const isSwapped = changed.length > 1 && changed.some(({ current }) => isTwin(current));
   const isResized = Boolean(dropped) || existing.length < series.length;
   const isAmbiguous = isSwapped || (isResized && changed.length > 0) || (dropped && isTwin(dropped));
-  if (!isAmbiguous || inventory.undoesLastRequest || inventory.direction() === 'rollback') return;
+  if (!isAmbiguous || inventory.classification.direction !== 'forward') return;
   const names = [...existing.map(({ object }) => object.name), ...(dropped ? [next.name] : [])];
   throw new Failure(
     `${labelOf((changed[0] ?? existing[0])?.object ?? last)}: the ${last.kind} objects that have no name are told apart ` +

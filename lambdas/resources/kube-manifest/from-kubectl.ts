@@ -14,15 +14,13 @@ interface Found extends ManifestContext {
 }
 
 /** With `AdoptLabel`, an object that merely has the same name is not taken. */
-export function checkAdoptLabel({ step, inventory, desired, live, claims }: Found): void {
+export async function checkAdoptLabel({ step, desired, live, claims }: Found): Promise<void> {
   const { AdoptLabel: label } = step.properties;
   if (!label) return;
   for (const object of desired) {
     const current = live.get(keyOf(object));
     if (!current || current.metadata.deletionTimestamp || object.body.metadata.labels?.[label] === undefined) continue;
-    if (current.metadata.labels?.[label] !== undefined || !claims.isForeign(object, current)) continue;
-    // A rollback leaves such an object alone, and goes on.
-    if (step.request.RequestType === 'Update' && inventory.direction() === 'rollback') return;
+    if (current.metadata.labels?.[label] !== undefined || !(await claims.isForeign(object, current))) continue;
     throw new Failure(
       `${labelOf(object)} already exists, and lacks the label ${label}, so this stack did not make it. ` +
         'Use another name, or give it that label to have it taken over',

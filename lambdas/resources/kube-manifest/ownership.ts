@@ -1,53 +1,50 @@
 // The shared rules of ownership, applied to the objects of a manifest.
 import type { KubeManifestProperties } from '../../contract/kube-manifest.ts';
+import { HELM_FIELD_MANAGER, releaseOf } from '../../helm/marks.ts';
 import { groupKind, type KubeObject, keyOf, labelOf, type ObjectRef } from '../../kube/object.ts';
 import {
   addClaim,
-  type Claim,
   type Claimant,
   type ClaimRequest,
   claimOf,
-  type Decision,
-  isSameClaimant,
   needsAdoption,
   newOwnership,
   type Ownership,
   ownershipOf,
-  renewed,
-  withdrawClaim,
+  type Taken,
+  withClaim,
 } from '../../state/claims.ts';
-import { policyOf } from '../../state/deletion/policy.ts';
-import type { Remover } from '../../state/deletion/remove.ts';
-import { HELM_FIELD_MANAGER, ownershipThrough, type Place, releaseOf } from '../../state/helm-marks.ts';
+import type { Holding } from '../../state/deletion/remover.ts';
 import type { Entry, Generation } from '../../state/inventory.ts';
-import { currentOwnership } from '../../state/marks.ts';
 import { declaredKeys, keysSetBy } from '../../state/namespace-keys.ts';
-import type { Context } from '../lifecycle/inventoried.ts';
+import { type Context, holdingOf } from '../lifecycle/context.ts';
 import type { Desired } from './desired.ts';
 
 export type ManifestContext = Context<KubeManifestProperties>;
 export type KnownGeneration = Pick<Generation, 'token' | 'objects' | 'data'>;
 
+/** What a write does to an object's claims. */
+export interface Claiming {
+  /** Those that count now. */
+  current: Ownership | undefined;
+  ownership: Ownership;
+  /** Set if the object is there, and not this generation's yet. */
+  taken?: Taken;
+}
+
 /** One generation's claims on the objects that it wants. */
 export class ManifestClaims {
   readonly claimant: Claimant;
   readonly #context: ManifestContext;
+  readonly #holding: Holding;
   readonly #entries: Map<string, Entry>;
-  readonly #releases = new Map<string, Ownership | undefined>();
+  readonly #checked = new WeakMap<KubeObject, Promise<Ownership | undefined>>();
 
   constructor(context: ManifestContext, generation: KnownGeneration) {
     this.#context = context;
-    this.claimant = context.inventory.claimant(generation);
+    this.#holding = holdingOf(context, generation);
+    this.claimant = this.#holding.claimant;
     this.#entries = new Map(generation.objects.map((entry) => [keyOf(entry), entry]));
-  }
-
-  /** An object adopted from one of our releases stays that release's too, until the release lets go of it. */
-  async readReleasesOf(live: Iterable<KubeObject>): Promise<void> {
-    for (const object of this.#context.step.properties.Adopt ? live : []) {
-      const place = ownershipOf(object) ? undefined : releaseOf(object);
-      if (!place || this.#releases.has(keyOfPlace(place))) continue;
-      this.#releases.set(keyOfPlace(place), await ownershipThrough(this.#context.client, place));
-    }
   }
 
   entryOf(ref: ObjectRef): Entry | undefined {
@@ -55,77 +52,52 @@ export class ManifestClaims {
   }
 
   /** Whether only `Adopt` can give us this object. */
-  isForeign(ref: ObjectRef, live: KubeObject): boolean {
-    return needsAdoption(currentOwnership(live, this.entryOf(ref), this.claimant), this.#request(ref));
+  async isForeign(ref: ObjectRef, live: KubeObject): Promise<boolean> {
+    return this.#isReleasesAlone(ref, live) || needsAdoption(await this.#current(ref, live), this.#request(ref));
   }
 
-  /** The ownership that the object will have. Fails when it is someone else's. */
-  ownershipAfter(desired: Desired, live: KubeObject | undefined): Ownership {
+  /** Fails when the object is someone else's. */
+  async claim(desired: Desired, live: KubeObject | undefined): Promise<Claiming> {
     const { token, olderMayBeWriting } = this.#context.inventory;
-    const ownership = live ? this.#withClaim(desired, live) : newOwnership(this.claimant);
-    const stamp = olderMayBeWriting ? { stamp: token } : {};
-    const own = (claim: Claim): Claim => ({ ...renewed(claim, token), ...declaredKeys(desired.body), ...stamp });
-    return { ...ownership, claims: ownership.claims.map((claim) => (this.isOwn(claim) ? own(claim) : claim)) };
+    const current = live && (await this.#current(desired, live));
+    const before = claimOf(current, this.claimant);
+    const claimed = live ? addClaim(current, this.#request(desired)) : newOwnership(this.claimant);
+    // An older request's write may be on its way, or a follower's delete of what is wanted again.
+    const stamp = olderMayBeWriting || this.entryOf(desired)?.dropped ? token : before?.stamp;
+    const own = { ...this.claimant, journal: before?.journal, stamp, ...declaredKeys(desired.body) };
+    return {
+      current,
+      ownership: withClaim(claimed, own),
+      taken: live && !before ? { kept: current?.kept } : undefined,
+    };
   }
 
-  isOwn(claim: Claim): boolean {
-    return isSameClaimant(claim, this.claimant);
+  #current(ref: ObjectRef, live: KubeObject): Promise<Ownership | undefined> {
+    const checking = this.#checked.get(live) ?? this.#check(ref, live);
+    this.#checked.set(live, checking);
+    return checking;
   }
 
-  /** A rollback adopts nothing that someone has made in place of an object that we held. */
-  #withClaim(ref: ObjectRef, live: KubeObject): Ownership {
-    const request = this.#request(ref);
-    const isReplaced = request.adopt && this.entryOf(ref)?.uid !== undefined && this.isForeign(ref, live);
-    const adopt = request.adopt && !(isReplaced && this.#context.inventory.direction() === 'rollback');
-    return addClaim(this.#current(ref, live), { ...request, adopt });
-  }
-
-  #current(ref: ObjectRef, live: KubeObject): Ownership | undefined {
-    const marked = currentOwnership(live, this.entryOf(ref), this.claimant);
+  async #check(ref: ObjectRef, live: KubeObject): Promise<Ownership | undefined> {
+    const { step, holders } = this.#context;
     const place = releaseOf(live);
-    const inRelease = marked || !place ? undefined : this.#releases.get(keyOfPlace(place));
-    if (!inRelease) return marked;
+    if (!place || !this.#isReleasesAlone(ref, live))
+      return holders.of(live, { ...this.#holding, entry: this.entryOf(ref) });
+    // An object adopted from one of our releases stays that release's too, until the release lets go of it.
+    const inRelease = step.properties.Adopt ? await holders.throughRelease(place) : undefined;
     const keys = keysSetBy(HELM_FIELD_MANAGER, live);
-    return { ...inRelease, claims: inRelease.claims.map((claim) => ({ ...claim, ...keys })) };
+    return inRelease && { ...inRelease, claims: inRelease.claims.map((claim) => ({ ...claim, ...keys })) };
+  }
+
+  /** A chart's object takes `Adopt`, even in the same stack: a manifest would seldom name it on purpose. */
+  #isReleasesAlone(ref: ObjectRef, live: KubeObject): boolean {
+    return releaseOf(live) !== undefined && !ownershipOf(live) && this.entryOf(ref)?.uid !== live.metadata.uid;
   }
 
   #request(ref: ObjectRef): ClaimRequest {
-    const { step, inventory } = this.#context;
-    const request = inventory.claimRequest(this.claimant, labelOf(ref), step.properties.Adopt !== false);
-    return { ...request, anyStack: groupKind(ref) === 'Namespace' };
+    const { properties, stack } = this.#context.step;
+    const adopt = properties.Adopt !== false;
+    const anyStack = groupKind(ref) === 'Namespace';
+    return { claimant: this.claimant, adopt, label: labelOf(ref), anyStack, mayBeNested: stack.isNested !== false };
   }
-}
-
-export interface Leaving {
-  /** The request that claimed the objects never succeeded. */
-  hasFailed: boolean;
-  pruned?: boolean;
-  /** Other resources that are about to claim an object, by `keyOf`. It passes to them instead of being deleted. */
-  nextOwners?: Map<string, Claimant>;
-}
-
-export function removerOf({ step, inventory }: ManifestContext, claimant: Claimant, leaving: Leaving): Remover<Entry> {
-  const byClaims = (entry: Entry, live: KubeObject): Decision => {
-    const current = currentOwnership(live, entry, claimant);
-    // An entry gets its UID when its Update succeeds. Without one, what was only adopted goes back to how we found it.
-    const wasOnlyTaken = leaving.pruned === true && !entry.uid && !claimOf(current, claimant)?.made;
-    const decision = withdrawClaim(current, {
-      claimant,
-      policy: policyOf(live, step.properties.OnDelete),
-      ownsAdopted: step.properties.OwnAdopted,
-      hasFailed: leaving.hasFailed || wasOnlyTaken,
-      direction: () => inventory.direction(),
-      pruned: leaving.pruned,
-    });
-    const nextOwner = live.metadata.deletionTimestamp ? undefined : leaving.nextOwners?.get(keyOf(entry));
-    const isLetGo = decision.action === 'delete' || (decision.action === 'disown' && !decision.restore);
-    return current && nextOwner && isLetGo
-      ? { action: 'share', ownership: { ...current, claims: [nextOwner] } }
-      : decision;
-  };
-  return { claimant, byClaims };
-}
-
-function keyOfPlace({ namespace, name }: Place): string {
-  return `${namespace}/${name}`;
 }

@@ -36,7 +36,7 @@ export async function planManifest(step: ManifestStep, mode: PlanCall['Plan']): 
   hideFieldsWithSecrets(step.redactor, old?.objects ?? []);
   const source = await readSource(step, properties);
   return withCluster(step, properties, async (client): Promise<Plan> => {
-    const found = await survey(step, client, source, true);
+    const found = await survey(step, client, source, { assumeServed: true });
     const { desired, inventory, id, generation } = found;
     const writer = new ObjectWriter(found);
     if (mode === 'diff') await checkManifest(found);
@@ -87,7 +87,7 @@ async function changeOf(
     if (unknown.length === 0) await writer.dryRun(known, undefined);
     return creation();
   }
-  claims.ownershipAfter(desired, live);
+  await claims.claim(desired, live);
   const { result, deletion } = await writer.dryRun(known, live).catch((error): DryRun => {
     if (unknown.length === 0 || !(error instanceof Failure)) throw error;
     return { action: 'configured', result: undefined };

@@ -5,11 +5,10 @@ import { hasStatus } from '../../kube/client/api-failure.ts';
 import { type KubeClient, PARALLEL_CALLS } from '../../kube/client/client.ts';
 import { CRD, groupKind, type KubeObject, keyOf, labelOf } from '../../kube/object.ts';
 import { awaitObjects } from '../../kube/wait/await-objects.ts';
-import type { Checkpoint } from '../../runtime/checkpoint.ts';
 import { NotYet } from '../../runtime/clock.ts';
 import { digest } from '../../runtime/digest.ts';
 import { forEach } from '../../runtime/parallel.ts';
-import type { Step } from '../../runtime/resource.ts';
+import { checkpointOf, type Step } from '../../runtime/resource.ts';
 import { type Desired, refOnly } from './desired.ts';
 import type { SelfDeletingJobs } from './self-deleting-jobs.ts';
 import { concurrencyFor, weightOf } from './weight.ts';
@@ -21,7 +20,14 @@ const BATCH_SIZE = 100;
 const MOST_KEPT_BYTES = 40 * MIB;
 const SERVICE_ACCOUNT_PATIENCE_MS = 10_000;
 
-type Position = NonNullable<Checkpoint['rollout']>;
+/** How far a manifest has been applied. */
+type Position = {
+  /** A digest of its objects' names. */
+  manifest: string;
+  /** How many objects have had their dry run. */
+  rehearsed: number;
+  written: number;
+};
 
 export interface Rollout {
   step: Step;
@@ -54,14 +60,22 @@ export async function rollOut(rollout: Rollout, desired: Desired[]): Promise<voi
 }
 
 /** A dry run writes nothing, so the first few need not wait for the inventory to be written. */
-export function startDryRuns({ writer, live }: Pick<Rollout, 'writer' | 'live'>, desired: Desired[]): void {
+export function startDryRuns(
+  { step, writer, live }: Pick<Rollout, 'step' | 'writer' | 'live'>,
+  desired: Desired[],
+): void {
+  if (checkpointOf<{ rollout: Position }>(step).rollout) return;
   const [stage = []] = inApplyOrder(desired);
   const first = stage.slice(0, PARALLEL_CALLS);
-  for (const object of first.slice(0, concurrencyFor(first))) if (!live.has(keyOf(object))) writer.startDryRun(object);
+  for (const object of first.slice(0, concurrencyFor(first))) {
+    const current = live.get(keyOf(object));
+    if (!current?.metadata.deletionTimestamp) writer.startDryRun(object, current);
+  }
 }
 
 /** The position lives in the checkpoint. A download that has changed since the last step starts over. */
-function resume({ checkpoint }: Step, desired: Desired[]): Position {
+function resume(step: Step, desired: Desired[]): Position {
+  const checkpoint = checkpointOf<{ rollout: Position }>(step);
   const manifest = digest(desired.map(keyOf));
   const saved = checkpoint.rollout;
   const position = saved?.manifest === manifest ? saved : { manifest, rehearsed: 0, written: 0 };

@@ -18,7 +18,6 @@ export class SelfDeletingJobs {
   readonly #generation: Generation;
   /** The UIDs of those that this request has run, by `keyOf`. */
   readonly #ran: Map<string, string | undefined>;
-  #recording: Promise<unknown> = Promise.resolve();
 
   constructor(step: Step, client: KubeClient, inventory: Inventory, generation: Generation) {
     this.#step = step;
@@ -42,8 +41,7 @@ export class SelfDeletingJobs {
     const note = ({ objects }: Generation): void => {
       Object.assign(objects.find((entry) => keyOf(entry) === keyOf(desired)) ?? {}, this.noteOn(desired));
     };
-    this.#recording = this.#recording.then(() => this.#inventory.amend(this.#generation.id, note));
-    await this.#recording;
+    await this.#inventory.amend(this.#generation.id, note);
   }
 
   /** What the inventory says of a Job that has run. */

@@ -1,5 +1,6 @@
 // All that is read before anything is written. `apply` and `plan` both start here.
 import type { KubeManifestProperties } from '../../contract/kube-manifest.ts';
+import { looksNested } from '../../contract/request.ts';
 import type { KubeClient } from '../../kube/client/client.ts';
 import { readMany } from '../../kube/client/read-many.ts';
 import { groupKind, type KubeObject } from '../../kube/object.ts';
@@ -7,9 +8,8 @@ import type { Step } from '../../runtime/resource.ts';
 import { mayHoldData } from '../../state/deletion/data-kinds.ts';
 import { policyOf } from '../../state/deletion/policy.ts';
 import { STATEFUL_SET } from '../../state/deletion/stateful-sets.ts';
-import { looksNested } from '../../state/lineage.ts';
+import { type Opened, openInventory } from '../lifecycle/context.ts';
 import { stackToNameAfter } from '../lifecycle/earlier-names.ts';
-import { type Opened, openInventory } from '../lifecycle/inventoried.ts';
 import { type Desired, desiredObjects } from './desired.ts';
 import { withLaterEdits } from './from-kubectl.ts';
 import { chooseId } from './identity.ts';
@@ -32,11 +32,10 @@ export async function survey(
   step: ManifestStep,
   client: KubeClient,
   source: Source,
-  assumeServed = false,
+  { assumeServed = false, opening = openInventory(step, client) } = {},
 ): Promise<Survey> {
   const { request, properties } = step;
   const namespace = properties.Namespace ?? client.connection.namespace;
-  const opening = openInventory(step, client);
   const nameless = looksNested(request.StackId) ? source.objects.filter(({ metadata }) => !metadata.name) : [];
   const namedAfter = nameless.length > 0 ? await earlierStack(await opening, nameless, namespace) : undefined;
   const context = { request: { ...request, StackId: namedAfter ?? request.StackId }, namespace, assumeServed };
@@ -53,7 +52,6 @@ export async function survey(
   const known = [...inventory.generations, former?.named].find((generation) => generation?.id === id);
   const generation = known ?? { token: inventory.token, objects: [], data: { namedAfter } };
   const claims = new ManifestClaims(opened, generation);
-  await claims.readReleasesOf(live.values());
   const found = { ...opened, desired, live, id, generation, claims };
   return { ...found, desired: withLaterEdits(found) };
 }

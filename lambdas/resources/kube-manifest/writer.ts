@@ -1,27 +1,43 @@
 // Brings one object in line with the manifest, under this resource's claim.
 import type { KubeManifestProperties } from '../../contract/kube-manifest.ts';
+import {
+  GUARDED_ANNOTATION,
+  HELM_FIELD_MANAGER,
+  MANAGED_BY_LABEL,
+  RELEASE_NAME,
+  RELEASE_NAMESPACE,
+  RESOURCE_POLICY,
+} from '../../helm/marks.ts';
 import { applyObject, immutableFields, isApplied, sameContent } from '../../kube/apply/apply-object.ts';
 import { awaitGone } from '../../kube/apply/delete-object.ts';
+import type { FieldSet } from '../../kube/apply/field-set.ts';
 import { leavingFields } from '../../kube/apply/ignore-fields.ts';
 import { inheritingFrom } from '../../kube/apply/managed-fields.ts';
-import { resizeWarning, VOLUME_SIZE } from '../../kube/apply/volume-size.ts';
-import { type ApiFailure, hasStatus } from '../../kube/client/api-failure.ts';
+import { type ApiFailure, dependsOnAnother, hasStatus } from '../../kube/client/api-failure.ts';
 import type { KubeClient } from '../../kube/client/client.ts';
-import { groupKind, type KubeObject, labelOf } from '../../kube/object.ts';
+import { groupKind, type KubeObject, keyOf, labelOf } from '../../kube/object.ts';
 import { Failure } from '../../runtime/errors.ts';
-import { backUp, dropBackupIfUnused, dropReplacedBackups } from '../../state/backups.ts';
-import { claimOf, type Ownership, ownershipOf } from '../../state/claims.ts';
+import {
+  type Claim,
+  claimOf,
+  othersThan,
+  ownershipOf,
+  placeClaimedBy,
+  withClaim,
+  withOwnership,
+} from '../../state/claims.ts';
 import { Cascade } from '../../state/deletion/cascade.ts';
 import type { Deletion } from '../../state/deletion/decide.ts';
 import { assertCreatable, decideRecreation } from '../../state/deletion/recreate.ts';
 import { carryOutDeletion } from '../../state/deletion/remove.ts';
-import { HELM_FIELD_MANAGER, HELM_MARKS, isReleasesClaim } from '../../state/helm-marks.ts';
+import { Superseded } from '../../state/fence.ts';
 import type { Inventory } from '../../state/inventory.ts';
-import { withOwnership } from '../../state/marks.ts';
+import { keysHeldBefore } from '../../state/journal/journal.ts';
 import { withKeysOf } from '../../state/namespace-keys.ts';
 import { withStackLabel } from '../../state/stack-label.ts';
+import { mayRecreate } from '../lifecycle/context.ts';
 import type { Desired } from './desired.ts';
-import type { ManifestClaims } from './ownership.ts';
+import type { Claiming, ManifestClaims } from './ownership.ts';
 import type { Survey } from './survey.ts';
 
 export type Action = 'created' | 'configured' | 'recreated' | 'unchanged';
@@ -36,8 +52,15 @@ export interface DryRun {
   deletion?: Deletion;
 }
 
-/** The server judges this object against one that is not there yet, and may be written before it. */
-const DEPENDS_ON_ANOTHER = /not found|does ?n[o']t exist|does not support dry run/i;
+/** What a release needs on an object for as long as it has a claim on it. */
+const HELM_MARKS: FieldSet = {
+  'f:metadata': {
+    'f:labels': { [`f:${MANAGED_BY_LABEL}`]: {} },
+    'f:annotations': Object.fromEntries(
+      [RELEASE_NAME, RELEASE_NAMESPACE, RESOURCE_POLICY, GUARDED_ANNOTATION].map((key) => [`f:${key}`, {}]),
+    ),
+  },
+};
 
 /** The object changed between its read and its dry run. With nothing to write, no conflict would say so. */
 function isOutdated({ action, live, result }: DryRun): boolean {
@@ -49,38 +72,40 @@ export class ObjectWriter {
   readonly #inventory: Inventory;
   readonly #properties: KubeManifestProperties;
   readonly #claims: ManifestClaims;
-  readonly #started = new Map<Desired, Promise<DryRun>>();
+  #held: Set<string> | undefined;
+  readonly #started = new Map<Desired, { live: KubeObject | undefined; running: Promise<DryRun> }>();
 
-  constructor({ step, client, inventory, claims }: Survey, Recreate = step.properties.Recreate) {
+  constructor({ step, client, inventory, claims }: Survey) {
     this.#client = client;
     this.#inventory = inventory;
-    this.#properties = { ...step.properties, Recreate };
+    this.#properties = { ...step.properties, Recreate: mayRecreate({ step, inventory }) };
     this.#claims = claims;
   }
 
-  /** Starts the dry run for an object that is not there, which `dryRun` then only waits for. */
-  startDryRun(desired: Desired): void {
-    const running = this.#dryRun(desired, undefined);
+  /** Starts a dry run, which `dryRun` then only waits for. */
+  startDryRun(desired: Desired, live: KubeObject | undefined): void {
+    const running = this.#dryRun(desired, live);
     running.catch(() => undefined);
-    this.#started.set(desired, running);
+    this.#started.set(desired, { live, running });
   }
 
   /** A dry run. It fails where the real write would. */
   dryRun(desired: Desired, live: KubeObject | undefined): Promise<DryRun> {
-    const started = live ? undefined : this.#started.get(desired);
+    const started = this.#started.get(desired);
     this.#started.delete(desired);
-    return started ?? this.#dryRun(desired, live);
+    return started && started.live === live ? started.running : this.#dryRun(desired, live);
   }
 
   async #dryRun(desired: Desired, live: KubeObject | undefined): Promise<DryRun> {
+    const claiming = await this.#claims.claim(desired, live);
     try {
-      const result = await this.#apply(desired, live, this.#claims.ownershipAfter(desired, live), true);
+      const result = await this.#apply(desired, live, claiming, true);
       if (!live) return { action: 'created', result };
       return { action: isApplied(result, live) ? 'unchanged' : 'configured', live, result };
     } catch (error) {
       if (!hasStatus(error, 400, 403, 404, 422, 500)) throw error;
       if (live && immutableFields(error)) return this.#dryRunRecreation(desired, live, error);
-      if (!DEPENDS_ON_ANOTHER.test(error.body.message ?? '')) throw error;
+      if (!dependsOnAnother(error)) throw error;
       return { action: live ? 'configured' : 'created', live };
     }
   }
@@ -108,7 +133,7 @@ export class ObjectWriter {
       await awaitGone(this.#client, [live]);
       live = await this.#client.get(desired);
     }
-    await this.#inventory.assertCurrent();
+    await this.#inventory.record.assertCurrent();
     return this.dryRun(desired, live);
   }
 
@@ -117,30 +142,40 @@ export class ObjectWriter {
   }
 
   async #carryOut(desired: Desired, { action, live, result, deletion }: DryRun): Promise<KubeObject> {
-    const client = this.#client;
-    const ownership = this.#claims.ownershipAfter(desired, live);
-    if (!live) return this.#apply(desired, undefined, ownership);
+    const inventory = this.#inventory;
+    const { claimant } = this.#claims;
+    const claiming = await this.#claims.claim(desired, live);
+    const { ownership, taken } = claiming;
+    const { journal } = inventory;
+    if (!journal || !inventory.hasBegun) throw new Superseded();
+    const own: Claim = claimOf(ownership, claimant) ?? claimant;
+    const noted = { ...claiming, ownership: withClaim(ownership, { ...own, journal: journal.token }) };
+    if (!live) return this.#apply(desired, undefined, noted);
+
+    const pages = inventory.pagesOf(journal);
+    // What the journal's own requests have made, its undo removes.
+    this.#held ??= keysHeldBefore(journal);
+    const hasPage = Boolean(taken ?? journal.taken[keyOf(desired)]) || this.#held.has(keyOf(desired));
+    // Another step, or another copy of this request, has saved it.
+    const isSaved = own.journal === journal.token;
+    if (isSaved && hasPage) pages.saved.add(keyOf(desired));
     if (action === 'unchanged') return live;
+    if (taken) await inventory.noteTaken(keyOf(desired), taken);
     if (deletion) {
       // Its dry run may be long ago, and what would go with it may have changed.
-      const problem = `${labelOf(desired)} has an immutable field that changed`;
-      await awaitGone(client, await carryOutDeletion(client, await this.#decideRecreation(desired, live, problem)));
-      const claims = ownership.claims.map((claim) => ({ ...claim, aside: undefined, found: undefined }));
-      return this.#apply(desired, undefined, { ...ownership, claims });
+      const decided = await this.#decideRecreation(
+        desired,
+        live,
+        `${labelOf(desired)} has an immutable field that changed`,
+      );
+      if (hasPage) await pages.save(live, { isReleased: true });
+      await awaitGone(this.#client, await carryOutDeletion(this.#client, decided));
+      return this.#apply(desired, undefined, noted);
     }
-
-    const before = ownershipOf(live);
-    const changesContent = !result || !sameContent(withOwnership(result, ownership), withOwnership(live, ownership));
-    const { StateNamespace: stateNamespace } = this.#properties;
-    const overwrite = { live, ownership, writer: this.#claims.claimant, stateNamespace };
-    const saved = changesContent ? await backUp(client, overwrite) : { ownership };
-    try {
-      await dropReplacedBackups(client, before, saved.ownership);
-      return await this.#apply(desired, live, saved.ownership);
-    } catch (error) {
-      if (saved.backup && hasStatus(error, 403, 409, 422)) await dropBackupIfUnused(client, saved.backup, desired);
-      throw error;
-    }
+    const keepsContent = result && sameContent(withOwnership(result, ownership), withOwnership(live, ownership));
+    if (keepsContent && (!taken || ownership.claims.length > 1)) return this.#apply(desired, live, claiming);
+    if (hasPage && !isSaved) await pages.save(live);
+    return this.#apply(desired, live, noted);
   }
 
   async #dryRunRecreation(desired: Desired, live: KubeObject, refusal: ApiFailure): Promise<DryRun> {
@@ -154,30 +189,23 @@ export class ObjectWriter {
     return { action: 'recreated', live, deletion };
   }
 
-  #decideRecreation(desired: Desired, live: KubeObject, problem: string): Promise<Deletion> {
+  async #decideRecreation(desired: Desired, live: KubeObject, problem: string): Promise<Deletion> {
     const { OnDelete: policy } = this.#properties;
-    const isAdopting = this.#claims.isForeign(desired, live);
+    const isAdopting = await this.#claims.isForeign(desired, live);
     return decideRecreation(new Cascade(this.#client), { live, wanted: desired.body, policy, problem, isAdopting });
   }
 
-  #apply(desired: Desired, live: KubeObject | undefined, ownership: Ownership, dryRun = false): Promise<KubeObject> {
+  #apply(desired: Desired, live: KubeObject | undefined, claiming: Claiming, dryRun = false): Promise<KubeObject> {
+    const { current, ownership, taken } = claiming;
     const labelled = withStackLabel(desired.body, live, ownership);
     if (!live) return applyObject(this.#client, withOwnership(labelled, ownership), undefined, { dryRun });
-    const isAdopting = !ownershipOf(live);
-    const others = ownership.claims.filter((claim) => !this.#claims.isOwn(claim));
+    const isAdopting = !current || !ownershipOf(live);
+    const others = othersThan(ownership, this.#claims.claimant);
     // When a stack moves an object from a release to a manifest, the manifest replaces what the chart said.
-    const isTaking = !claimOf(ownershipOf(live), this.#claims.claimant) && groupKind(live) !== 'Namespace';
-    const base = isTaking && others.some(isReleasesClaim) ? inheritingFrom(HELM_FIELD_MANAGER, live, HELM_MARKS) : live;
-    const written = leavingFields(this.#ignoredFields(labelled, live, dryRun), labelled, base, isAdopting);
+    const isFromRelease = taken && groupKind(live) !== 'Namespace' && others.some(placeClaimedBy);
+    const base = isFromRelease ? inheritingFrom(HELM_FIELD_MANAGER, live, HELM_MARKS) : live;
+    const written = leavingFields(this.#properties.IgnoreFields ?? [], labelled, base, isAdopting);
     const body = withOwnership(withKeysOf(others, written, live), ownership);
     return applyObject(this.#client, body, base, { dryRun, isAdopting });
-  }
-
-  #ignoredFields(written: KubeObject, live: KubeObject, dryRun: boolean): string[] {
-    const { IgnoreFields = [] } = this.#properties;
-    const warning = this.#inventory.undoesLastRequest && resizeWarning(written, live);
-    if (!warning || this.#inventory.direction() !== 'rollback') return IgnoreFields;
-    if (dryRun) this.#client.scope.log.warn(warning);
-    return [...IgnoreFields, VOLUME_SIZE];
   }
 }

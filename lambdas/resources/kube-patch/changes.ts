@@ -2,11 +2,20 @@
 import type { JsonObject } from '../../contract/json.ts';
 import { onStatus } from '../../kube/client/api-failure.ts';
 import type { KubeClient } from '../../kube/client/client.ts';
-import type { KubeObject } from '../../kube/object.ts';
+import { type KubeObject, labelOf, refOf } from '../../kube/object.ts';
 import type { Patch } from '../../kube/parsing/patch.ts';
 import { digest } from '../../runtime/digest.ts';
+import { reportIrreversible, whyIrreversible } from '../../state/journal/restore.ts';
 import { differences, isIntact } from '../../state/patches/edits.ts';
-import { editsBetween, type Layer, type LayerClaim, withoutClaim, withoutLayers } from '../../state/patches/layers.ts';
+import {
+  editsBetween,
+  type Layer,
+  type LayerClaim,
+  type LayerJournal,
+  withJournalUndone,
+  withoutClaim,
+  withoutLayers,
+} from '../../state/patches/layers.ts';
 import type { Path } from '../../state/patches/paths.ts';
 import { merged, rebased, sendPatch, turning } from './patch.ts';
 
@@ -51,6 +60,25 @@ export async function patching(target: Target, patch: Patch, owner: string, clai
 export async function restoring(target: Target, owner: string): Promise<Change> {
   const { object, layers } = withoutClaim({ object: target.live, layers: target.layers }, owner);
   return { write: await dryRun(target, turning(target.live, object)), layersAfter: () => layers };
+}
+
+/** Takes back the last Update of `owner`. What the cluster does not let go back stays, and is reported. */
+export async function undoing(
+  target: Target,
+  owner: string,
+  claim: LayerClaim,
+  journal: LayerJournal,
+): Promise<Change> {
+  const { client, live } = target;
+  const { object, layers } = withJournalUndone({ object: live, layers: target.layers }, owner, claim, journal);
+  try {
+    return { write: await dryRun(target, turning(live, object)), layersAfter: () => layers };
+  } catch (error) {
+    const why = whyIrreversible(error);
+    if (why === undefined) throw error;
+    reportIrreversible(client.scope.log, labelOf(refOf(live)), why);
+    return reclaiming(target, owner, claim);
+  }
 }
 
 /** Gives `owner` a layer for a patch that someone else has applied. It overwrote nothing. */

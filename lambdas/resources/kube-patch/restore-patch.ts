@@ -6,7 +6,8 @@ import type { KubeClient } from '../../kube/client/client.ts';
 import { type ObjectRef, refOf } from '../../kube/object.ts';
 import type { Patch } from '../../kube/parsing/patch.ts';
 import { digest } from '../../runtime/digest.ts';
-import { Failure, TransientFailure } from '../../runtime/errors.ts';
+import { Failure, isFinal } from '../../runtime/errors.ts';
+import { directionOf } from '../../state/classify.ts';
 import { differences } from '../../state/patches/edits.ts';
 import { type LayerClaim, withoutClaim } from '../../state/patches/layers.ts';
 import { adopting, type Change, dryRun, patching, restoring, type Target } from './changes.ts';
@@ -24,8 +25,7 @@ export async function readRestorePatch(
   const text = typeof RestorePatch === 'string' ? RestorePatch : canonicalJson(RestorePatch);
   if (['{}', '[]'].includes(text.trim())) return { type: 'json', body: [] };
   return readPatch(client, ref, { Patch: RestorePatch, PatchType }).catch((error) => {
-    const isOwn = error instanceof Failure && !(error instanceof TransientFailure);
-    throw isOwn ? new Failure(`RestorePatch: ${error.message}`, { cause: error }) : error;
+    throw isFinal(error) ? new Failure(`RestorePatch: ${error.message}`, { cause: error }) : error;
   });
 }
 
@@ -74,7 +74,7 @@ export async function takingOff(step: PatchStep, target: Target): Promise<Change
   const { layers } = withoutClaim({ object: target.live, layers: target.layers }, owner);
   // Otherwise a renamed resource still wants the same patch.
   const isLast = layers.length < target.layers.length;
-  const isWanted = isLast && step.properties.RestorePatch !== undefined && step.stack().direction === 'forward';
+  const isWanted = isLast && step.properties.RestorePatch !== undefined && directionOf(step.stack) === 'forward';
   const restore = isWanted && (await readRestorePatch(step, target.client, refOf(target.live)));
   return restore ? { write: await dryRun(target, restore), layersAfter: () => layers } : restoring(target, owner);
 }

@@ -4,17 +4,17 @@ import { onStatus } from '../../kube/client/api-failure.ts';
 import type { Collection, KubeObject } from '../../kube/object.ts';
 import { ownershipOf } from '../../state/claims.ts';
 import { isSuccessor } from '../../state/lineage.ts';
-import type { Context } from './inventoried.ts';
+import type { Context } from './context.ts';
 
 /** The id of the stack to name things after, if it is not this one. `where` is where kept things would be. */
 export async function stackToNameAfter(context: Context<unknown>, where: Collection[]): Promise<string | undefined> {
   const { step, client, inventory } = context;
   const { RequestType, StackId, LogicalResourceId } = step.request;
-  if (RequestType !== 'Create' || inventory.hasBegun) return inventory.generations[0]?.data?.namedAfter;
+  if (RequestType !== 'Create' || inventory.generations.length > 0) return inventory.generations[0]?.data?.namedAfter;
   const wasKeptHere = (object: KubeObject): boolean => {
     const kept = ownershipOf(object)?.kept;
     if (kept?.resource !== LogicalResourceId || kept.stack === StackId) return false;
-    return isSuccessor(StackId, kept.stack, () => step.stack().isNested !== false);
+    return isSuccessor(StackId, kept.stack, step.stack.isNested !== false);
   };
   const lists = where.map((collection) =>
     client.list(collection, { metadataOnly: true, keep: wasKeptHere }).catch(onStatus([403], [])),

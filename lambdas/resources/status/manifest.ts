@@ -9,7 +9,7 @@ import { STACK_NAME_LABEL, stackNameLabel } from '../../state/names.ts';
 import { withCluster } from '../cluster-access.ts';
 import { readSource } from '../kube-manifest/source.ts';
 import { isMadeUp } from '../lifecycle/physical-id.ts';
-import { inventoryLabel, quotesTheCluster, reportOn, type Subject } from './health.ts';
+import { inventoryLabel, pendingIn, quotesTheCluster, reportOn, type Subject } from './health.ts';
 import { keptBy } from './kept.ts';
 
 const LOST = 'the inventory was deleted, or this is a new cluster; an update of the resource writes everything again';
@@ -18,7 +18,7 @@ export function manifestStatus(step: Step<KubeManifestProperties>): Promise<Reso
   const { properties, request } = step;
   return withCluster(step, properties, async (client) => {
     const inventory = await Inventory.open(step, client, properties.StateNamespace);
-    const entries = inventory.generations.flatMap(({ objects }) => objects);
+    const entries = inventory.generations.flatMap(({ objects }) => objects.filter(({ dropped }) => !dropped));
     const subjects = [...new Map(entries.map((entry) => [keyOf(entry), entry])).values()].map(
       (entry): Subject => ({
         ...entry,
@@ -41,6 +41,7 @@ export function manifestStatus(step: Step<KubeManifestProperties>): Promise<Reso
     ];
     return {
       ...report,
+      pending: pendingIn(inventory.generations),
       inventory: inventoryLabel(step),
       kept: await keptBy(
         client,

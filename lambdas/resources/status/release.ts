@@ -3,7 +3,7 @@ import type { ObjectHealth, ResourceReport } from '../../contract/status.ts';
 import { readinessInput } from '../../helm/actions/monitor.ts';
 import type { ReleaseRecord } from '../../helm/release/records.ts';
 import { Release } from '../../helm/release/release.ts';
-import { isUnderWay } from '../../helm/release/state.ts';
+import { isUnderWay } from '../../helm/release/revisions.ts';
 import { readValues } from '../../helm/values/compose.ts';
 import { hideFormerSecrets } from '../../helm/values/masking.ts';
 import { keyOf, labelOf, refOf } from '../../kube/object.ts';
@@ -11,7 +11,7 @@ import { orElse } from '../../runtime/errors.ts';
 import { Inventory } from '../../state/inventory.ts';
 import { withCluster } from '../cluster-access.ts';
 import { placeIn, placeOf, type ReleaseStep } from '../helm-release/identity.ts';
-import { inventoryLabel, quotesTheCluster, reportOn, type Subject } from './health.ts';
+import { inventoryLabel, pendingIn, quotesTheCluster, reportOn, type Subject } from './health.ts';
 import { keptBy } from './kept.ts';
 
 export function releaseStatus(step: ReleaseStep): Promise<ResourceReport> {
@@ -23,6 +23,7 @@ export function releaseStatus(step: ReleaseStep): Promise<ResourceReport> {
     return {
       objects: reports.flatMap(({ objects }) => objects),
       waitingFor: reports.flatMap(({ waitingFor }) => waitingFor),
+      pending: pendingIn(generations),
       inventory: inventoryLabel(step),
       kept: await keptBy(
         client,

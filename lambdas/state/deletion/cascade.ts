@@ -2,6 +2,7 @@
 // what it read for the next object.
 import pMap from 'p-map';
 import type { Json } from '../../contract/json.ts';
+import { isKeptByHelm } from '../../helm/marks.ts';
 import { onStatus } from '../../kube/client/api-failure.ts';
 import { type KubeClient, PARALLEL_CALLS } from '../../kube/client/client.ts';
 import type { ApiType, TypeRef } from '../../kube/client/discovery.ts';
@@ -17,7 +18,7 @@ import {
   refOf,
 } from '../../kube/object.ts';
 import { openApiSchemaOf } from '../../kube/schema/open-api-schema.ts';
-import { isKeptByHelm, isManaged } from '../helm-marks.ts';
+import { isManaged } from '../claims.ts';
 import { isKnownToHoldNothing, neededToJudge } from './data-kinds.ts';
 import { CannotSee, DependentsIndex, hasOwner } from './dependents-index.ts';
 import { type Deployed, deployedBy, marksOn, mayDeploy } from './deployers.ts';

@@ -1,17 +1,18 @@
 // Whether an object that is ours may be deleted, by what it holds and what would go with it. Delete, pruning, Recreate,
 // Helm's hooks and `diff` all ask here. Whether it is ours is for `withdrawClaim`; `decideRemoval` asks the two in turn.
+
+import { isKeptByHelm } from '../../helm/marks.ts';
 import { onStatus } from '../../kube/client/api-failure.ts';
 import type { KubeClient } from '../../kube/client/client.ts';
 import { mapsAt } from '../../kube/fields.ts';
 import { CRD, groupKind, type KubeObject, keyOf, labelOf, refOf } from '../../kube/object.ts';
 import type { DeletionRequest } from '../claims.ts';
-import { isKeptByHelm } from '../helm-marks.ts';
 import { type Cascade, mayMatter } from './cascade.ts';
 import { type Data, dataIn, neededToJudge } from './data-kinds.ts';
 import { CannotSee } from './dependents-index.ts';
 import { destroysOlderStorage } from './older-volumes.ts';
 import { isMarkedRetain, policyOf } from './policy.ts';
-import { describeResident, isInEveryNamespace } from './residents.ts';
+import { describeResident, isInEveryNamespace, isPassing } from './residents.ts';
 import { deletesItsVolumeClaims, STATEFUL_SET, wasMadeFor } from './stateful-sets.ts';
 
 const SYSTEM_NAMESPACES = ['default', 'kube-system', 'kube-public', 'kube-node-lease'];
@@ -102,7 +103,7 @@ async function namespaceContents(
   const isWorthListing = (object: KubeObject): boolean => {
     const count = (counts.get(object.kind) ?? 0) + 1;
     counts.set(object.kind, count);
-    return count <= MOST_LISTED && !isInEveryNamespace(object);
+    return count <= MOST_LISTED && !isInEveryNamespace(object) && !isPassing(object);
   };
   const matters = (object: KubeObject): boolean => whose(object) !== undefined || mayMatter(object);
   // One resident is enough to keep it, so under Protect a long list is not read to its end.

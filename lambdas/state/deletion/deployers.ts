@@ -1,9 +1,9 @@
 // A deployer's object makes other objects, and deletes them behind its finalizer rather than by owner references. This
 // reads which those are. Pure.
 import { isJsonObject, type Json, type JsonObject } from '../../contract/json.ts';
+import { RESOURCE_POLICY, releaseOf } from '../../helm/marks.ts';
 import { mapsAt, textAt, valueAt } from '../../kube/fields.ts';
 import { CRD, groupKind, isBuiltIn, type KubeObject, type ObjectRef } from '../../kube/object.ts';
-import { RESOURCE_POLICY, releaseOf } from '../helm-marks.ts';
 import { cloudControllerOf } from './cloud-controllers.ts';
 
 /** What a controller would delete with an object. */

@@ -4,21 +4,19 @@ import { inStages } from '../../kube/apply/stages.ts';
 import type { KubeClient } from '../../kube/client/client.ts';
 import { readMany } from '../../kube/client/read-many.ts';
 import { type KubeObject, keyOf, labelOf, type ObjectRef, refOf } from '../../kube/object.ts';
-import { ownershipOf, type Stays, sameResource } from '../claims.ts';
-import { isManaged } from '../helm-marks.ts';
-import { withOwnership } from '../marks.ts';
+import { isManaged, type Ownership, type Stays, sameResource } from '../claims.ts';
 import { Cascade } from './cascade.ts';
 import type { Deletion, Keep } from './decide.ts';
-import { decideRemoval, type Remover, STATEFUL_DATA } from './remove.ts';
+import { decideRemoval, STATEFUL_DATA } from './remove.ts';
+import type { Leaving } from './remover.ts';
 import { isBookkeeping } from './residents.ts';
 
 const MOST_DEPENDENTS = 25;
 
 /** `goesToo` picks out what the caller deletes besides. */
-export async function planRemoval<E extends ObjectRef>(
+export async function planRemoval(
   client: KubeClient,
-  entries: E[],
-  remover: Remover<E>,
+  entries: Leaving[],
   goesToo?: (object: KubeObject) => boolean,
 ): Promise<ObjectChange[]> {
   const live = await readMany(client, entries, { metadataOnly: true });
@@ -26,14 +24,16 @@ export async function planRemoval<E extends ObjectRef>(
   const changes: ObjectChange[] = [];
   for (const entry of inStages(entries).reverse().flat()) {
     const object = live.get(keyOf(entry));
-    const decision = object && (await decideRemoval(cascade, object, remover.byClaims(entry, object)));
-    if (!decision || decision.action === 'skip') continue;
+    if (!object) continue;
+    const ownership = await entry.remover.ownershipOf(entry, object);
+    const decision = await decideRemoval(cascade, object, entry.remover.decide(entry, object, ownership));
+    if (decision.action === 'skip') continue;
     if (decision.action === 'delete') {
       for (const going of [object, ...decision.dependents]) cascade.leaving.add(keyOf(refOf(going)));
       changes.push({ object: labelOf(entry), action: 'delete', dependents: dependentsIn(decision), fields: [] });
       changes.push(...decision.survivors.map((claim) => kept(refOf(claim), STATEFUL_DATA)));
     } else {
-      const sharedWith = decision.action === 'share' ? await soleKeepers(cascade, entry, object, remover) : undefined;
+      const sharedWith = decision.action === 'share' ? await soleKeepers(cascade, entry, object, ownership) : undefined;
       changes.push({ ...kept(entry, noteOn(decision)), sharedWith, heldBy: managedHolders(decision) });
     }
   }
@@ -63,17 +63,15 @@ function kept(ref: ObjectRef, note: string | undefined): ObjectChange {
 }
 
 /** The stack's other resources that claim the object, when nothing else would keep it. */
-async function soleKeepers<E extends ObjectRef>(
+async function soleKeepers(
   cascade: Cascade,
-  entry: E,
+  entry: Leaving,
   live: KubeObject,
-  remover: Remover<E>,
+  ownership: Ownership | undefined,
 ): Promise<string[] | undefined> {
-  const { claimant } = remover;
-  const ownership = ownershipOf(live);
+  const { claimant, decide } = entry.remover;
   const others = ownership?.claims.filter((claim) => !sameResource(claim, claimant)) ?? [];
   if (!ownership || others.length === 0 || others.some(({ stack }) => stack !== claimant.stack)) return undefined;
-  const alone = withOwnership(live, { ...ownership, claims: [claimant] });
-  const decision = await decideRemoval(cascade, alone, remover.byClaims(entry, alone));
+  const decision = await decideRemoval(cascade, live, decide(entry, live, { ...ownership, claims: [claimant] }));
   return decision.action === 'delete' ? others.map(({ resource }) => resource) : undefined;
 }

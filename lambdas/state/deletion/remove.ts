@@ -1,66 +1,67 @@
-// Takes a resource's claims off objects, and deletes those that may go. Manifests and releases both come here.
+// Takes resources' claims off objects, and deletes those that may go. Manifests and releases both come here.
+
+import { looksNested } from '../../contract/request.ts';
 import { awaitGone, deleteObject } from '../../kube/apply/delete-object.ts';
 import { inStages } from '../../kube/apply/stages.ts';
 import { hasStatus, onStatus } from '../../kube/client/api-failure.ts';
 import { type KubeClient, PARALLEL_CALLS } from '../../kube/client/client.ts';
 import { readMany } from '../../kube/client/read-many.ts';
-import { groupKind, type KubeObject, keyOf, labelOf, type ObjectRef, refOf } from '../../kube/object.ts';
+import { groupKind, type KubeObject, keyOf, labelOf, refOf } from '../../kube/object.ts';
 import { forEach } from '../../runtime/parallel.ts';
-import { backupsOf } from '../backups.ts';
-import { type Claimant, type Decision, keptBy, ownershipOf, type Stays, unclaimedOwnership } from '../claims.ts';
-import { looksNested } from '../lineage.ts';
+import {
+  type Claimant,
+  claimsText,
+  type Decision,
+  keptBy,
+  ownershipOf,
+  type Stays,
+  unclaimedOwnership,
+} from '../claims.ts';
 import { CLAIMS_ANNOTATION } from '../names.ts';
 import { Cascade } from './cascade.ts';
 import { isDataKind } from './data-kinds.ts';
 import { type Deletion, decideDeletion } from './decide.ts';
 import { leaveObject } from './leave.ts';
+import type { Leaving } from './remover.ts';
 import { reportKept } from './report.ts';
 import { detachVolumeClaims, STATEFUL_SET } from './stateful-sets.ts';
 
-/** What differs between a manifest and a release. `E` is how each remembers an object. */
-export interface Remover<E extends ObjectRef> {
-  claimant: Claimant;
-  /** What the object's claims say, from `withdrawClaim`. */
-  byClaims(entry: E, live: KubeObject): Decision;
-  /** Annotations to take off an object that stays. */
-  marksToRemove?(entry: E, live: KubeObject, decision: Stays): Record<string, null>;
+export interface RemovalOptions {
   /** Throws when a newer request has taken over. */
   assertCurrent?(): Promise<void>;
+  /** Called before an object is deleted or let go of. `live` may have only its metadata. */
+  save?(live: KubeObject): Promise<void>;
 }
 
 export const STATEFUL_DATA = "it holds a StatefulSet's data";
 const DONE = { share: 'left to its other owners', disown: 'disowned', keep: 'kept', delete: 'deleted' };
 
-/** In reverse order of applying, each stage gone before the next begins. Gives those that a backup may outlive. */
-export async function removeObjects<E extends ObjectRef>(
+/** In reverse order of applying, each stage gone before the next begins. */
+export async function removeObjects(
   client: KubeClient,
-  entries: E[],
-  remover: Remover<E>,
-): Promise<E[]> {
-  const done = new Map<string, E>();
+  entries: Leaving[],
+  options: RemovalOptions = {},
+): Promise<void> {
+  const done = new Map<string, Leaving>();
   // A superseded request may make an object after its stage is done. That must not keep its Namespace or its CRD.
   const cascade = new Cascade(client, (object) => {
     const entry = done.get(keyOf(refOf(object)));
-    return entry !== undefined && !isDataKind(object) && remover.byClaims(entry, object).action === 'delete';
+    return !isDataKind(object) && entry?.remover.decide(entry, object, ownershipOf(object)).action === 'delete';
   });
-  const withBackups: E[] = [];
   for (const stage of inStages(entries).reverse()) {
     const live = await readMany(client, stage, { metadataOnly: true });
-    await remover.assertCurrent?.();
+    await options.assertCurrent?.();
     cascade.refresh();
     const lingering: KubeObject[] = [];
     await forEach(stage.toReversed(), PARALLEL_CALLS, async (entry) => {
       const object = live.get(keyOf(entry));
       if (!object) return;
       client.scope.clock.pauseIfDue(`deleting ${labelOf(entry)}`);
-      const going = await removeObject(cascade, entry, object, remover);
-      lingering.push(...(going ?? []));
-      if (!going || backupsOf(ownershipOf(object)).length > 0) withBackups.push(entry);
+      lingering.push(...(await removeObject(cascade, entry, object, options)));
     });
     if (lingering.length > 0) await awaitGone(client, lingering);
     for (const entry of stage) done.set(keyOf(entry), entry);
   }
-  return withBackups;
 }
 
 /** The whole decision: first by the object's claims, then by what would go with it. */
@@ -84,18 +85,21 @@ export async function carryOutDeletion(client: KubeClient, deletion: Deletion): 
   return [object, ...(await Promise.all(going.map(remove))).flat()];
 }
 
-/** Gives the objects to wait for, or undefined if it deleted nothing. */
-async function removeObject<E extends ObjectRef>(
+/** Gives the objects to wait for. */
+async function removeObject(
   cascade: Cascade,
-  entry: E,
+  entry: Leaving,
   read: KubeObject | undefined,
-  remover: Remover<E>,
-): Promise<KubeObject[] | undefined> {
+  { assertCurrent, save }: RemovalOptions,
+): Promise<KubeObject[]> {
   const { client } = cascade;
+  const { remover } = entry;
   for (let live = read; live; ) {
-    const decision = await decideRemoval(cascade, live, remover.byClaims(entry, live));
+    const byClaims = remover.decide(entry, live, await remover.ownershipOf(entry, live));
+    const decision = await decideRemoval(cascade, live, byClaims);
     try {
-      const deleted = decision.action === 'delete' ? await carryOutDeletion(client, decision) : undefined;
+      if (decision.action !== 'skip' && !live.metadata.deletionTimestamp) await save?.(live);
+      const deleted = decision.action === 'delete' ? await carryOutDeletion(client, decision) : [];
       if (decision.action === 'delete') await reportSurvivors(client, decision, remover.claimant);
       else await leaveObject(client, live, decision, remover.claimant, remover.marksToRemove?.(entry, live, decision));
       if (decision.action !== 'skip') client.scope.log.info(`${labelOf(entry)} ${DONE[decision.action]}`);
@@ -104,10 +108,10 @@ async function removeObject<E extends ObjectRef>(
       if (!hasStatus(error, 404, 409)) throw error;
       client.scope.clock.pauseIfDue(`deleting ${labelOf(entry)}, which keeps changing`);
       live = await client.get(entry, { metadataOnly: true });
-      await remover.assertCurrent?.();
+      await assertCurrent?.();
     }
   }
-  return undefined;
+  return [];
 }
 
 async function reportSurvivors(client: KubeClient, { survivors }: Deletion, claimant: Claimant): Promise<void> {
@@ -115,7 +119,7 @@ async function reportSurvivors(client: KubeClient, { survivors }: Deletion, clai
     await reportKept(client, claim, STATEFUL_DATA, claimant);
     if (!looksNested(claimant.stack) || ownershipOf(claim)?.claims.length) continue;
     // The mark lets the next stack of this place find the names that this one generated. See lineage.ts.
-    const mark = JSON.stringify({ ...unclaimedOwnership('adopted'), kept: keptBy(claimant) });
+    const mark = claimsText(claim, { ...unclaimedOwnership('adopted'), kept: keptBy(claimant) });
     const patch = { metadata: { annotations: { [CLAIMS_ANNOTATION]: mark } } };
     await client.patch(refOf(claim), 'merge', patch).catch(onStatus([403, 404], undefined));
   }

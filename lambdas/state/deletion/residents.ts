@@ -1,7 +1,7 @@
 // Whether an object in a namespace is somebody's, or only something that Kubernetes or a controller made by itself. Pure.
 import { groupKind, isBuiltIn, type KubeObject } from '../../kube/object.ts';
 import { ownershipOf } from '../claims.ts';
-import { LEDGER_PREFIX, STACK_LABEL } from '../names.ts';
+import { JOURNAL_LABEL, LEDGER_PREFIX, QUEUE_PREFIX, STACK_LABEL } from '../names.ts';
 
 /** Kubernetes, or a service mesh, puts these into every namespace. */
 const IN_EVERY_NAMESPACE = [
@@ -35,7 +35,7 @@ export function describeResident(object: KubeObject, isNamespaced: (kind: string
 
   if (ownershipOf(object) || (kind === 'ConfigMap' && labels[STACK_LABEL])) return "another resource's object";
   if (['Secret', 'ConfigMap'].includes(kind) && labels.owner === 'helm') return 'a Helm release';
-  if (isInEveryNamespace(object) || TRACES.includes(kind)) return undefined;
+  if (isInEveryNamespace(object) || TRACES.includes(kind) || isPassing(object)) return undefined;
   if (CONTROLLERS_MARKS.some((key) => key in labels || key in annotations)) return undefined;
   return isMadeByKubernetes(object) ? undefined : "someone else's object";
 }
@@ -45,6 +45,13 @@ export function isBookkeeping(object: KubeObject): boolean {
   const { name = '', labels = {} } = object.metadata;
   if (groupKind(object) === 'ConfigMap') return STACK_LABEL in labels;
   return groupKind(object) === 'Secret' && (labels.owner === 'helm' || name.startsWith(LEDGER_PREFIX));
+}
+
+/** A page of a journal, or the queue of a deployment. Neither is of use once its namespace is to go. */
+export function isPassing(object: KubeObject): boolean {
+  const { name = '', labels = {} } = object.metadata;
+  if (groupKind(object) === 'ConfigMap') return name.startsWith(QUEUE_PREFIX);
+  return groupKind(object) === 'Secret' && JOURNAL_LABEL in labels;
 }
 
 export function isInEveryNamespace(object: KubeObject): boolean {

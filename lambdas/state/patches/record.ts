@@ -1,9 +1,10 @@
 // What the patches on one object overwrote. It is kept in a Secret, since the object may be one.
 import { parseJson, stringifyJson } from '../../contract/json.ts';
+import { MANAGED_BY_LABEL } from '../../helm/marks.ts';
 import type { KubeClient } from '../../kube/client/client.ts';
 import { textAt } from '../../kube/fields.ts';
 import { type KubeObject, labelOf, type ObjectRef } from '../../kube/object.ts';
-import { MANAGED_BY_LABEL, PATCHED_ANNOTATION, patchRecordRef, SECRET_TYPES } from '../names.ts';
+import { PATCHED_ANNOTATION, patchRecordRef, SECRET_TYPES } from '../names.ts';
 import { type RecordFormat, RecordStore } from '../record-store.ts';
 import { type Edit, isIntact } from './edits.ts';
 import type { Layer } from './layers.ts';

@@ -1,19 +1,20 @@
 // Helm overwrites whatever has a hook's name, and deletes it before or after the hook, whoever made it and whatever it holds.
-import { CRD, groupKind, type KubeObject, labelOf, type ObjectRef, refOf } from '../../kube/object.ts';
-import { Failure } from '../../runtime/errors.ts';
-import { ownershipOf, type Stays, unclaimedOwnership } from '../../state/claims.ts';
-import { Cascade } from '../../state/deletion/cascade.ts';
-import { isDataKind } from '../../state/deletion/data-kinds.ts';
-import { decideDeletion } from '../../state/deletion/decide.ts';
-import { isMarkedRetain, policyOf } from '../../state/deletion/policy.ts';
-import { removeObjects } from '../../state/deletion/remove.ts';
-import { isKeptByHelm, releaseOf } from '../../state/helm-marks.ts';
-import { ON_DELETE_ANNOTATION } from '../../state/names.ts';
-import type { Hook } from '../release/records.ts';
-import type { Operation } from '../release/release.ts';
-import { HookMakers } from './hook-makers.ts';
-import { type Pair, withLive } from './live.ts';
-import { isReleases, releasesClaim } from './ownership.ts';
+
+import { isKeptByHelm, releaseOf } from '../../../helm/marks.ts';
+import { HookMakers } from '../../../helm/objects/hook-makers.ts';
+import { type Pair, withLive } from '../../../helm/objects/live.ts';
+import type { Hook } from '../../../helm/release/records.ts';
+import { CRD, groupKind, type KubeObject, labelOf, type ObjectRef, refOf } from '../../../kube/object.ts';
+import { Failure } from '../../../runtime/errors.ts';
+import { othersThan, ownershipOf, type Stays, unclaimedOwnership } from '../../../state/claims.ts';
+import { Cascade } from '../../../state/deletion/cascade.ts';
+import { isDataKind } from '../../../state/deletion/data-kinds.ts';
+import { decideDeletion } from '../../../state/deletion/decide.ts';
+import { isMarkedRetain, policyOf } from '../../../state/deletion/policy.ts';
+import { removeObjects } from '../../../state/deletion/remove.ts';
+import { leaving, type Remover } from '../../../state/deletion/remover.ts';
+import { ON_DELETE_ANNOTATION } from '../../../state/names.ts';
+import { holdingOn, isReleases, type Operation } from '../operation.ts';
 
 type Leftover = ObjectRef & { uid?: string };
 
@@ -55,11 +56,13 @@ export async function leftoverHookObjects({ release }: Operation, hasFailed: boo
 export async function removeHookObjects(operation: Operation, hasFailed: boolean): Promise<void> {
   const { release, claimant } = operation;
   const skip: Stays = { action: 'skip' };
-  await removeObjects(release.client, await leftoverHookObjects(operation, hasFailed), {
+  const remover: Remover = {
     claimant,
-    byClaims: ({ uid }, live) =>
+    ownershipOf: async () => undefined,
+    decide: ({ uid }, live) =>
       uid === live.metadata.uid ? { action: 'delete', policy: 'Protect', ifKept: unclaimedOwnership() } : skip,
-  });
+  };
+  await removeObjects(release.client, leaving(await leftoverHookObjects(operation, hasFailed), remover));
 }
 
 async function ownersObjection(
@@ -68,8 +71,9 @@ async function ownersObjection(
   live: KubeObject,
 ): Promise<string | undefined> {
   const { step, release } = operation;
-  const ownership = ownershipOf(live);
-  const isShared = (ownership?.claims.length ?? 0) > (releasesClaim(operation, live) ? 1 : 0);
+  const holding = holdingOn(operation);
+  const ownership = ownershipOf(live) && (await holding.holders.of(live, { ...holding, entry: refOf(live) }));
+  const isShared = othersThan(ownership, holding.claimant).length > 0;
   const isOurs = isReleases(operation, live);
   if (isOurs && !isShared && ownership?.origin !== 'adopted') return undefined;
   const maker = isOurs || isShared ? undefined : (releaseOf(live) ?? (await makers.of(live)));

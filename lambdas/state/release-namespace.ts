@@ -1,13 +1,13 @@
 // A release's namespace: made if it is missing, and removed again once nothing of anyone's is left in it.
 import { randomUUID } from 'node:crypto';
-import { awaitGone, deleteObject } from '../../kube/apply/delete-object.ts';
-import { hasStatus, onStatus } from '../../kube/client/api-failure.ts';
-import type { KubeClient } from '../../kube/client/client.ts';
-import { type KubeObject, labelOf, type ObjectRef } from '../../kube/object.ts';
-import { ownershipOf, unclaimedOwnership } from '../../state/claims.ts';
-import { Cascade } from '../../state/deletion/cascade.ts';
-import { decideDeletion } from '../../state/deletion/decide.ts';
-import { CLAIMS_ANNOTATION, ENTERED_ANNOTATION } from '../../state/names.ts';
+import { awaitGone, deleteObject } from '../kube/apply/delete-object.ts';
+import { hasStatus, onStatus } from '../kube/client/api-failure.ts';
+import type { KubeClient } from '../kube/client/client.ts';
+import { type KubeObject, labelOf, type ObjectRef } from '../kube/object.ts';
+import { claimsText, ownershipOf, unclaimedOwnership } from './claims.ts';
+import { Cascade } from './deletion/cascade.ts';
+import { decideDeletion } from './deletion/decide.ts';
+import { CLAIMS_ANNOTATION, ENTERED_ANNOTATION } from './names.ts';
 
 export async function createInNamespace(client: KubeClient, object: KubeObject): Promise<KubeObject> {
   const ref = namespaceRef(object.metadata.namespace ?? '');
@@ -20,7 +20,10 @@ export async function createInNamespace(client: KubeClient, object: KubeObject):
     if (namespace?.metadata.deletionTimestamp) await awaitGone(client, [namespace]);
     else if (created) return created;
     client.scope.clock.pauseIfDue(`creating ${labelOf(ref)}`);
-    const metadata = { name: ref.name, annotations: { [CLAIMS_ANNOTATION]: JSON.stringify(unclaimedOwnership()) } };
+    const metadata = {
+      name: ref.name,
+      annotations: { [CLAIMS_ANNOTATION]: claimsText({ ...ref, metadata: { name: ref.name } }, unclaimedOwnership()) },
+    };
     await client.create({ apiVersion: ref.apiVersion, kind: ref.kind, metadata }).catch(onStatus([409], undefined));
   }
 }

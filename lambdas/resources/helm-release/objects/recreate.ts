@@ -1,27 +1,24 @@
 // The property `Recreate`: we delete an object whose immutable field changes, and Helm, finding it gone, creates it.
 import pMap from 'p-map';
-import { immutableFields } from '../../kube/apply/apply-object.ts';
-import { awaitGone } from '../../kube/apply/delete-object.ts';
-import { ApiFailure, hasStatus } from '../../kube/client/api-failure.ts';
-import { PARALLEL_CALLS } from '../../kube/client/client.ts';
-import { groupKind, type KubeObject, labelOf, refOf } from '../../kube/object.ts';
-import { Failure, TransientFailure } from '../../runtime/errors.ts';
-import { ownershipOf } from '../../state/claims.ts';
-import { Cascade } from '../../state/deletion/cascade.ts';
-import type { Deletion } from '../../state/deletion/decide.ts';
-import { assertCreatable, decideRecreation } from '../../state/deletion/recreate.ts';
-import { carryOutDeletion } from '../../state/deletion/remove.ts';
-import { isKeptByHelm, RESOURCE_POLICY } from '../../state/helm-marks.ts';
-import type { Operation } from '../release/release.ts';
-import { dryRun } from './dry-run.ts';
-import { type Pair, withLive } from './live.ts';
-import { isReleases, releasesClaim, withHelmsMarks } from './ownership.ts';
+import { isKeptByHelm, RESOURCE_POLICY, withHelmsMarks } from '../../../helm/marks.ts';
+import { dryRun } from '../../../helm/objects/dry-run.ts';
+import { type Pair, withLive } from '../../../helm/objects/live.ts';
+import { immutableFields } from '../../../kube/apply/apply-object.ts';
+import { awaitGone } from '../../../kube/apply/delete-object.ts';
+import { ApiFailure, hasStatus } from '../../../kube/client/api-failure.ts';
+import { PARALLEL_CALLS } from '../../../kube/client/client.ts';
+import { groupKind, type KubeObject, keyOf, labelOf, refOf } from '../../../kube/object.ts';
+import { Failure, isFinal, TransientFailure } from '../../../runtime/errors.ts';
+import { othersThan, ownershipOf } from '../../../state/claims.ts';
+import { Cascade } from '../../../state/deletion/cascade.ts';
+import type { Deletion } from '../../../state/deletion/decide.ts';
+import { assertCreatable, decideRecreation } from '../../../state/deletion/recreate.ts';
+import { carryOutDeletion } from '../../../state/deletion/remove.ts';
+import { ledgerRef } from '../../../state/names.ts';
+import { holdingOn, isReleases, type Operation } from '../operation.ts';
 
 /** How the server's refusal reads inside an error of Helm's. */
 const REFUSAL = /(\S+) "([^"]+)" is invalid: \[?([^\s:]+): [^\n&]*(?:immutable|are forbidden|may not change)/g;
-
-export const RECREATE_REMEDY =
-  'Set Recreate: true to delete and create the object, or leave the field as it is with IgnoreFields';
 
 export interface Refused extends Pair {
   fields: string[];
@@ -33,7 +30,7 @@ export async function clearForRecreation(operation: Operation, objects: KubeObje
   const refusalOf = async (pair: Pair): Promise<Refused[]> => {
     // Any other refusal is for Helm to report.
     const result = await dryRun(release, withHelmsMarks(pair.written, release), false).catch((error) => {
-      if (!(error instanceof Failure) || error instanceof TransientFailure) throw error;
+      if (!isFinal(error)) throw error;
     });
     return result instanceof ApiFailure ? [{ ...pair, fields: immutableFields(result) ?? [] }] : [];
   };
@@ -70,7 +67,7 @@ export async function planRecreation(operation: Operation, cascade: Cascade, ref
     );
   }
   const { OnDelete: policy } = operation.step.properties;
-  const isAdopting = !isSolelyOurs(operation, live);
+  const isAdopting = !(await isSolelyOurs(operation, live));
   const deletion = await decideRecreation(cascade, { live, wanted: written, policy, problem, isAdopting });
   await assertCreatable(operation.release.client, written, { isLenient: true });
   return deletion;
@@ -81,18 +78,18 @@ export function problemOf({ written, fields }: Omit<Refused, 'live'>): string {
 }
 
 /** False while a rollback would have to give the object back to someone. */
-function isSolelyOurs(operation: Operation, live: KubeObject): boolean {
-  const own = releasesClaim(operation, live);
-  const isShared = (ownershipOf(live)?.claims.length ?? 0) > (own ? 1 : 0);
-  const isJustTaken = own?.found?.request === operation.inventory.token || isAdoptingRelease(operation);
-  return isReleases(operation, live) && !isShared && !isJustTaken;
-}
-
-function isAdoptingRelease({ release: { ownership, history, ledger }, inventory }: Operation): boolean {
+async function isSolelyOurs(operation: Operation, live: KubeObject): Promise<boolean> {
+  const { release, inventory } = operation;
+  const holding = holdingOn(operation);
+  const ownership = ownershipOf(live) && (await holding.holders.of(live, { ...holding, entry: refOf(live) }));
+  const taken = inventory.hasBegun ? (inventory.journal?.taken ?? {}) : {};
+  const isFirstClaim = release.ownership?.origin === 'adopted' && release.ownership.claims.length === 1;
   // A plan has written no claim.
-  if (!ownership) return history.length > 0;
-  const isFirstClaim = ownership.origin === 'adopted' && ownership.claims.length === 1;
-  return isFirstClaim && (ledger.found ?? []).some(({ request }) => request === inventory.token);
+  const isAdoptingRelease = release.ownership
+    ? isFirstClaim && keyOf(ledgerRef(release)) in taken
+    : release.history.length > 0;
+  const isJustTaken = keyOf(refOf(live)) in taken || isAdoptingRelease;
+  return isReleases(operation, live) && othersThan(ownership, holding.claimant).length === 0 && !isJustTaken;
 }
 
 async function ownPairs(operation: Operation, objects: KubeObject[]): Promise<Pair[]> {

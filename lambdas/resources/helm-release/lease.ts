@@ -1,11 +1,17 @@
 // Only one of our steps works on a release at a time, and only what its lease vouches for is ever unlocked.
+
+import { type ReleaseRecord, rewriteRecord } from '../../helm/release/records.ts';
+import { isUnderWay, writtenBy } from '../../helm/release/revisions.ts';
 import { onStatus } from '../../kube/client/api-failure.ts';
 import { NotYet } from '../../runtime/clock.ts';
+import { checkpointOf } from '../../runtime/resource.ts';
 import type { Ownership } from '../../state/claims.ts';
 import { type Intent, type Lease, type Ledger, withDeployment } from '../../state/ledger.ts';
-import { type ReleaseRecord, rewriteRecord } from './records.ts';
-import type { Operation } from './release.ts';
-import { isUnderWay, type Obstacle, obstacleOf, writtenUnder } from './state.ts';
+import { type Obstacle, obstacleOf } from '../../state/release-state.ts';
+import type { Operation } from './operation.ts';
+
+/** The step that last took the lease. */
+type Leased = { leasedIn: string };
 
 /** By this long after the deadline, a step that is alive has stopped its Helm. */
 const STOPPED_WITHIN_MS = 15_000;
@@ -60,7 +66,7 @@ export async function withLease<T>(
     revision: revision ?? (release.history[0]?.number ?? 0) + 1,
   };
   // If the lease cannot be given back, the next step still knows that its holder has ended.
-  step.checkpoint.leasedIn = step.id;
+  checkpointOf<Leased>(step).leasedIn = step.id;
   if (!(await release.save({ ...ledger, lease }, ownership))) {
     await release.refresh();
     return undefined;
@@ -74,14 +80,14 @@ export async function withLease<T>(
 }
 
 function obstacleIn({ step, release: { history, ledger } }: Operation): Obstacle | undefined {
-  const endedSteps = [...step.deadSteps, step.id, step.checkpoint.leasedIn ?? ''];
+  const endedSteps = [...step.deadSteps, step.id, checkpointOf<Leased>(step).leasedIn ?? ''];
   return obstacleOf({ history, ledger, now: Date.now(), endedSteps });
 }
 
 /** Ends a lease whose Helm is no longer running, and records what came of it. */
 async function endLease({ step, release }: Operation, lease: Lease): Promise<void> {
   while (release.ledger.lease?.step === lease.step) {
-    const written = writtenUnder(lease, release.history);
+    const written = writtenBy(lease, release.history);
     if (written && isUnderWay(written)) {
       step.log.warn(`Repairing revision ${written.number} of ${release.label}, which our Helm left ${written.status}`);
       await rewriteRecord(release.client, release, written.number, repaired).catch(onStatus([404, 409], undefined));
@@ -90,7 +96,7 @@ async function endLease({ step, release }: Operation, lease: Lease): Promise<voi
       const ledger: Ledger = { ...release.ledger, lease: undefined };
       if (written && verb !== 'uninstall') {
         ledger.lastWritten = { claim: lease.claim, revision: written.number, uid: written.uid };
-        const deployment = { ...intent, uid: written.uid, isRestored: verb === 'rollback' };
+        const deployment = { ...intent, uid: written.uid };
         if (written.status === 'deployed') ledger.deployments = withDeployment(ledger, deployment);
       }
       if (await release.save(ledger)) return;

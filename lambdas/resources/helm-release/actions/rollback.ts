@@ -1,0 +1,134 @@
+// Goes back to a stored revision, for which no chart, values file or secret is needed.
+import pMap from 'p-map';
+import { hooksOf } from '../../../helm/actions/hooks.ts';
+import type { MonitorOptions } from '../../../helm/actions/monitor.ts';
+import { type RunResult, run } from '../../../helm/actions/run.ts';
+import { withHelmsMarks } from '../../../helm/marks.ts';
+import { dryRun } from '../../../helm/objects/dry-run.ts';
+import { type Pair, withLive, without } from '../../../helm/objects/live.ts';
+import { STALE_STRATEGY } from '../../../helm/objects/strategy.ts';
+import { leaveFieldsOnRollback } from '../../../helm/post-render/ignored-fields.ts';
+import { immutableFields } from '../../../kube/apply/apply-object.ts';
+import { resizeWarning, VOLUME_SIZE } from '../../../kube/apply/volume-size.ts';
+import { ApiFailure } from '../../../kube/client/api-failure.ts';
+import { PARALLEL_CALLS } from '../../../kube/client/client.ts';
+import { readMany } from '../../../kube/client/read-many.ts';
+import { type KubeObject, keyOf, labelOf, refOf } from '../../../kube/object.ts';
+import { Failure, isFinal, messageOf } from '../../../runtime/errors.ts';
+import { Cascade } from '../../../state/deletion/cascade.ts';
+import { reportIrreversible, runsOnce, whyIrreversible } from '../../../state/journal/restore.ts';
+import type { Lease } from '../../../state/ledger.ts';
+import { mayRecreate } from '../../lifecycle/context.ts';
+import { guardLeavingObjects, unguard } from '../objects/guard.ts';
+import { objectionsTo } from '../objects/hook-objects.ts';
+import { planRecreation } from '../objects/recreate.ts';
+import { isForeign, planTakeovers, takeOver } from '../objects/takeover.ts';
+import type { Operation } from '../operation.ts';
+import { recreating } from './recreating.ts';
+
+/** Helm refuses an object that is live but not in the newest revision. The failed attempt's revision has it. */
+const NOT_IN_LATEST = /no \S+ with the name \S+ found|original object .* not found/;
+
+export async function rollBack(
+  operation: Operation,
+  lease: Lease,
+  revision: number,
+  { waits, isSuperseded }: MonitorOptions,
+): Promise<RunResult> {
+  const { step, client, release } = operation;
+  const stored = await release.objectsOf([{ number: revision }]);
+  await leaveFieldsOnRollback(release, await ignoredFields(operation, stored), revision);
+  await leaveWhatCannotGoBack(operation, revision);
+  const record = await release.record(revision);
+  const objects = await release.objectsIn(record?.manifest);
+  const [objection] = (await objectionsTo(operation, hooksOf(record, 'rollback'))).values();
+  if (objection) step.log.warn(`Rolling back without hooks: ${objection}`);
+  const hooks = objection ? [] : hooksOf(record, 'rollback');
+
+  const pairs = await withLive(client, objects);
+  await guardLeavingObjects(operation, objects);
+  await unguard(operation, pairs);
+  await takeOver(operation, await planTakeovers(operation, pairs), undefined);
+  const previous = await release.record(lease.revision - 1);
+  const runOnce = (): Promise<RunResult> =>
+    run(operation, lease, {
+      revision,
+      flags: objection ? ['--no-hooks'] : [],
+      helm4Flags: record?.apply_method === 'ssa' ? ['--force-conflicts'] : [],
+      given: record?.config ?? {},
+      mayHaveHooks: hooks.length > 0,
+      waits: waits && hooks.some(({ events }) => events?.includes('post-rollback')),
+      isSuperseded,
+    });
+  return (mayRecreate(operation) ? recreating(operation, objects, runOnce) : runOnce()).catch((error) => {
+    if (NOT_IN_LATEST.test(messageOf(error)) && previous?.manifest !== record?.manifest) return 'interrupted';
+    throw error;
+  });
+}
+
+async function ignoredFields({ step, client }: Operation, objects: KubeObject[]): Promise<string[]> {
+  const { IgnoreFields = [] } = step.properties;
+  const claims = objects.filter(({ kind }) => kind === 'PersistentVolumeClaim');
+  const found = await readMany(client, claims.map(refOf));
+  let hasGrown = false;
+  for (const written of claims) {
+    const live = found.get(keyOf(refOf(written)));
+    const why = live && resizeWarning(written, live);
+    if (why) reportIrreversible(step.log, labelOf(refOf(written)), why);
+    hasGrown ||= why !== undefined;
+  }
+  return hasGrown ? [...IgnoreFields, VOLUME_SIZE] : IgnoreFields;
+}
+
+/** Helm can only apply a whole revision, so the revision is changed to leave those objects as they are. */
+async function leaveWhatCannotGoBack(operation: Operation, revision: number): Promise<void> {
+  const { step, client, release, inventory } = operation;
+  const objects = await release.objectsOf([{ number: revision }]);
+  const pairs = await withLive(client, objects);
+  // What the undone request adopted in place of our own goes back to its owner, by its page.
+  const isOthers = async (pair: Pair): Promise<boolean> =>
+    inventory.journal?.taken[keyOf(refOf(pair.written))] !== undefined || isForeign(operation, pair);
+  const others = await pMap(pairs, isOthers, { concurrency: PARALLEL_CALLS });
+  const foreign = pairs.filter((_, index) => others[index]).map(({ written }) => written);
+  await release.forgetObjects([{ number: revision }, ...release.liveRevisions()], foreign);
+
+  const newer = new Map((await release.objectsOf(release.liveRevisions())).map((one) => [keyOf(refOf(one)), one]));
+  const changes = new Map<string, KubeObject | undefined>();
+  for (const gone of without(
+    objects,
+    pairs.map(({ written }) => written),
+  ).filter(runsOnce))
+    changes.set(keyOf(refOf(gone)), undefined);
+  const cascade = new Cascade(client);
+  const judge = async (pair: Pair): Promise<void> => {
+    const why = await whyNotBack(operation, cascade, pair);
+    if (why === undefined) return;
+    reportIrreversible(step.log, labelOf(refOf(pair.written)), why);
+    changes.set(keyOf(refOf(pair.written)), newer.get(keyOf(refOf(pair.written))));
+  };
+  await pMap(
+    pairs.filter((_, index) => !others[index]),
+    judge,
+    { concurrency: PARALLEL_CALLS },
+  );
+  await release.replaceObjects([{ number: revision }], changes);
+}
+
+async function whyNotBack(operation: Operation, cascade: Cascade, pair: Pair): Promise<string | undefined> {
+  const { release } = operation;
+  const answer = await dryRun(release, withHelmsMarks(pair.written, release), false, { optional: true }).catch(
+    (error) => {
+      if (!(error instanceof Failure)) throw error;
+      return error;
+    },
+  );
+  const why = whyIrreversible(answer);
+  if (why === undefined || STALE_STRATEGY.test(messageOf(answer))) return undefined;
+  const fields = answer instanceof ApiFailure && immutableFields(answer);
+  if (!fields || !mayRecreate(operation)) return why;
+  if (runsOnce(pair.written)) return `a ${pair.written.kind} that has run is not run again`;
+  return planRecreation(operation, cascade, { ...pair, fields }).then(
+    () => undefined,
+    (refusal) => (isFinal(refusal) && !(refusal instanceof ApiFailure) ? refusal.message : undefined),
+  );
+}
