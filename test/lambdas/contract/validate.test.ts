@@ -38,12 +38,10 @@ test.each([
   ['Repository', 'RepoUrl'],
   ['repository_password', 'RepoCredentials'],
   ['ClusterID', 'ClusterName'],
-])('%s on a release means %s, unless the release is deployed with it', (name, ours) => {
+])('%s on a release means %s', (name, ours) => {
   const given = { ClusterName: 'prod', Chart: 's3://charts/app.tgz', [name]: 'x' };
   const refusal = [`Unknown property ${name}: did you mean ${ours}?`];
-  expect(validate(helmRelease, given).problems).toEqual(refusal);
-  expect(validate(helmRelease, given, { [name]: '' }).problems).toEqual(refusal);
-  expect(validate(helmRelease, given, { [name]: 'y' })).toMatchObject({ problems: [], ignored: [name] });
+  expect(validate(helmRelease, given)).toMatchObject({ problems: refusal, isUsable: true });
 });
 
 test('an invalid OnDelete falls back to Protect, which a Delete then uses', () => {

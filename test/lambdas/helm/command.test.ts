@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { runHelm } from '../../../lambdas/helm/command.ts';
@@ -11,9 +11,9 @@ afterAll(() => rmSync(folder, { recursive: true }));
 
 let scripts = 0;
 /** Runs a shell script in Helm's place, to see what Helm is given. */
-function runScript(script, more = {}, scope = scopeFor()) {
+function runScript(script, more = {}, scope = scopeFor(), version = 'echo v4.2.0') {
   process.env.HELM_BIN = join(folder, `helm-${scripts++}`);
-  writeFileSync(process.env.HELM_BIN, `#!/bin/sh\n${script}`, { mode: 0o755 });
+  writeFileSync(process.env.HELM_BIN, `#!/bin/sh\nif [ $1 = version ]; then ${version}; exit; fi\n${script}`, { mode: 0o755 });
   const release = { name: 'app', namespace: 'shop' };
   return runHelm(scope, { verb: 'install', release, flags: [], kubeconfig: 'token: canary', ...more });
 }
@@ -48,9 +48,21 @@ test.each([
   expect(result).toMatchObject({ ending: 'stopped', error });
 });
 
-test('a Helm that lacks a flag is called too old', async () => {
-  const running = runScript('echo "Error: unknown flag: --labels" >&2; exit 1', { helm4Flags: ['--server-side=true'] });
-  await expect(running).rejects.toThrow(/too old \(unknown flag: --labels\)/);
+test.each([
+  ['v4.2.0', 'install --namespace=shop --server-side=true -- app'],
+  ['v3.17.3+ge4da497', 'install --namespace=shop -- app'],
+])('Helm %s is asked for its version once, and gets the flags that it knows', async (version, args) => {
+  const [asked, more] = [join(folder, `asked-${version}`), { helm4Flags: ['--server-side=true'] }];
+  expect((await runScript('echo "$@"', more, scopeFor(), `echo >> ${asked}; echo ${version}`)).stdout).toBe(`${args}\n`);
+  await runHelm(scopeFor(), { verb: 'install', release: { name: 'app', namespace: 'shop' }, flags: [], kubeconfig: '' });
+  expect(readFileSync(asked, 'utf8')).toBe('\n');
+});
+
+test.each([
+  ['echo v3.16.4', /too old \(3\.16\)/],
+  ['echo "Error: no such command" >&2; false', /does not tell its version \(no such command\)/],
+])('a Helm that answers with `%s` is refused', async (version, message) => {
+  await expect(runScript('true', {}, scopeFor(), version)).rejects.toThrow(message);
 });
 
 test('the folder of a process that has died is removed by the next run', () => {
