@@ -137,12 +137,13 @@ const SEQUELS = {
       const labels = async () => Object.keys(await labelsOf(h.get('/api/v1/namespaces/shared-namespace-team'))).sort();
       const [declared, name] = [A.properties.Manifest, 'kubernetes.io/metadata.name'];
       const relabelled = { ...declared, metadata: { ...declared.metadata, labels: { c: 'yes' } } };
+      const stackLabel = world.release === '0.1.0' ? [] : ['cfn-kube.io/stack-name'];
       await updatesAndRollsBack(world, A, withFirst(A, relabelled), labels, [
         ['b', 'c', 'cfn-kube.io/stack-name', name],
-        ['a', 'b', 'cfn-kube.io/stack-name', name],
+        ['a', 'b', ...stackLabel, name],
       ]);
       await drops(world, B);
-      expect(await labels()).toEqual(['a', 'cfn-kube.io/stack-name', name]);
+      expect(await labels()).toEqual(['a', ...stackLabel, name]);
       await deletes(world, [A]);
     },
   ],

@@ -15,6 +15,7 @@ import {
   type KeptBy,
   othersThan,
   ownershipOf,
+  sameResource,
   type Taken,
   withClaim,
   withOwnership,
@@ -69,13 +70,18 @@ export async function pagesFromBackups(client: KubeClient, migration: Migration)
   }
 }
 
-/** Deletes those that the resource saved beside these objects. */
+/** Deletes those that the resource saved beside these objects, and those that hold its own earlier content. */
 export async function dropBackups(
   client: KubeClient,
   by: ResourceId,
   objects: ObjectRef[],
   stateNamespace: string,
 ): Promise<void> {
+  for (const live of (await readMany(client, objects, { metadataOnly: true })).values()) {
+    const own: OldClaim | undefined = ownershipOf(live)?.claims.find((claim) => sameResource(claim, by));
+    const [namespace, name] = own?.aside?.split('/') ?? [];
+    if (name) await client.delete(secretRef(namespace, name)).catch(onStatus([403], undefined));
+  }
   const labelSelector = `${BACKUP_LABEL}=${resourceKey(by)}`;
   for (const namespace of new Set(objects.map((object) => object.namespace ?? stateNamespace))) {
     const listing = client.list({ apiVersion: 'v1', kind: 'Secret', namespace }, { labelSelector, metadataOnly: true });
