@@ -77,6 +77,8 @@ export interface Journal {
   before?: Pick<Generation, 'objects' | 'data' | 'pending'> & { absent?: string[] };
   /** By `keyOf`: what was there, and not this generation's. It is recorded before the write. */
   taken: Record<string, Taken>;
+  /** If the request may be a rollback: what the one before it took, which it must not delete. */
+  spared?: Record<string, Taken>;
   /** The keys that have a page, once that is known. Until then, any that was held or taken may have one. */
   pages?: string[];
   /** A release before Helm ran: its newest revision, the one to go back to, and the keys of what was not ready. */

@@ -56,7 +56,8 @@ export function pruneAtOnce(
   journal?: Journal,
 ): Promise<void> {
   const { client, inventory } = context;
-  const remover = removerOf(holdingOf(context, inventory.generation(id)), { ...termsOf(context), pruned: true });
+  const terms = { ...termsOf(context), pruned: true, spared: inventory.journal?.spared };
+  const remover = removerOf(holdingOf(context, inventory.generation(id)), terms);
   const held = new Set(journal?.before?.objects.filter((entry) => !entry.dropped).map(keyOf));
   const save = async (live: KubeObject): Promise<void> => {
     const whole = held.has(keyOf(refOf(live))) && (await client.get(refOf(live)));

@@ -52,6 +52,8 @@ export interface Holding {
 export interface RemovalTerms extends Terms {
   /** The request that added the objects is being undone. `isJustMade` is asked of each object. */
   undo?: { taken: Record<string, Taken>; isJustMade?(live: KubeObject): boolean };
+  /** As in `Journal`. These are let go of as in an undo. */
+  spared?: Record<string, Taken>;
 }
 
 export function leaving(entries: Entry[], remover: Remover): Leaving[] {
@@ -60,7 +62,8 @@ export function leaving(entries: Entry[], remover: Remover): Leaving[] {
 
 export function removerOf({ holders, claimant, generations }: Holding, terms: RemovalTerms): Remover {
   const decide: Remover['decide'] = (entry, live, ownership) => {
-    const undo = terms.undo && { taken: terms.undo.taken[keyOf(entry)], isJustMade: terms.undo.isJustMade?.(live) };
+    const taken = (terms.undo?.taken ?? terms.spared)?.[keyOf(entry)];
+    const undo = (terms.undo ?? taken) && { taken, isJustMade: terms.undo?.isJustMade?.(live) };
     return withdrawClaim(ownership, { ...terms, claimant, policy: policyOf(live, terms.policy), undo });
   };
   const remover: Remover = {

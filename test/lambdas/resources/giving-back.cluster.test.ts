@@ -117,7 +117,9 @@ test.concurrent.each(EACH_TYPE)(
     await stack.remake(THEIRS);
     const before = await h.get(stack.at('configmaps', 'x'));
     await fails(resource.update(holding(stack, [OURS, configMap('new')])), /ConfigMap\/.*\/x already exists.*Adopt/);
+    stack.rollBack();
     await succeeds(resource.rollback());
+    stack.goOn();
     await succeeds(resource.delete());
     expect(await h.get(stack.at('configmaps', 'x'))).toEqual(before);
   },
@@ -152,15 +154,16 @@ test.concurrent.each([
 });
 
 test.concurrent.each(EACH_TYPE)(
-  'CloudFormation is not asked about what a %s made itself',
+  'CloudFormation is asked once about each Update and Delete of a %s, and not about its Create',
   async (_name, { type, holding }) => {
     const stack = await newStack();
     const resource = stack.add(type);
+    const questions = () => asked.filter((body) => body.includes(stack.stackId)).length;
     await succeeds(resource.create(holding(stack, [OURS])));
+    expect(questions()).toBe(0);
     await succeeds(resource.update(holding(stack, [OURS, configMap('y')])));
-    await succeeds(resource.rollback());
     await succeeds(resource.delete());
-    expect(asked.filter((body) => body.includes(stack.stackId))).toEqual([]);
+    expect(questions()).toBe(2);
   },
 );
 
@@ -209,7 +212,9 @@ test.concurrent.each(['fails', 'is rolled back', 'commits'])(
       ending === 'fails' ? 'FAILED' : 'SUCCESS',
     );
     const [first, last] = ending === 'commits' ? [manifest, stack.resource] : [stack.resource, manifest];
+    if (ending !== 'commits') stack.rollBack();
     await succeeds(first.delete());
+    stack.goOn();
     expect(await stack.container()).toEqual(
       ending === 'commits' ? { ...before, image: 'web:2', env: undefined } : before,
     );
@@ -231,7 +236,9 @@ test.concurrent.each(['fails', 'commits'])("a manifest takes over a release's De
   const { Status } = await manifest.create({ Namespace: stack.Namespace, Manifest, Adopt: true });
   expect(Status).toBe(ending === 'fails' ? 'FAILED' : 'SUCCESS');
   const [first, last] = ending === 'commits' ? [stack.resource, manifest] : [manifest, stack.resource];
+  if (ending !== 'commits') stack.rollBack();
   await succeeds(first.delete());
+  stack.goOn();
   expect(await stack.container()).toEqual(
     ending === 'commits' ? { ...before, image: 'web:2', env: undefined } : before,
   );

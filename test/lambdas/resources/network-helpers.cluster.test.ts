@@ -152,7 +152,7 @@ describe('Custom::LambdaCleanup', () => {
       expect(await reasonOf(cleanup.create(filter))).toContain('LambdaFunctionNames');
       operations.length = 0;
       await succeeds(cleanup.delete({ PhysicalResourceId: 'made-up' }));
-      expect(operations).toEqual([]);
+      expect(operations).toEqual(['DescribeStacks']);
     },
   );
 });

@@ -1,4 +1,4 @@
-// A release among many Secrets, where Helm talks to the cluster through our proxy.
+// A release among many Secrets, where we read Helm's records by name.
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import pMap from 'p-map';
@@ -23,7 +23,7 @@ async function crowdedRelease(version) {
   return { ...release, h, api, place: { ...release.place, ...api.access } };
 }
 
-test.concurrent.each(['4', '3'])('with Helm %s, no search of the Secrets reaches etcd', async (version) => {
+test.concurrent.each(['4', '3'])('with Helm %s, no search of ours among the Secrets reaches etcd', async (version) => {
   const { h, api, resource, place, at, values, statuses } = await crowdedRelease(version);
   const templates = [LOOKUP, deployment(), hook('post-install,pre-upgrade'), hook('pre-delete')];
   const Chart = h.chart(templates);
@@ -33,16 +33,17 @@ test.concurrent.each(['4', '3'])('with Helm %s, no search of the Secrets reaches
   const broken = h.chart([...templates, { ...SERVICE, spec: { ports: [{ port: 99999 }] } }]);
   await fails(resource.update({ ...place, Chart: broken }), /99999/);
   await succeeds(resource.rollback());
-  expect([await values(), await statuses()]).toEqual([{ v: 'b' }, ['superseded', 'superseded', 'failed', 'deployed']]);
+  expect([await values(), await statuses()]).toEqual([{ v: 'b' }, ['superseded', 'deployed']]);
   await succeeds(resource.delete());
   expect(await statuses()).toEqual([]);
 
-  const searches = api.requests.filter(({ url }) => url.searchParams.get('labelSelector')?.includes('owner=helm'));
+  const ours = api.requests.filter(({ headers }) => headers['user-agent'] === 'cfn-kube');
+  const searches = ours.filter(({ url }) => url.searchParams.get('labelSelector')?.includes('owner=helm'));
   const uncached = searches.filter(({ url }) => url.searchParams.get('resourceVersion') !== '0');
   expect([searches.length > 0, uncached.map(({ path }) => path)]).toEqual([true, []]);
 });
 
-test.concurrent('a connection that breaks behind the proxy is tried again', async () => {
+test.concurrent('a connection of Helm\'s that breaks is tried again', async () => {
   const { h, api, resource, place, at } = await crowdedRelease('4');
   api.hook = first(1, 'reset', ({ isWrite, path }) => isWrite && path.includes('/services'));
   await succeeds(resource.create({ ...place, Chart: h.chart([SERVICE]) }));
@@ -50,17 +51,3 @@ test.concurrent('a connection that breaks behind the proxy is tried again', asyn
   expect(await h.get(at('services', 'app-web'))).toBeDefined();
 });
 
-test.concurrent('a read that breaks there costs no revision', async () => {
-  const { h, api, resource, place, statuses } = await crowdedRelease('4');
-  const Chart = h.chart([SERVICE]);
-  await succeeds(resource.create({ ...place, Chart }));
-  // Helm reads each object after it has written the new revision's record.
-  let hasBegun = false;
-  const breakOnce = first(1, 'reset', ({ method, path }) => method === 'GET' && path.includes('/services/'));
-  api.hook = (request) => {
-    hasBegun ||= request.method === 'POST' && request.body.includes('sh.helm.release.v1.app.v2');
-    return hasBegun ? breakOnce(request) : undefined;
-  };
-  await succeeds(resource.update({ ...place, Chart, Values: { v: 'b' } }));
-  expect([hasBegun, await statuses()]).toEqual([true, ['superseded', 'deployed']]);
-});

@@ -51,11 +51,13 @@ test.concurrent.each([
   ['failed', [hook('post-install', 'job:sandbox-fail')], []],
   ['succeeded', [], ['persistentvolumeclaim/d-app-web-0']],
 ])("a StatefulSet's volume claims after a Create that %s", async (_name, more, left) => {
-  const { resource, place, contents, at } = await h.release();
+  const stack = h.stack();
+  const { resource, place, contents, at } = await h.release({ stackId: stack.id });
   const volumeClaimTemplates = [{ metadata: { name: 'd' }, spec: claim().spec }];
   const set = { ...deployment(), kind: 'StatefulSet', spec: { ...deployment().spec, volumeClaimTemplates } };
   await resource.create({ ...place, Chart: h.chart([set, ...more]) });
   await eventually(() => h.get(at('persistentvolumeclaims', 'd-app-web-0')));
+  stack.set('ROLLBACK_IN_PROGRESS');
   await succeeds(resource.delete());
   expect(await contents()).toEqual(left);
 });

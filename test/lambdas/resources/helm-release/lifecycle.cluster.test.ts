@@ -119,7 +119,8 @@ test.concurrent.each([
 });
 
 test.concurrent('a rollback brings the previous revision back, though the chart has moved on or is down', async () => {
-  const { resource, place, at } = await h.release();
+  const stack = h.stack();
+  const { resource, place, at } = await h.release({ stackId: stack.id });
   const repository = await serveRepository();
   const publish = (version, more) => repository.publish({ 'templates/a.yaml': VALUES_MAP, ...more }, { version });
   const live = async () => (await h.get(at('configmaps', 'app-values'))).data;
@@ -129,13 +130,17 @@ test.concurrent('a rollback brings the previous revision back, though the chart 
   const original = await live();
 
   publish('2.0.0');
+  stack.begin();
   expect((await succeeds(resource.update({ ...first, Values: { a: 2 } }))).Data.ChartVersion).toBe('2.0.0');
+  stack.rollBack();
   expect((await succeeds(resource.rollback())).Data.ChartVersion).toBe('1.0.0');
   expect(await live()).toEqual(original);
 
   publish('3.0.0', { 'templates/b.yaml': { ...SERVICE, spec: { ports: [{ port: 99999 }] } } });
+  stack.begin();
   await fails(resource.update({ ...first, Values: { a: 3 } }), /99999/);
   repository.close();
+  stack.rollBack();
   await succeeds(resource.rollback());
   expect(await live()).toEqual(original);
 });

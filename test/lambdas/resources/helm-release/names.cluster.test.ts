@@ -3,18 +3,18 @@ import { startHelmHarness } from './support.ts';
 
 const h = await startHelmHarness();
 
-test("another tool's name is refused, unless the release was deployed with it", async () => {
-  const { resource, place } = await h.release();
+test.each(['may', 'may not'])("another tool's name is refused, but not in a rollback about which the role %s ask", async (may) => {
+  const stack = h.stack();
+  const { resource, place } = await h.release(may === 'may' ? { stackId: stack.id } : {});
   const plain = { ...place, Chart: h.chart() };
-  const misnamed = { ...plain, ChartVersion: '0.0.1' };
   await succeeds(resource.create(plain));
-  await fails(resource.update(misnamed), 'Unknown property ChartVersion: did you mean Version?');
-  await succeeds(resource.rollback());
-
-  // As a stack that an earlier release deployed.
+  // As a stack that 0.1.0 deployed.
   resource.properties = { ...resource.properties, ChartVersion: '0.0.1' };
-  await succeeds(resource.update({ ...misnamed, Values: { a: 'b' } }));
-  await fails(resource.update({ ...plain, Chart: `${h.repository.url}/gone.tgz` }), 'not found');
+  stack.begin();
+  await fails(resource.update({ ...resource.properties, Values: { a: 'b' } }), 'Unknown property ChartVersion: did you mean Version?');
+  resource.properties = resource.previous;
+  await succeeds(resource.update(plain));
+  stack.rollBack();
   await succeeds(resource.rollback());
   await succeeds(resource.delete());
 });

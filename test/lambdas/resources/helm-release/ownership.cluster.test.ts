@@ -10,13 +10,16 @@ test.concurrent.each([
   ['commits', 'renamed'],
   ['rolls back', 'original'],
 ])('a renamed logical id keeps its release when the update %s', async (_name, survivor) => {
-  const { resource: original, place, at, values, contents } = await h.release();
-  const resources = { original, renamed: another() };
+  const stack = h.stack();
+  const { resource: original, place, at, values, contents } = await h.release({ stackId: stack.id });
+  const resources = { original, renamed: another({ stackId: stack.id }) };
   const Chart = h.chart([SERVICE]);
   await succeeds(original.create({ ...place, Chart, Values: { by: 'original' } }));
   const { uid } = (await h.get(at('services', 'app-web'))).metadata;
   await succeeds(resources.renamed.create({ ...place, Chart, Values: { by: 'renamed' } }));
+  await (survivor === 'original' ? stack.rollBack() : stack.commit());
   await succeeds(resources[survivor === 'original' ? 'renamed' : 'original'].delete());
+  stack.set('DELETE_IN_PROGRESS');
   expect([(await h.get(at('services', 'app-web'))).metadata.uid, await values()]).toEqual([uid, { by: survivor }]);
   await succeeds(resources[survivor].delete());
   expect(await contents()).toEqual([]);
@@ -34,12 +37,14 @@ test.concurrent('a new Name replaces the release', async () => {
 test.concurrent.each(['commits', 'is reversed', 'is only deleted'])(
   'a new Namespace leaves exactly one release when the update %s',
   async (ending) => {
-    const [from, to] = [await h.release(), await h.release()];
+    const stack = h.stack();
+    const [from, to] = [await h.release({ stackId: stack.id }), await h.release()];
     const { resource } = from;
     const Chart = h.chart();
     await succeeds(resource.create({ ...from.place, Chart }));
     const moved = (await succeeds(resource.update({ ...to.place, Chart }))).PhysicalResourceId;
     expect(moved).toMatch(/^app.+/);
+    await (ending === 'commits' ? stack.commit() : stack.rollBack());
     if (ending === 'commits') await succeeds(resource.deleteReplaced('app'));
     else if (ending === 'is only deleted') await succeeds(resource.delete());
     else {

@@ -89,8 +89,9 @@ test('an unchanged object is not written, and an edit by hand is put right', asy
   const written = api.requests
     .filter(({ isWrite, path }) => isWrite && path.includes(ns))
     .map(({ url }) => url.pathname);
-  expect(written).toEqual([corePath(ns, 'configmaps', 'edited')]);
-  expect((await h.get(written[0])).data.key).toBe('value');
+  // The first is its page in the journal.
+  expect(written).toEqual([`/api/v1/namespaces/${ns}/secrets`, corePath(ns, 'configmaps', 'edited')]);
+  expect((await h.get(written[1])).data.key).toBe('value');
 });
 
 test('a misspelt field fails at once, before anything of its stage is written', async () => {

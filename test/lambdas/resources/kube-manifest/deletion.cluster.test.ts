@@ -74,8 +74,8 @@ test.concurrent('a stack made again under its name takes back a kept claim; anot
 });
 
 test.concurrent('what a failed Create has just made is removed whole', async () => {
-  const ns = unique('failed');
-  const resource = h.resource();
+  const [ns, stack] = [unique('failed'), h.stack()];
+  const resource = stack.resource();
   await fails(
     resource.create({
       Namespace: ns,
@@ -83,6 +83,7 @@ test.concurrent('what a failed Create has just made is removed whole', async () 
     }),
     /^Job\/.*\/migrate failed/,
   );
+  stack.set('ROLLBACK_IN_PROGRESS');
   await succeeds(resource.delete());
   expect(await h.get(`/api/v1/namespaces/${ns}`)).toBeUndefined();
 });

@@ -160,7 +160,8 @@ test.concurrent.each([
   ['Delete', true],
   ['Retain', false],
 ])("a failed Create's claim on an existing volume whose reclaim policy is %s is kept: %s", async (policy, isKept) => {
-  const [ns, resource, volumeName] = [await h.namespace(), h.resource(), unique('disk')];
+  const [ns, stack, volumeName] = [await h.namespace(), h.stack(), unique('disk')];
+  const resource = stack.resource();
   const spec = { accessModes: ['ReadWriteOnce'], capacity: { storage: '1Gi' }, hostPath: { path: '/data' } };
   const volume = { metadata: { name: volumeName }, spec: { ...spec, persistentVolumeReclaimPolicy: policy } };
   await h.kube.call('POST', '/api/v1/persistentvolumes', volume);
@@ -170,6 +171,7 @@ test.concurrent.each([
     job('j', 'task:sandbox-fail'),
   ];
   await fails(resource.create({ Namespace: ns, Manifest }), /Job/);
+  stack.set('ROLLBACK_IN_PROGRESS');
   await succeeds(resource.delete());
   expect(await isAlive(claimAt(ns, 'data'))).toBe(isKept);
 });

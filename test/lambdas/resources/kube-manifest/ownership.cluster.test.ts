@@ -10,26 +10,30 @@ const byHand = (object) => h.kubectl(['apply', '-n', ns, '-f', '-'], JSON.string
 
 test.each(['old', 'new'])('a renamed logical id keeps the object when the %s resource is deleted', async (leaver) => {
   const x = unique('x');
-  const [old, renamed] = [h.resource(), h.resource()];
+  const stack = h.stack();
+  const [old, renamed] = [stack.resource(), stack.resource()];
   const { Data } = await succeeds(old.create(holding(configMap(x, { from: 'old', only: 'old' }))));
   await succeeds(renamed.create(holding(configMap(x, { from: 'new' }))));
+  await (leaver === 'old' ? stack.commit() : stack.rollBack());
   await succeeds((leaver === 'old' ? old : renamed).delete());
 
   const left = await read(x);
   expect(left.metadata.uid).toBe(Data.uid);
   expect(left.data).toEqual(leaver === 'old' ? { from: 'new' } : { from: 'old', only: 'old' });
-  const secrets = await h.get(`/api/v1/namespaces/${ns}/secrets`);
-  expect(secrets.items.filter(({ metadata }) => metadata.ownerReferences[0].name === x)).toEqual([]);
+  stack.set('DELETE_IN_PROGRESS');
   await succeeds((leaver === 'old' ? renamed : old).delete());
   expect(await read(x)).toBeUndefined();
+  expect((await h.get(`/api/v1/namespaces/${ns}/secrets`)).items).toEqual([]);
 });
 
 test('an object that moves between two resources updated together keeps its UID', async () => {
   const [x, a, b] = ['x', 'a', 'b'].map((name) => configMap(unique(name)));
-  const [giver, taker] = [h.resource(), h.resource()];
+  const stack = h.stack();
+  const [giver, taker] = [stack.resource(), stack.resource()];
   const { Data } = await succeeds(giver.create(holding(x, a)));
   await succeeds(taker.create(holding(b)));
   await Promise.all([succeeds(giver.update(holding(a))), succeeds(taker.update(holding(b, x)))]);
+  stack.rollBack();
   await Promise.all([succeeds(taker.rollback()), succeeds(giver.rollback())]);
   expect((await read(x.metadata.name)).metadata.uid).toBe(Data.uid);
 });

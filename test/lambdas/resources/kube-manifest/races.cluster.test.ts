@@ -20,7 +20,8 @@ const holding = (...Manifest) => ({ Namespace: ns, Manifest });
 
 test('a rename that is delivered twice at once can still be rolled back', async () => {
   const x = unique('x');
-  const [old, renamed] = [h.resource(), h.resource()];
+  const stack = h.stack();
+  const [old, renamed] = [stack.resource(), stack.resource()];
   await succeeds(old.create(holding(configMap(x, { from: 'old' }))));
   // Both copies have saved the old content before either one writes.
   const bothArrived = Promise.withResolvers();
@@ -34,6 +35,7 @@ test('a rename that is delivered twice at once can still be rolled back', async 
     succeeds(renamed.create({ ...api.access, ...holding(configMap(x, { from: 'new' })) }, { RequestId: x }));
   await Promise.all([deliver(), deliver()]);
   expect(api.requests.filter(({ path, status }) => path.includes(x) && status === 409)).not.toEqual([]);
+  stack.rollBack();
   await succeeds(renamed.delete());
   expect((await read(x)).data).toEqual({ from: 'old' });
 });
