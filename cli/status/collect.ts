@@ -1,6 +1,6 @@
 // Asks the provider about each Kubernetes resource of a stack and its nested stacks.
 import { stackName } from '../../lambdas/contract/request.ts';
-import type { KeptObject, ObjectHealth } from '../../lambdas/contract/status.ts';
+import type { KeptObject, ObjectHealth, ResourceReport } from '../../lambdas/contract/status.ts';
 import { Failure } from '../../lambdas/runtime/errors.ts';
 import { Deployed } from '../stack/deployed.ts';
 import { NoEchoValues } from '../stack/no-echo.ts';
@@ -18,6 +18,7 @@ export interface ResourceStatus {
   objects: ObjectHealth[];
   /** Only while an operation on it runs. */
   waitingFor?: string[];
+  pending?: ResourceReport['pending'];
   inventory?: string;
   error?: string;
 }
@@ -48,7 +49,8 @@ export async function statusOf(
   await visit(new Deployed(cloud, stack, new Map(Object.entries(parameters))), '', found, noEcho);
 
   const resources = found.resources.sort((a, b) => a.resource.localeCompare(b.resource));
-  const isWell = ({ error, objects }: ResourceStatus): boolean => !error && !objects.some(isUnhealthy);
+  const isWell = ({ error, objects, pending }: ResourceStatus): boolean =>
+    !error && !pending?.failure && !objects.some(isUnhealthy);
   return noEcho.redactAll({
     stack: stackName(stack.id),
     status: stack.status,
@@ -74,6 +76,7 @@ async function visit(deployed: Deployed, path: string, found: Collected, noEcho:
     const { report, logGroups } = await deployed.status(logicalId, entry.type);
     entry.inventory = report.inventory;
     entry.objects = report.objects;
+    entry.pending = report.pending;
     if (entry.status.endsWith('_IN_PROGRESS')) entry.waitingFor = report.waitingFor;
     found.kept.push(...(report.kept ?? []).map((kept) => ({ ...kept, resource: path + kept.resource })));
     found.selectors.push(...(report.selector ? [report.selector] : []));

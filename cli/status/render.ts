@@ -29,7 +29,7 @@ export function renderStatus(status: StackStatus, colors: Colors): string {
 }
 
 function resourceLines(resourceStatus: ResourceStatus, colors: Colors): string[] {
-  const { resource, type, status, reason, objects, waitingFor = [], inventory, error } = resourceStatus;
+  const { resource, type, status, reason, objects, waitingFor = [], pending, inventory, error } = resourceStatus;
   const more = waitingFor.length > WAITS_NAMED ? [`${waitingFor.length - WAITS_NAMED} more`] : [];
   return [
     colors.bold(oneLine(`${resource} (${type}): ${status}`)),
@@ -37,6 +37,10 @@ function resourceLines(resourceStatus: ResourceStatus, colors: Colors): string[]
     ...(error ? [colors.red(`  error: ${oneLine(error)}`)] : []),
     ...(inventory && status === 'DELETE_FAILED' ? [`  Its inventory is ${oneLine(inventory)}`] : []),
     ...objects.map((object) => objectLine(object, colors)),
+    ...(pending?.objects ?? []).map(
+      (object) => `  ${colors.yellow('pending'.padEnd(8))} ${oneLine(object)} (to be pruned)`,
+    ),
+    ...(pending?.failure ? [colors.red(`  pruning failed: ${oneLine(pending.failure)}`)] : []),
     ...[...waitingFor.slice(0, WAITS_NAMED), ...more].map((wait) => colors.yellow(`  waiting: ${oneLine(wait)}`)),
   ];
 }
@@ -54,6 +58,7 @@ function summaryOf({ status, healthy, resources }: StackStatus): string {
   if (healthy) return `Healthy: ${objects.length} ${objects.length === 1 ? 'object' : 'objects'}.`;
   const faults = [
     ...(unwell > 0 ? [`${unwell} of ${objects.length} objects`] : []),
+    ...(resources.some(({ pending }) => pending?.failure) ? ['pruning has failed'] : []),
     ...(unread > 0 ? [`${unread} of ${resources.length} resources could not be read`] : []),
   ];
   return `Not healthy: ${faults.join(', and ') || `the stack is ${status}`}.`;

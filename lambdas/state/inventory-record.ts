@@ -130,7 +130,10 @@ export const INVENTORY_FORMAT: RecordFormat<InventoryRecord> = {
     const packed = isJsonObject(binaryData) && binaryData[PACKED_KEY];
     const text = packed ? gunzipSync(Buffer.from(String(packed), 'base64')) : isJsonObject(data) && data[PLAIN_KEY];
     const record: InventoryRecord = JSON.parse(String(text || ''));
-    return { version: record.version, record: record.version === 1 && !record.classification ? withJournal(record) : record };
+    return {
+      version: record.version,
+      record: record.version === 1 && !record.classification ? withJournal(record) : record,
+    };
   },
 
   encode(record) {

@@ -128,7 +128,10 @@ export class Inventory {
       const endsAt = requestedAt + clock.times.deadline - clock.times.startedAt;
       const before = known || generation.committed ? generation : undefined;
       const spared = this.#classification.direction === 'forward' ? undefined : record.journal?.taken;
-      const journal = continued ?? { ...newJournal({ request, token: generation.token, endsAt }, before, sighting), spared };
+      const journal = continued ?? {
+        ...newJournal({ request, token: generation.token, endsAt }, before, sighting),
+        spared,
+      };
       this.#isResumed ||= continued !== undefined;
       record.journal = { ...journal, taken: { ...sighting.taken, ...journal.taken } };
       generation.objects = withWanted(generation.objects, objects);

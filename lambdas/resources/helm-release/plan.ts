@@ -20,6 +20,7 @@ import { type KubeObject, keyOf, labelOf, numberedNames, refOf } from '../../kub
 import { compileWaits } from '../../kube/wait/await-objects.ts';
 import { Failure, orElse, TransientFailure } from '../../runtime/errors.ts';
 import { droppedFrom } from '../../state/journal/journal.ts';
+import { pendingAsDrift } from '../../state/pending/report.ts';
 import { withCluster } from '../cluster-access.ts';
 import { planDelete } from '../lifecycle/inventoried.ts';
 import { hideFieldsWithSecrets, isUnknown } from '../plan/field-changes.ts';
@@ -126,7 +127,10 @@ async function planDrift(deploy: Deploy): Promise<Plan> {
       ),
     );
   }
-  return { ...(await describe(deploy, record)), changes };
+  return {
+    ...(await describe(deploy, record)),
+    changes: [...changes, ...pendingAsDrift(deploy.inventory.generations)],
+  };
 }
 
 /** With the ignored fields as they are live, so that those never differ. */

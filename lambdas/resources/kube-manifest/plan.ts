@@ -7,6 +7,7 @@ import { FieldBudget } from '../../runtime/field-budget.ts';
 import { forEach } from '../../runtime/parallel.ts';
 import { ownershipOf } from '../../state/claims.ts';
 import { dependentsIn } from '../../state/deletion/plan.ts';
+import { pendingAsDrift } from '../../state/pending/report.ts';
 import { withCluster } from '../cluster-access.ts';
 import { planDelete } from '../lifecycle/inventoried.ts';
 import { baselineFor } from '../plan/baseline.ts';
@@ -51,7 +52,7 @@ export async function planManifest(step: ManifestStep, mode: PlanCall['Plan']): 
       );
     });
     const previous = id === request.PhysicalResourceId ? generation : inventory.named;
-    let leaving: ObjectChange[] = [];
+    let leaving = mode === 'drift' ? pendingAsDrift(inventory.generations) : [];
     if (mode === 'diff' && previous) leaving = await removals(found, previous, desired);
     // No earlier set here means that it is in another cluster.
     else if (mode === 'diff' && oldProperties)

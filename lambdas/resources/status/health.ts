@@ -12,7 +12,6 @@ import { compileWaits } from '../../kube/wait/expectations.ts';
 import { SurroundingsReader } from '../../kube/wait/surroundings.ts';
 import { orElse } from '../../runtime/errors.ts';
 import type { Step } from '../../runtime/resource.ts';
-import type { Generation } from '../../state/inventory.ts';
 import { inventoryRef, resourceIdOf } from '../../state/names.ts';
 
 /** A diagnosis takes several calls, and after this many the cause is seldom a new one. */
@@ -85,11 +84,4 @@ function withoutExemption(object: KubeObject): KubeObject {
 
 export function inventoryLabel({ request, properties }: Step<{ StateNamespace: string }>): string {
   return labelOf(inventoryRef(properties.StateNamespace, resourceIdOf(request)));
-}
-
-/** What an Update has dropped, and has not been pruned yet. */
-export function pendingIn(generations: Generation[]): ResourceReport['pending'] {
-  const objects = generations.flatMap((generation) => generation.objects.filter(({ dropped }) => dropped)).map(labelOf);
-  const failure = generations.find(({ pending }) => pending?.failure)?.pending?.failure;
-  return objects.length > 0 ? { objects, failure } : undefined;
 }

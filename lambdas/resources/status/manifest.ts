@@ -6,10 +6,11 @@ import type { Step } from '../../runtime/resource.ts';
 import { ownershipOf } from '../../state/claims.ts';
 import { Inventory } from '../../state/inventory.ts';
 import { STACK_NAME_LABEL, stackNameLabel } from '../../state/names.ts';
+import { pendingIn } from '../../state/pending/report.ts';
 import { withCluster } from '../cluster-access.ts';
 import { readSource } from '../kube-manifest/source.ts';
 import { isMadeUp } from '../lifecycle/physical-id.ts';
-import { inventoryLabel, pendingIn, quotesTheCluster, reportOn, type Subject } from './health.ts';
+import { inventoryLabel, quotesTheCluster, reportOn, type Subject } from './health.ts';
 import { keptBy } from './kept.ts';
 
 const LOST = 'the inventory was deleted, or this is a new cluster; an update of the resource writes everything again';

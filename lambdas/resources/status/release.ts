@@ -9,9 +9,10 @@ import { hideFormerSecrets } from '../../helm/values/masking.ts';
 import { keyOf, labelOf, refOf } from '../../kube/object.ts';
 import { orElse } from '../../runtime/errors.ts';
 import { Inventory } from '../../state/inventory.ts';
+import { pendingIn } from '../../state/pending/report.ts';
 import { withCluster } from '../cluster-access.ts';
 import { placeIn, placeOf, type ReleaseStep } from '../helm-release/identity.ts';
-import { inventoryLabel, pendingIn, quotesTheCluster, reportOn, type Subject } from './health.ts';
+import { inventoryLabel, quotesTheCluster, reportOn, type Subject } from './health.ts';
 import { keptBy } from './kept.ts';
 
 export function releaseStatus(step: ReleaseStep): Promise<ResourceReport> {

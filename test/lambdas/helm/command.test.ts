@@ -13,7 +13,9 @@ let scripts = 0;
 /** Runs a shell script in Helm's place, to see what Helm is given. */
 function runScript(script, more = {}, scope = scopeFor(), version = 'echo v4.2.0') {
   process.env.HELM_BIN = join(folder, `helm-${scripts++}`);
-  writeFileSync(process.env.HELM_BIN, `#!/bin/sh\nif [ $1 = version ]; then ${version}; exit; fi\n${script}`, { mode: 0o755 });
+  writeFileSync(process.env.HELM_BIN, `#!/bin/sh\nif [ $1 = version ]; then ${version}; exit; fi\n${script}`, {
+    mode: 0o755,
+  });
   const release = { name: 'app', namespace: 'shop' };
   return runHelm(scope, { verb: 'install', release, flags: [], kubeconfig: 'token: canary', ...more });
 }
@@ -53,8 +55,15 @@ test.each([
   ['v3.17.3+ge4da497', 'install --namespace=shop -- app'],
 ])('Helm %s is asked for its version once, and gets the flags that it knows', async (version, args) => {
   const [asked, more] = [join(folder, `asked-${version}`), { helm4Flags: ['--server-side=true'] }];
-  expect((await runScript('echo "$@"', more, scopeFor(), `echo >> ${asked}; echo ${version}`)).stdout).toBe(`${args}\n`);
-  await runHelm(scopeFor(), { verb: 'install', release: { name: 'app', namespace: 'shop' }, flags: [], kubeconfig: '' });
+  expect((await runScript('echo "$@"', more, scopeFor(), `echo >> ${asked}; echo ${version}`)).stdout).toBe(
+    `${args}\n`,
+  );
+  await runHelm(scopeFor(), {
+    verb: 'install',
+    release: { name: 'app', namespace: 'shop' },
+    flags: [],
+    kubeconfig: '',
+  });
   expect(readFileSync(asked, 'utf8')).toBe('\n');
 });
 

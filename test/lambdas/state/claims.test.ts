@@ -1,5 +1,12 @@
 import { describe, expect, test } from '@jest/globals';
-import { addClaim, ownershipOf, parseOwnership, withdrawClaim, withEarlierSelfAsKept, withOwnership } from '../../../lambdas/state/claims.ts';
+import {
+  addClaim,
+  ownershipOf,
+  parseOwnership,
+  withdrawClaim,
+  withEarlierSelfAsKept,
+  withOwnership,
+} from '../../../lambdas/state/claims.ts';
 
 const stackId = (name, uuid = '1') => `arn:aws:cloudformation:us-east-1:123456789012:stack/${name}/${uuid}`;
 const me = { stack: stackId('app'), resource: 'Web', generation: 'g1' };
@@ -22,7 +29,11 @@ describe('who may claim a thing without Adopt', () => {
   test.each([
     ['a sibling has it', owned([sibling]), {}],
     ['we made it for anyone to use', owned([]), {}],
-    ['it was retained, and its resource is made again', withEarlierSelfAsKept(owned([{ ...me, generation: 'g0' }]), me, []), {}],
+    [
+      'it was retained, and its resource is made again',
+      withEarlierSelfAsKept(owned([{ ...me, generation: 'g0' }]), me, []),
+      {},
+    ],
     ['it is a Namespace of another stack', owned([stranger]), { anyStack: true }],
     ['an earlier stack of this name kept it', keptBy(stackId('app', '0')), {}],
     ['a sibling pruned it', keptBy(me.stack, { resource: 'Other', pruned: true }), {}],
@@ -44,12 +55,7 @@ describe('who may claim a thing without Adopt', () => {
     ['another stack kept it', keptBy(stranger.stack), {}, 'was kept by Web of stack theirs'],
     ['a deleted sibling kept it', keptBy(me.stack, { resource: 'Other' }), {}, 'was kept by Other'],
     ["another parent's nested stack kept it", keptBy(stackId('other-Child-ZYXWVUTSRQPON')), inNested, 'was kept by'],
-    [
-      'the names only look nested',
-      keptBy(nested('PRODUCTION01')),
-      { ...inNested, mayBeNested: false },
-      'was kept by',
-    ],
+    ['the names only look nested', keptBy(nested('PRODUCTION01')), { ...inNested, mayBeNested: false }, 'was kept by'],
   ])('refused when %s', (_name, current, more, message) => {
     expect(() => addClaim(current, { ...request, ...more })).toThrow(message);
   });
@@ -79,7 +85,12 @@ describe('when a claim goes', () => {
     ['adopted, under Delete, in a rollback', adopted([me]), { ...DELETE, isRollback: true }, { action: 'disown' }],
     ['adopted and owned', adopted([me]), OWNS, { action: 'delete', policy: 'Protect' }],
     ['adopted and owned, in an undo', adopted([me]), { ...OWNS, undo: {} }, { action: 'disown' }],
-    ['taken back, in an undo', owned([me]), { ...DELETE, undo: { taken: { kept } } }, { action: 'keep', ownership: { kept } }],
+    [
+      'taken back, in an undo',
+      owned([me]),
+      { ...DELETE, undo: { taken: { kept } } },
+      { action: 'keep', ownership: { kept } },
+    ],
     ['taken back', owned([me], { kept }), DELETE, { action: 'delete' }],
   ])('%s', (_name, current, more, expected) => {
     expect(withdrawClaim(current, { claimant: me, policy: 'Protect', ...more })).toMatchObject(expected);
@@ -93,8 +104,14 @@ describe('when a claim goes', () => {
 });
 
 test('a mark says nothing on a copy of its object', () => {
-  const original = withOwnership({ apiVersion: 'v1', kind: 'Secret', metadata: { namespace: 'a', name: 'x' } }, owned([me]));
-  const copies = [{ name: 'y' }, { namespace: 'b' }].map((other) => ({ ...original, metadata: { ...original.metadata, ...other } }));
+  const original = withOwnership(
+    { apiVersion: 'v1', kind: 'Secret', metadata: { namespace: 'a', name: 'x' } },
+    owned([me]),
+  );
+  const copies = [{ name: 'y' }, { namespace: 'b' }].map((other) => ({
+    ...original,
+    metadata: { ...original.metadata, ...other },
+  }));
   expect(ownershipOf(original).claims).toEqual([me]);
   expect([...copies, { ...original, kind: 'ConfigMap' }].map(ownershipOf)).toEqual([undefined, undefined, undefined]);
 });

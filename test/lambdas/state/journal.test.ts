@@ -21,7 +21,12 @@ const entries = (names) =>
   }));
 const namesOf = (found) => found.map(({ name, dropped }) => name + (dropped ? '-' : '')).join(' ');
 const keys = (names) => entries(names).map(({ name }) => `Secret//${name}`);
-const update = (RequestId, old) => ({ RequestType: 'Update', RequestId, PhysicalResourceId: 'id', OldResourceProperties: { old } });
+const update = (RequestId, old) => ({
+  RequestType: 'Update',
+  RequestId,
+  PhysicalResourceId: 'id',
+  OldResourceProperties: { old },
+});
 
 describe('what an undo does with each entry', () => {
   test.each([
@@ -36,7 +41,11 @@ describe('what an undo does with each entry', () => {
     ['wants back what was to be pruned', 'a b-', '', '', 'a b', 'a b-', '', 'a b'],
     ['finishes an earlier pruning', 'a b-', '', '', 'a', 'a', '', 'a b'],
   ])('when the request %s', (_name, before, absent, taken, now, held, added, pages) => {
-    const opened = newJournal({ request: update('r', 1), token: 'g' }, { objects: entries(before) }, { absent: keys(absent) });
+    const opened = newJournal(
+      { request: update('r', 1), token: 'g' },
+      { objects: entries(before) },
+      { absent: keys(absent) },
+    );
     const journal = { ...opened, taken: Object.fromEntries(keys(taken).map((key) => [key, {}])) };
     const generation = { objects: entries(now) };
     expect([heldBefore(journal, generation), addedBy(journal, generation)].map(namesOf)).toEqual([held, added]);
@@ -46,7 +55,11 @@ describe('what an undo does with each entry', () => {
   test('a Create has nothing to go back to, and pages only of what it took', () => {
     const journal = newJournal({ request: { RequestType: 'Create', RequestId: 'r' }, token: 'g' }, undefined, {});
     const generation = { objects: entries('a b') };
-    expect([heldBefore(journal, generation), addedBy(journal, generation), keysOfPages(journal)]).toEqual([[], entries('a b'), []]);
+    expect([heldBefore(journal, generation), addedBy(journal, generation), keysOfPages(journal)]).toEqual([
+      [],
+      entries('a b'),
+      [],
+    ]);
   });
 
   test('an Update that found no inventory cannot be undone', () => {

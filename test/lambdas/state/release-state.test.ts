@@ -24,7 +24,13 @@ test.each([
   ['the event comes again', ['superseded', 'deployed'], [b], intent('B', { request: 'request2' }), 'current'],
   ['another request has the same properties', ['superseded', 'deployed'], [b], intent('B'), 'outdated'],
   ['someone has upgraded since', ['superseded', 'deployed'], [a], intent('A', { request: 'request1' }), 'outdated'],
-  ['the revision is of an earlier install', ['deployed'], [{ ...a, uid: 'x' }], intent('A', { request: 'request1' }), 'outdated'],
+  [
+    'the revision is of an earlier install',
+    ['deployed'],
+    [{ ...a, uid: 'x' }],
+    intent('A', { request: 'request1' }),
+    'outdated',
+  ],
   ['another resource deployed the same', ['deployed'], [{ ...a, claim: 'other' }], intent('A'), 'outdated'],
 ])('when %s', (_name, statuses, deployments, wanted, is) => {
   expect(stateOf({ history: historyOf(...statuses), ledger: { deployments } }, wanted)).toEqual({ is });

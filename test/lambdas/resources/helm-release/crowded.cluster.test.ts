@@ -43,11 +43,10 @@ test.concurrent.each(['4', '3'])('with Helm %s, no search of ours among the Secr
   expect([searches.length > 0, uncached.map(({ path }) => path)]).toEqual([true, []]);
 });
 
-test.concurrent('a connection of Helm\'s that breaks is tried again', async () => {
+test.concurrent("a connection of Helm's that breaks is tried again", async () => {
   const { h, api, resource, place, at } = await crowdedRelease('4');
   api.hook = first(1, 'reset', ({ isWrite, path }) => isWrite && path.includes('/services'));
   await succeeds(resource.create({ ...place, Chart: h.chart([SERVICE]) }));
   expect(api.requests.filter(({ isWrite, path }) => isWrite && path.includes('/services')).length).toBeGreaterThan(1);
   expect(await h.get(at('services', 'app-web'))).toBeDefined();
 });
-
