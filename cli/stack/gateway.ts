@@ -7,7 +7,6 @@ import {
 } from '@aws-sdk/client-lambda';
 import type { PlanCall, PlanResult } from '../../lambdas/contract/plan.ts';
 import type { StatusCall, StatusResult } from '../../lambdas/contract/status.ts';
-import { Failure } from '../../lambdas/runtime/errors.ts';
 import { explained, NotOurGateway, PlanFailed } from './failures.ts';
 import type { Cloud } from './types.ts';
 
