@@ -54,7 +54,9 @@ async function snapshot(namespace) {
           leaves(item, /^\w+$/.test(key) ? `${path}.${key}` : `${path}[${JSON.stringify(key)}]`),
         )
       : [[path.slice(1), JSON.stringify(value)]];
-  const ours = items.filter(({ metadata }) => !/^(sh\.helm\.|cfn-kube\.release\.|kube-root-ca)/.test(metadata.name));
+  const ours = items.filter(
+    ({ metadata }) => !/^(sh\.helm\.|cfn-kube\.release\.|cfn-kube-undo-|kube-root-ca)/.test(metadata.name),
+  );
   return new Map(
     ours.map(({ kind, metadata, data = {}, spec = {} }) => [
       `${kind}/${namespace}/${metadata.name}`,

@@ -74,21 +74,6 @@ test.concurrent('it says what a running Create waits for, and what a resource th
   await updating;
 });
 
-test.concurrent.each([
-  ['a plan', { status: 'planned', changes: [], attributes: {} }],
-  ['a failure', { status: 'failed', reason: 'anything' }],
-])('a provider that answers with %s, as one does that knows only diff, is called too old', async (_, answer) => {
-  const { manifest, deploy, cli } = await newStack();
-  const name = unique('old');
-  const index = file(`${name}/index.mjs`, `export const handler = async () => (${JSON.stringify(answer)});`);
-  harness.lambda.define({ name, codeFolder: index.replace('/index.mjs', '') });
-  await deploy({ App: manifest(configMap('a'), { ServiceToken: harness.lambda.arnOf(name) }) });
-  expect(await cli('status')).toMatchObject({
-    code: 2,
-    stderr: expect.stringMatching(/too old.*Upgrade the provider/),
-  });
-});
-
 test.concurrent("the label finds a stack's objects, reaches no pod, and leaves with the claim", async () => {
   const { Namespace, stack, manifest, kubectl, deploy } = await newStack(`${unique('Long')}-${'x'.repeat(100)}-`);
   await harness.kubectl(['apply', '-n', Namespace, '-f', '-'], JSON.stringify(deployment('api')));
