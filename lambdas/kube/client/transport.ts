@@ -47,6 +47,8 @@ export class Transport {
     const { clock } = this.scope;
     const startedAt = Date.now();
     for (let attempt = 0; ; attempt++) {
+      // A call that is under way when a grant comes into force may still be refused.
+      const wasAdmitted = this.#wasAdmitted;
       const reply = await this.#send(call).catch(asFailure);
       if (!(reply instanceof Failure) && reply.status < 300) {
         this.#wasAdmitted ||= call.subject !== undefined;
@@ -58,7 +60,8 @@ export class Transport {
       const retryAfterMs =
         reply instanceof Failure ? 0 : Math.min(Number(reply.headers['retry-after']) * 1000 || 0, 30_000);
       const pauseMs = Math.max(retryAfterMs, Math.min(50 * 2 ** attempt, 2000) * (0.5 + Math.random()));
-      const isPatient = Date.now() - startedAt < this.#patienceMs(failure, call, !(reply instanceof Failure));
+      const isFinal = wasAdmitted && hasStatus(failure, 403);
+      const isPatient = !isFinal && Date.now() - startedAt < this.#patienceMs(failure, call, !(reply instanceof Failure));
       if (!isPatient || pauseMs >= clock.remainingMs) throw failure;
       await sleep(pauseMs);
     }
@@ -83,8 +86,7 @@ export class Transport {
   }
 
   #patienceMs(failure: Failure, call: Call, wasAnswered: boolean): number {
-    if (isAccessDenied(failure))
-      return call.optional || (this.#wasAdmitted && failure.status === 403) ? 0 : ACCESS_PATIENCE_MS;
+    if (isAccessDenied(failure)) return call.optional ? 0 : ACCESS_PATIENCE_MS;
     if (!(failure instanceof TransientFailure)) return 0;
     if (call.optional) return wasAnswered && failure.patienceMs !== Infinity ? 0 : 200;
     // A lost reply to a patch that is not idempotent: only the step, which reads first, may repeat it.
