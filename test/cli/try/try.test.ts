@@ -92,8 +92,10 @@ test('stacks join through SSM, an ARN comes from a custom object, and what is ke
     'ConfigMap/default/stuck': false,
     'Namespace/shop': true,
     'PersistentVolumeClaim/shop/uploads': true,
+    'Queue/default/orders': true,
+    'CustomResourceDefinition/queues.sqs.services.k8s.aws': true,
   });
-  expect(Object.keys(kept).filter((object) => !object.includes('/kube-system/'))).toHaveLength(4);
+  expect(Object.keys(kept).filter((object) => !object.includes('/kube-system/'))).toHaveLength(6);
 });
 
 test('a broken manifest, kubeconfig or KMS context gives one clear message, and the rollback completes', async () => {
