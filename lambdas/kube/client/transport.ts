@@ -61,7 +61,8 @@ export class Transport {
         reply instanceof Failure ? 0 : Math.min(Number(reply.headers['retry-after']) * 1000 || 0, 30_000);
       const pauseMs = Math.max(retryAfterMs, Math.min(50 * 2 ** attempt, 2000) * (0.5 + Math.random()));
       const isFinal = wasAdmitted && hasStatus(failure, 403);
-      const isPatient = !isFinal && Date.now() - startedAt < this.#patienceMs(failure, call, !(reply instanceof Failure));
+      const isPatient =
+        !isFinal && Date.now() - startedAt < this.#patienceMs(failure, call, !(reply instanceof Failure));
       if (!isPatient || pauseMs >= clock.remainingMs) throw failure;
       await sleep(pauseMs);
     }
