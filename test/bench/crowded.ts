@@ -16,6 +16,7 @@ const NAMESPACES = Array.from({ length: 60 }, (_, index) => `bench-${index}`);
 const ROUNDS = 15;
 const MAX_GROWTH = 1.5;
 const OPERATIONS = ['Create', 'diff', 'Update', 'Delete'];
+const DELETE = OPERATIONS.indexOf('Delete');
 
 interface Work {
   what: string;
@@ -35,8 +36,10 @@ export async function crowded(empty: Harness): Promise<Figure[]> {
       for (const name of NAMESPACES) await kube.call('POST', '/api/v1/namespaces', { metadata: { name } });
     await crowd(full, HOME);
     const figures = [];
-    for (const work of worksWith(repository.url))
-      figures.push(...figuresOf(work.what, await costsOf([empty, full], work)));
+    for (const work of worksWith(repository.url)) {
+      const costs = await costsOf([empty, full], work);
+      figures.push(...figuresOf(work.what, costs), deleteFigure(work.what, costs, await kubectlListing(full, HOME)));
+    }
     return [...figures, await helmListing(full, HOME)];
   } finally {
     await repository.close();
@@ -123,15 +126,15 @@ async function timeLife(h: Harness, { type, properties }: Work): Promise<number[
 }
 
 function figuresOf(work: string, [empty, full]: Cost[]): Figure[] {
-  const total = ({ times }: Cost) => milliseconds(times.reduce((sum, ms) => sum + ms));
-  const growths = full.times.map((ms, at) => ms / empty.times[at]);
+  const total = ({ times }: Cost) => milliseconds(times.slice(0, DELETE).reduce((sum, ms) => sum + ms));
+  const growths = full.times.slice(0, DELETE).map((ms, at) => ms / empty.times[at]);
   const memory = full.megabytes / empty.megabytes;
   const target = `at most ${MAX_GROWTH} times`;
   return [
     {
       what: `Time for ${work}, from empty to crowded`,
       ours: `${total(empty)} to ${total(full)}`,
-      ratio: OPERATIONS.map((operation, at) => `${operation} ${growths[at].toFixed(1)}`).join(', '),
+      ratio: growths.map((growth, at) => `${OPERATIONS[at]} ${growth.toFixed(1)}`).join(', '),
       target,
       met: Math.max(...growths) <= MAX_GROWTH,
     },
@@ -145,16 +148,38 @@ function figuresOf(work: string, [empty, full]: Cost[]): Figure[] {
   ];
 }
 
+/** Any neighbour could hang on what goes, and be marked Retain, so a Delete must list them all once. */
+function deleteFigure(work: string, [empty, full]: Cost[], listingMs: number): Figure {
+  const [from, to] = [empty.times[DELETE], full.times[DELETE]];
+  const ratio = to / (from + listingMs);
+  return {
+    what: `Delete of ${work}, from empty to crowded`,
+    ours: `${milliseconds(from)} to ${milliseconds(to)}`,
+    ratio: `${ratio.toFixed(1)} times the first plus one kubectl get secrets, of ${milliseconds(listingMs)}`,
+    target: `at most ${MAX_GROWTH} times`,
+    met: ratio <= MAX_GROWTH,
+  };
+}
+
+function kubectlListing({ kubectl }: Harness, namespace: string): Promise<number> {
+  return timeOf(() => kubectl(['get', 'secrets', '--namespace', namespace]));
+}
+
 /** Helm finds a release's history by label, several times in each run, unless our proxy answers that. */
 async function helmListing({ kube }: Harness, namespace: string): Promise<Figure> {
+  const search = `/api/v1/namespaces/${namespace}/secrets?labelSelector=owner%3Dhelm,name%3Dweb`;
+  return {
+    what: "One search for a release's history as plain Helm makes it, crowded",
+    ours: milliseconds(await timeOf(() => kube.call('GET', search))),
+  };
+}
+
+async function timeOf(work: () => Promise<unknown>): Promise<number> {
   const samples = [];
   for (let round = 0; round < 3; round++) {
     const startedAt = performance.now();
-    await kube.call('GET', `/api/v1/namespaces/${namespace}/secrets?labelSelector=owner%3Dhelm,name%3Dweb`);
+    await work();
     samples.push(performance.now() - startedAt);
   }
-  return {
-    what: "One search for a release's history as plain Helm makes it, crowded",
-    ours: milliseconds(median(samples)),
-  };
+  return median(samples);
 }
