@@ -1,10 +1,15 @@
 // Decides how Helm is given a chart: which integers go as floats, and whether it needs our post-renderer. Where either
 // is in question, the chart is first rendered as it is.
 import { stringsIn } from '../../contract/json.ts';
-import { groupKind, type KubeObject } from '../../kube/object.ts';
+import { readMany } from '../../kube/client/read-many.ts';
+import { groupKind, type KubeObject, keyOf, refOf } from '../../kube/object.ts';
 import { secretTexts } from '../../kube/secret-texts.ts';
 import { Failure, TransientFailure } from '../../runtime/errors.ts';
-import type { HelmOperation } from '../release/release.ts';
+import { mentions } from '../chart/archive.ts';
+import { without } from '../objects/live.ts';
+import { DRAWS, type Opener, secretsForData, wouldOverwrite } from '../post-render/drawn-values.ts';
+import type { HelmOperation, Release } from '../release/release.ts';
+import { hasWorked } from '../release/revisions.ts';
 import { floatsWanted, mayWantFloats } from '../values/integers.ts';
 import { type Content, contentOf, type Sources } from './content.ts';
 import { render } from './render.ts';
@@ -18,7 +23,8 @@ export async function fitContent(operation: HelmOperation, sources: Sources): Pr
   const isAdjusted = patches.length > 0 || Boolean(properties.IgnoreFields?.length);
   const floats = new Set<string>();
   let content = contentOf(step, sources);
-  if (!isAdjusted && !mayWantFloats(chart, composed)) return content;
+  const mayDraw = mentions(chart, DRAWS);
+  if (!isAdjusted && !mayDraw && !mayWantFloats(chart, composed)) return content;
 
   let plain: KubeObject[] = [];
   for (let round = 0; round < MOST_RENDERINGS; round++) {
@@ -29,9 +35,24 @@ export async function fitContent(operation: HelmOperation, sources: Sources): Pr
     for (const digits of wanted) floats.add(digits);
     content = contentOf(step, sources, floats);
   }
-  if (!isAdjusted && floats.size === 0) return content;
+  const openers = mayDraw ? await openersAtRisk(release, plain) : [];
+  if (!isAdjusted && floats.size === 0 && openers.length === 0) return content;
   const { postRendererOf } = await import('../post-render/post-renderer.ts');
-  return { ...content, call: { ...content.call, postRender: postRendererOf(release, content, { floats, plain }) } };
+  const postRender = postRendererOf(release, content, { floats, plain, openers });
+  return { ...content, call: { ...content.call, postRender } };
+}
+
+/** A Secret that the release has already is the chart's to change, as under Helm. */
+async function openersAtRisk(release: Release, plain: KubeObject[]): Promise<Opener[]> {
+  const secrets = without(
+    secretsForData(plain),
+    await release.objectsOf(release.history.filter(hasWorked).slice(0, 1)),
+  );
+  const found = await readMany(release.client, secrets.map(refOf));
+  return secrets.flatMap((rendered) => {
+    const live = found.get(keyOf(refOf(rendered)));
+    return live && wouldOverwrite({ rendered, live }) ? [{ rendered, live }] : [];
+  });
 }
 
 /** A failure is only evidence here. If it lasts, the real run reports it. */

@@ -1,7 +1,9 @@
 // Dry runs of the apply that Helm would send for one object.
 import { immutableFields } from '../../kube/apply/apply-object.ts';
-import { type ApiFailure, hasStatus } from '../../kube/client/api-failure.ts';
+import { isResized, withSizesOf } from '../../kube/apply/volume-size.ts';
+import { ApiFailure, hasStatus } from '../../kube/client/api-failure.ts';
 import { isBuiltIn, type KubeObject, refOf } from '../../kube/object.ts';
+import { claimTemplatesOf } from '../../kube/uses.ts';
 import { Failure } from '../../runtime/errors.ts';
 import { HELM_FIELD_MANAGER } from '../marks.ts';
 import type { Release } from '../release/release.ts';
@@ -19,10 +21,25 @@ export const RECREATE_REMEDY =
 
 /** Gives the server's refusal of an immutable field, which is as much of an answer. */
 export async function dryRun(
-  { client }: Release,
+  release: Release,
   object: KubeObject,
   isServerSide: boolean,
   { optional = false } = {},
+): Promise<KubeObject | ApiFailure> {
+  const answer = await dryRunAsIs(release, object, isServerSide, optional);
+  // A StatefulSet gets its new volume sizes before Helm runs.
+  const mayBeResized = answer instanceof ApiFailure && claimTemplatesOf(object).length > 0;
+  const live = mayBeResized ? await release.client.get(refOf(object)) : undefined;
+  if (!live || !isResized(object, live)) return answer;
+  const rest = await dryRunAsIs(release, withSizesOf(live, object), isServerSide, optional);
+  return rest instanceof ApiFailure ? rest : withSizesOf(object, rest);
+}
+
+async function dryRunAsIs(
+  { client }: Release,
+  object: KubeObject,
+  isServerSide: boolean,
+  optional: boolean,
 ): Promise<KubeObject | ApiFailure> {
   const options = { dryRun: true, fieldManager: HELM_FIELD_MANAGER, optional };
   try {

@@ -8,6 +8,7 @@ import type { Release } from '../release/release.ts';
 import { valueAt } from '../value-tree.ts';
 import { withoutExponents } from '../values/integers.ts';
 import { editDocuments } from './documents.ts';
+import { keepDrawnValues, type Opener } from './drawn-values.ts';
 import { leaveFields } from './ignored-fields.ts';
 import { applyPatches, type TargetedPatch } from './patches.ts';
 import type { PostRenderer } from './relay.ts';
@@ -24,9 +25,11 @@ interface Seen {
   floats: ReadonlySet<string>;
   /** The objects as the chart renders them with no post-renderer. */
   plain: KubeObject[];
+  /** Those of its Secrets that open stored data, and that it would change. */
+  openers: Opener[];
 }
 
-export function postRendererOf(release: Release, wanted: Wanted, { floats, plain }: Seen): PostRenderer {
+export function postRendererOf(release: Release, wanted: Wanted, { floats, plain, openers }: Seen): PostRenderer {
   const { chart, values, patches, properties } = wanted;
   const twins = new Map(plain.map((object) => [keyOf(refOf(object)), object]));
   return (stream) =>
@@ -34,6 +37,7 @@ export function postRendererOf(release: Release, wanted: Wanted, { floats, plain
       for (const one of rendered) {
         one.object &&= withLastLineFeeds(one.object, twins.get(keyOf(refOf(one.object)))) as KubeObject;
       }
+      for (const value of keepDrawnValues(rendered, openers)) release.client.scope.redactor.add(value);
       if (patches.length > 0) await applyPatches(release.client, patches, rendered, crdsOf(chart, values));
       await leaveFields(release, properties.IgnoreFields ?? [], rendered);
     });

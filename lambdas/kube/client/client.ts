@@ -156,7 +156,7 @@ export class KubeClient extends Transport implements ClusterReader {
   async delete(
     ref: ObjectRef,
     preconditions: V1Preconditions = {},
-    propagationPolicy: 'Background' | 'Foreground' = 'Background',
+    propagationPolicy: 'Background' | 'Foreground' | 'Orphan' = 'Background',
   ): Promise<boolean> {
     const type = await this.discovery.findInAnyVersion(ref);
     if (!type) return true;

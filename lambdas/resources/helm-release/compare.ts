@@ -5,6 +5,7 @@ import { belongsTo, withHelmsMarks } from '../../helm/marks.ts';
 import { dryRun, RECREATE_REMEDY } from '../../helm/objects/dry-run.ts';
 import type { Release } from '../../helm/release/release.ts';
 import { immutableFields } from '../../kube/apply/apply-object.ts';
+import { isResized } from '../../kube/apply/volume-size.ts';
 import { PARALLEL_CALLS } from '../../kube/client/client.ts';
 import { readMany } from '../../kube/client/read-many.ts';
 import { numberAt } from '../../kube/fields.ts';
@@ -14,6 +15,7 @@ import { hideSecretsAmong } from '../../kube/secret-texts.ts';
 import { Failure } from '../../runtime/errors.ts';
 import { Cascade } from '../../state/deletion/cascade.ts';
 import { dependentsIn } from '../../state/deletion/plan.ts';
+import { GROWTH_NOTE } from '../../state/volume-growth.ts';
 import { baselineFor } from '../plan/baseline.ts';
 import { diffObjects, driftOf, isUnknown, unknownFields, withKnownValues } from '../plan/field-changes.ts';
 import { planRecreation, problemOf } from './objects/recreate.ts';
@@ -59,7 +61,10 @@ export async function changesOf(
       result instanceof Failure ? [] : diffObjects(await baselineFor(release.client, live, result), result);
     const fields = distinct([...judged, ...removed, ...unknown]);
     const note = isOutsideRelease || belongsTo(live, release) ? undefined : 'adopted';
-    return fields.length > 0 ? { action: 'change', note, adopted: note ? true : undefined, fields } : undefined;
+    const growth = !(result instanceof Failure) && isResized(result, live) ? GROWTH_NOTE : undefined;
+    return fields.length > 0
+      ? { action: 'change', note: note ?? growth, adopted: note ? true : undefined, fields }
+      : undefined;
   });
 }
 

@@ -32,6 +32,7 @@ import { claimRelease, type Deploy, openRelease } from './deploy.ts';
 import type { ReleaseStep } from './identity.ts';
 import { checkHooks } from './objects/hook-objects.ts';
 import { planTakeovers } from './objects/takeover.ts';
+import { checkVolumes } from './objects/volumes.ts';
 import { intentOf } from './operation.ts';
 import { objectRemovals, releaseRemoval } from './plan-removals.ts';
 
@@ -85,6 +86,7 @@ async function planDiff(deploy: Deploy): Promise<Plan> {
   );
   const named = objects.filter((object) => !isUnknown(labelOf(refOf(object))));
   await planTakeovers(deploy, await withLive(release.client, named));
+  await checkVolumes(deploy, named);
   const isClientSide = latest !== undefined && latest.apply_method !== 'ssa';
   const options = {
     isServerSide: wantsServerSide(step.properties, latest),

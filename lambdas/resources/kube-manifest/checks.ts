@@ -1,9 +1,14 @@
 // What a Create or Update is refused for before its first write, apart from others' objects. `diff` checks the same.
+
+import { leavingFields } from '../../kube/apply/ignore-fields.ts';
 import { appliedContent } from '../../kube/apply/managed-fields.ts';
-import { type KubeObject, keyOf, labelOf } from '../../kube/object.ts';
+import { groupKind, type KubeObject, keyOf, labelOf } from '../../kube/object.ts';
 import { Failure } from '../../runtime/errors.ts';
 import { mayHoldData } from '../../state/deletion/data-kinds.ts';
+import { STATEFUL_SET } from '../../state/deletion/stateful-sets.ts';
+import { planGrowth } from '../../state/volume-growth.ts';
 import { requireAdoptable } from '../lifecycle/adoption.ts';
+import { mayBeRollback } from '../lifecycle/context.ts';
 import { diffObjects, isUnknown } from '../plan/field-changes.ts';
 import type { Desired } from './desired.ts';
 import { checkAdoptLabel } from './from-kubectl.ts';
@@ -15,6 +20,17 @@ export async function checkManifest(survey: Survey): Promise<void> {
   const nameless = survey.desired.filter((object) => object.series && mayHoldData(object));
   for (const series of Map.groupBy(nameless, (object) => object.series?.next).values())
     await checkSeries(survey, series);
+  await checkVolumes(survey);
+}
+
+async function checkVolumes(survey: Survey): Promise<void> {
+  const { step, client, desired, live } = survey;
+  for (const object of desired.filter((one) => groupKind(one) === STATEFUL_SET)) {
+    const current = live.get(keyOf(object));
+    if (!current || current.metadata.deletionTimestamp) continue;
+    const wanted = leavingFields(step.properties.IgnoreFields ?? [], object.body, current);
+    await planGrowth(client, wanted, current, { isUndo: mayBeRollback(survey) });
+  }
 }
 
 function checkAdoption(survey: Survey): void {

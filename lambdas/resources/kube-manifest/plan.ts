@@ -1,5 +1,6 @@
 import type { ObjectChange, Plan, PlanCall } from '../../contract/plan.ts';
 import { appliedContent } from '../../kube/apply/managed-fields.ts';
+import { isResized } from '../../kube/apply/volume-size.ts';
 import { type KubeObject, keyOf, labelOf } from '../../kube/object.ts';
 import { compileWaits } from '../../kube/wait/await-objects.ts';
 import { Failure, orElse } from '../../runtime/errors.ts';
@@ -8,6 +9,7 @@ import { forEach } from '../../runtime/parallel.ts';
 import { ownershipOf } from '../../state/claims.ts';
 import { dependentsIn } from '../../state/deletion/plan.ts';
 import { pendingAsDrift } from '../../state/pending/report.ts';
+import { GROWTH_NOTE } from '../../state/volume-growth.ts';
 import { withCluster } from '../cluster-access.ts';
 import { planDelete } from '../lifecycle/inventoried.ts';
 import { baselineFor } from '../plan/baseline.ts';
@@ -99,8 +101,9 @@ async function changeOf(
     : diffObjects(appliedContent(live, isAdopted), known.body);
   const fields = [...judged, ...unknown];
   if (deletion) return { object, action: 'recreate', dependents: dependentsIn(deletion), fields };
+  const growth = result && isResized(result, live) ? GROWTH_NOTE : undefined;
   return fields.length > 0 || isAdopted
-    ? { object, action: 'change', note: isAdopted ? 'adopted' : undefined, adopted: isAdopted || undefined, fields }
+    ? { object, action: 'change', note: isAdopted ? 'adopted' : growth, adopted: isAdopted || undefined, fields }
     : undefined;
 }
 
@@ -145,5 +148,7 @@ function knownAttributes(
     return attribute && object && ref.kind !== 'Secret' ? [[attribute.name, attribute.path.print(object)]] : [];
   });
   const assigned = isUnchanged ? { resourceVersion, ...Object.fromEntries(read) } : {};
-  return { ...Object.fromEntries(spareAttributes), ...names, ...(uid && !properties.Recreate && { uid }), ...assigned };
+  const [first] = desired;
+  const mayBeReplaced = properties.Recreate || (first && isResized(first.body, live.get(keyOf(first)) ?? first.body));
+  return { ...Object.fromEntries(spareAttributes), ...names, ...(uid && !mayBeReplaced && { uid }), ...assigned };
 }

@@ -13,6 +13,7 @@ import { awaitGone } from '../../kube/apply/delete-object.ts';
 import type { FieldSet } from '../../kube/apply/field-set.ts';
 import { leavingFields } from '../../kube/apply/ignore-fields.ts';
 import { inheritingFrom } from '../../kube/apply/managed-fields.ts';
+import { isResized, withSizesOf } from '../../kube/apply/volume-size.ts';
 import { type ApiFailure, dependsOnAnother, hasStatus } from '../../kube/client/api-failure.ts';
 import type { KubeClient } from '../../kube/client/client.ts';
 import { groupKind, type KubeObject, keyOf, labelOf } from '../../kube/object.ts';
@@ -35,7 +36,8 @@ import type { Inventory } from '../../state/inventory.ts';
 import { keysHeldBefore } from '../../state/journal/journal.ts';
 import { withKeysOf } from '../../state/namespace-keys.ts';
 import { withStackLabel } from '../../state/stack-label.ts';
-import { mayRecreate } from '../lifecycle/context.ts';
+import { growVolumes } from '../../state/volume-growth.ts';
+import { mayBeRollback, mayRecreate } from '../lifecycle/context.ts';
 import type { Desired } from './desired.ts';
 import type { Claiming, ManifestClaims } from './ownership.ts';
 import type { Survey } from './survey.ts';
@@ -99,8 +101,10 @@ export class ObjectWriter {
   async #dryRun(desired: Desired, live: KubeObject | undefined): Promise<DryRun> {
     const claiming = await this.#claims.claim(desired, live);
     try {
-      const result = await this.#apply(desired, live, claiming, true);
-      if (!live) return { action: 'created', result };
+      if (!live) return { action: 'created', result: await this.#apply(desired, live, claiming, true) };
+      // The server refuses a StatefulSet with other sizes, until `growVolumes` has replaced it.
+      const sameSizes = { ...desired, body: withSizesOf(live, desired.body) };
+      const result = withSizesOf(this.#wanted(desired, live), await this.#apply(sameSizes, live, claiming, true));
       return { action: isApplied(result, live) ? 'unchanged' : 'configured', live, result };
     } catch (error) {
       if (!hasStatus(error, 400, 403, 404, 422, 500)) throw error;
@@ -161,6 +165,13 @@ export class ObjectWriter {
     if (isSaved && hasPage) pages.saved.add(keyOf(desired));
     if (action === 'unchanged') return live;
     if (taken) await inventory.noteTaken(keyOf(desired), taken);
+    const wanted = this.#wanted(desired, live);
+    if (isResized(wanted, live)) {
+      if (hasPage && !isSaved) await pages.save(live);
+      const mark = (set: KubeObject): KubeObject => withOwnership(set, noted.ownership);
+      await growVolumes(this.#client, wanted, live, { isUndo: mayBeRollback({ inventory }), mark });
+      return this.write(desired);
+    }
     if (deletion) {
       // Its dry run may be long ago, and what would go with it may have changed.
       const decided = await this.#decideRecreation(
@@ -193,6 +204,10 @@ export class ObjectWriter {
     const { OnDelete: policy } = this.#properties;
     const isAdopting = await this.#claims.isForeign(desired, live);
     return decideRecreation(new Cascade(this.#client), { live, wanted: desired.body, policy, problem, isAdopting });
+  }
+
+  #wanted({ body }: Desired, live: KubeObject): KubeObject {
+    return leavingFields(this.#properties.IgnoreFields ?? [], body, live);
   }
 
   #apply(desired: Desired, live: KubeObject | undefined, claiming: Claiming, dryRun = false): Promise<KubeObject> {

@@ -110,6 +110,9 @@ export function termsOf({ step: { properties }, inventory }: Context<Stateful>):
 
 /** What an Update was allowed to recreate, only recreating can bring back. */
 export function mayRecreate({ step, inventory }: Pick<Context<{ Recreate: boolean }>, 'step' | 'inventory'>): boolean {
-  const mayBeRollback = inventory.classification.direction !== 'forward';
-  return step.properties.Recreate || (mayBeRollback && step.oldProperties?.Recreate === true);
+  return step.properties.Recreate || (mayBeRollback({ inventory }) && step.oldProperties?.Recreate === true);
+}
+
+export function mayBeRollback({ inventory }: Pick<Context<unknown>, 'inventory'>): boolean {
+  return inventory.classification.direction !== 'forward';
 }

@@ -23,7 +23,7 @@ import { isKnownToHoldNothing, neededToJudge } from './data-kinds.ts';
 import { CannotSee, DependentsIndex, hasOwner } from './dependents-index.ts';
 import { type Deployed, deployedBy, marksOn, mayDeploy } from './deployers.ts';
 import { isMarkedRetain } from './policy.ts';
-import { type ClaimsByStem, claimStemsOf, volumeClaimsIn } from './stateful-sets.ts';
+import { VolumeClaims } from './stateful-sets.ts';
 
 const METRICS = /\bmetrics\./;
 
@@ -40,7 +40,7 @@ export class Cascade {
   readonly #index: DependentsIndex;
   readonly #wholes = new WeakMap<KubeObject, Promise<KubeObject>>();
   readonly #schemas = new Map<string, Promise<Json | undefined>>();
-  readonly #volumeClaims = new Map<string | undefined, Promise<ClaimsByStem>>();
+  readonly #volumeClaims = new Map<string | undefined, Promise<VolumeClaims>>();
   readonly #goesToo: (object: KubeObject) => boolean;
   #types: Promise<ApiType[]> | undefined;
   #silent: string[] = [];
@@ -107,14 +107,12 @@ export class Cascade {
     return whole;
   }
 
-  /** `set` is a whole StatefulSet. Gives the metadata. */
-  async volumeClaimsOf(set: KubeObject): Promise<KubeObject[]> {
-    const [stems, { namespace }] = [claimStemsOf(set), set.metadata];
-    if (stems.length === 0) return [];
-    const reading = this.#volumeClaims.get(namespace) ?? volumeClaimsIn(this.client, namespace);
-    this.#volumeClaims.set(namespace, reading);
-    const claims = await reading;
-    return stems.flatMap((stem) => claims.get(stem) ?? []);
+  volumeClaimsIn(namespace: string | undefined): Promise<VolumeClaims> {
+    const claims =
+      this.#volumeClaims.get(namespace) ??
+      VolumeClaims.in(this.client, namespace).catch(onStatus([403], new VolumeClaims([])));
+    this.#volumeClaims.set(namespace, claims);
+    return claims;
   }
 
   schemaOf(type: TypeRef): Promise<Json | undefined> {

@@ -139,7 +139,8 @@ async function statefulVolumes(
   request: DeletionRequest,
   owned: KubeObject[],
 ): Promise<{ all: Set<string | undefined>; going: KubeObject[]; survivors: KubeObject[] }> {
-  const claims = (await cascade.volumeClaimsOf(set)).filter((claim) => cascade.stays(claim));
+  const all = await cascade.volumeClaimsIn(set.metadata.namespace);
+  const claims = all.madeFrom(set).filter((claim) => cascade.stays(claim));
   const [going, survivors]: [KubeObject[], KubeObject[]] = [[], []];
   for (const claim of claims) {
     const isCascaded = deletesItsVolumeClaims(set) || owned.some(({ metadata }) => metadata.uid === claim.metadata.uid);
@@ -166,7 +167,7 @@ async function whyItMustSurvive(
 }
 
 /** The volume claim for a pod's `ephemeral` volume, which is meant to end with that pod. */
-function isEphemeral({ kind, metadata: { name = '', ownerReferences = [] } }: KubeObject): boolean {
+export function isEphemeral({ kind, metadata: { name = '', ownerReferences = [] } }: KubeObject): boolean {
   return (
     kind === 'PersistentVolumeClaim' &&
     ownerReferences.some((owner) => owner.kind === 'Pod' && owner.controller && name.startsWith(`${owner.name}-`))

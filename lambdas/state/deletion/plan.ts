@@ -1,12 +1,12 @@
 // What `removeObjects` would do, for `diff`.
 import type { ObjectChange } from '../../contract/plan.ts';
-import { inStages } from '../../kube/apply/stages.ts';
 import type { KubeClient } from '../../kube/client/client.ts';
 import { readMany } from '../../kube/client/read-many.ts';
 import { type KubeObject, keyOf, labelOf, type ObjectRef, refOf } from '../../kube/object.ts';
 import { isManaged, type Ownership, type Stays, sameResource } from '../claims.ts';
 import { Cascade } from './cascade.ts';
 import type { Deletion, Keep } from './decide.ts';
+import { stagesOfRemoval } from './openers.ts';
 import { decideRemoval, STATEFUL_DATA } from './remove.ts';
 import type { Leaving } from './remover.ts';
 import { isBookkeeping } from './residents.ts';
@@ -22,7 +22,7 @@ export async function planRemoval(
   const live = await readMany(client, entries, { metadataOnly: true });
   const cascade = new Cascade(client, goesToo);
   const changes: ObjectChange[] = [];
-  for (const entry of inStages(entries).reverse().flat()) {
+  for (const entry of (await stagesOfRemoval(cascade, entries)).flat()) {
     const object = live.get(keyOf(entry));
     if (!object) continue;
     const ownership = await entry.remover.ownershipOf(entry, object);

@@ -2,7 +2,6 @@
 
 import { looksNested } from '../../contract/request.ts';
 import { awaitGone, deleteObject } from '../../kube/apply/delete-object.ts';
-import { inStages } from '../../kube/apply/stages.ts';
 import { hasStatus, onStatus } from '../../kube/client/api-failure.ts';
 import { type KubeClient, PARALLEL_CALLS } from '../../kube/client/client.ts';
 import { readMany } from '../../kube/client/read-many.ts';
@@ -22,6 +21,7 @@ import { Cascade } from './cascade.ts';
 import { isDataKind } from './data-kinds.ts';
 import { type Deletion, decideDeletion } from './decide.ts';
 import { leaveObject } from './leave.ts';
+import { stagesOfRemoval } from './openers.ts';
 import type { Leaving } from './remover.ts';
 import { reportKept } from './report.ts';
 import { detachVolumeClaims, STATEFUL_SET } from './stateful-sets.ts';
@@ -48,7 +48,7 @@ export async function removeObjects(
     const entry = done.get(keyOf(refOf(object)));
     return !isDataKind(object) && entry?.remover.decide(entry, object, ownershipOf(object)).action === 'delete';
   });
-  for (const stage of inStages(entries).reverse()) {
+  for (const stage of await stagesOfRemoval(cascade, entries)) {
     const live = await readMany(client, stage, { metadataOnly: true });
     await options.assertCurrent?.();
     cascade.refresh();

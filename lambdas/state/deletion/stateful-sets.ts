@@ -1,29 +1,44 @@
 // A StatefulSet's volume claims. Its controller makes them, and may have been told to delete them with the set.
-import { hasStatus, onStatus } from '../../kube/client/api-failure.ts';
+import { hasStatus } from '../../kube/client/api-failure.ts';
 import type { KubeClient } from '../../kube/client/client.ts';
-import { mapsAt, numberAt, textAt, valueAt } from '../../kube/fields.ts';
+import { numberAt, textAt, valueAt } from '../../kube/fields.ts';
 import { type KubeObject, labelOf, refOf } from '../../kube/object.ts';
+import { claimsUsedBy, claimTemplatesOf } from '../../kube/uses.ts';
 import { NotYet } from '../../runtime/clock.ts';
 import { ownershipOf } from '../claims.ts';
 
 export const STATEFUL_SET = 'StatefulSet.apps';
 const RETENTION = 'spec.persistentVolumeClaimRetentionPolicy';
 
-/** The metadata of a namespace's volume claims, by their names without the pod's number. */
-export type ClaimsByStem = Map<string | undefined, KubeObject[]>;
+/** The metadata of a namespace's volume claims, read once for all of its workloads. */
+export class VolumeClaims {
+  readonly #byName: Map<string | undefined, KubeObject>;
+  /** By the name without the pod's number. */
+  readonly #byStem: Map<string | undefined, KubeObject[]>;
 
-export async function volumeClaimsIn(client: KubeClient, namespace: string | undefined): Promise<ClaimsByStem> {
-  const type = { apiVersion: 'v1', kind: 'PersistentVolumeClaim', namespace };
-  const keep = ({ metadata }: KubeObject): boolean => !metadata.deletionTimestamp;
-  const claims = await client.list(type, { metadataOnly: true, keep }).catch(onStatus([403], []));
-  return Map.groupBy(claims, ({ metadata }) => /^(.*)-\d+$/.exec(metadata.name ?? '')?.[1]);
-}
+  constructor(claims: KubeObject[]) {
+    this.#byName = new Map(claims.map((claim) => [claim.metadata.name, claim]));
+    this.#byStem = Map.groupBy(claims, ({ metadata }) => /^(.*)-\d+$/.exec(metadata.name ?? '')?.[1]);
+  }
 
-/** One for each of its templates. `set` is the whole object, here and below. */
-export function claimStemsOf(set: KubeObject): string[] {
-  return mapsAt(set, 'spec.volumeClaimTemplates').map(
-    (template) => `${textAt(template, 'metadata.name')}-${set.metadata.name}`,
-  );
+  static async in(client: KubeClient, namespace: string | undefined): Promise<VolumeClaims> {
+    const type = { apiVersion: 'v1', kind: 'PersistentVolumeClaim', namespace };
+    const keep = ({ metadata }: KubeObject): boolean => !metadata.deletionTimestamp;
+    return new VolumeClaims(await client.list(type, { metadataOnly: true, keep }));
+  }
+
+  get isEmpty(): boolean {
+    return this.#byName.size === 0;
+  }
+
+  /** `set` is the whole object, here and below. */
+  madeFrom(set: KubeObject, templates = claimTemplatesOf(set)): KubeObject[] {
+    return templates.flatMap((one) => this.#byStem.get(`${textAt(one, 'metadata.name')}-${set.metadata.name}`) ?? []);
+  }
+
+  usedBy(workload: KubeObject): KubeObject[] {
+    return [...this.madeFrom(workload), ...claimsUsedBy(workload).flatMap((name) => this.#byName.get(name) ?? [])];
+  }
 }
 
 export function deletesItsVolumeClaims(set: KubeObject): boolean {

@@ -19,6 +19,7 @@ import { decideRecreation } from '../deletion/recreate.ts';
 import { carryOutDeletion } from '../deletion/remove.ts';
 import { CLAIMS_ANNOTATION } from '../names.ts';
 import { withKeysOf, withOnlyKeysOf } from '../namespace-keys.ts';
+import { growVolumes } from '../volume-growth.ts';
 import type { Page } from './pages.ts';
 
 /** Helm signs with the name of its binary. */
@@ -54,10 +55,11 @@ export function whyIrreversible(error: unknown): string | undefined {
 /** Gives the object as stored. One that has changed since `live` was read gives a 409. */
 export async function restoreObject(
   client: KubeClient,
-  live: KubeObject | undefined,
+  read: KubeObject | undefined,
   restoration: Restoration,
 ): Promise<KubeObject> {
   const { page, policy } = restoration;
+  const live = read && (await growVolumes(client, page.object, read, { isUndo: true }));
   if (!live) return createAgain(client, restoration);
   const wasRecreated = page.isReleased && live.metadata.uid !== page.object.metadata.uid;
   try {

@@ -19,6 +19,7 @@ import { mayRecreate } from '../../lifecycle/context.ts';
 import { guardLeavingObjects, unguard } from '../objects/guard.ts';
 import { checkHooks } from '../objects/hook-objects.ts';
 import { planTakeovers, removeInheritedFields, type Takeover, takeOver } from '../objects/takeover.ts';
+import { checkVolumes, resizeVolumes } from '../objects/volumes.ts';
 import type { Operation } from '../operation.ts';
 import { recreating } from './recreating.ts';
 
@@ -47,6 +48,7 @@ export async function prepareInstall(operation: Operation, content: Content): Pr
   const pairs = await withLive(client, objects);
   const takeovers = await planTakeovers(operation, pairs);
   await checkHooks(operation, hooksOf(rendered, verb));
+  await checkVolumes(operation, objects);
   await rehearse(operation, {
     verb,
     objects,
@@ -74,6 +76,7 @@ export async function install(
   if (verb === 'upgrade') await guardLeavingObjects(operation, objects);
   await unguard(operation, pairs);
   await takeOver(operation, takeovers, inventory.journal);
+  await resizeVolumes(operation, objects);
   const appliesOnServer = await isServerSide(operation, verb);
   const runOnce = (): Promise<RunResult> =>
     run(operation, lease, {

@@ -23,6 +23,7 @@ import { guardLeavingObjects, unguard } from '../objects/guard.ts';
 import { objectionsTo } from '../objects/hook-objects.ts';
 import { planRecreation } from '../objects/recreate.ts';
 import { isForeign, planTakeovers, takeOver } from '../objects/takeover.ts';
+import { resizeVolumes } from '../objects/volumes.ts';
 import type { Operation } from '../operation.ts';
 import { recreating } from './recreating.ts';
 
@@ -49,6 +50,7 @@ export async function rollBack(
   await guardLeavingObjects(operation, objects);
   await unguard(operation, pairs);
   await takeOver(operation, await planTakeovers(operation, pairs), undefined);
+  await resizeVolumes(operation, objects);
   const previous = await release.record(lease.revision - 1);
   const runOnce = (): Promise<RunResult> =>
     run(operation, lease, {
