@@ -1,5 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { dataIn } from '../../../lambdas/state/deletion/data-kinds.ts';
+import { DependentsIndex } from '../../../lambdas/state/deletion/dependents-index.ts';
 import { describeResident } from '../../../lambdas/state/deletion/residents.ts';
 
 const object = (type, metadata = {}, spec = {}) => {
@@ -139,4 +140,18 @@ test.each([
   ['ConfigMap', managedBy('kube-controller-manager'), undefined],
 ])('in a namespace, %s %j is %s', (type, metadata, expected) => {
   expect(describeResident(object(type, metadata), (kind) => kind === 'Service')).toBe(expected);
+});
+
+test.each([
+  [60_000, 180_000],
+  [70_000, 'the cluster has over 200,000 objects that hang on others, too many to search for what would go with it'],
+])('three kinds with %d dependents each: %s', async (size, outcome) => {
+  const items = Array(size).fill(object('Pod', { ownerReferences: [{ uid: 'owner' }] }));
+  const client = { sample: async () => ({ size, items: [] }), list: async (_type, { keep }) => items.filter(keep) };
+  const types = ['Pod', 'Secret', 'Service'].map((kind) => ({ apiVersion: 'v1', kind, namespaced: true }));
+  const found = new DependentsIndex(client, async () => types).in(undefined).then(
+    ({ owned }) => owned.get('owner').length,
+    ({ message }) => message,
+  );
+  expect(await found).toBe(outcome);
 });
