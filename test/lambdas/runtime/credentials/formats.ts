@@ -156,6 +156,7 @@ export const HARMLESS = [
     'ids.yaml',
     'subnet: subnet-0a1b2c3d4e5f67890\nimage: web@sha256:e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855\nissuer: https://oidc.eks.eu-west-1.amazonaws.com/id/0A1B2C3D4E5F60718293A4B5C6D7E8F9\nserver: https://0A1B2C3D4E5F60718293A4B5C6D7E8F9.gr7.eu-west-1.eks.amazonaws.com\n',
   ],
+  ['release.sh', '# SPDX-License-Identifier: Apache-2.0\ngh auth status\necho S3-compatible EC2Metadata\n'],
   ['url', 'http://alerts.monitoring:5001/webhook/critical'],
   ['logo.png', 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=='],
 ];
