@@ -1,10 +1,11 @@
 // The entries of `Values` whose type may be guessed. Only the chart can say otherwise, and `lint` does not fetch it.
+
 import { helmRelease } from '../../lambdas/contract/helm-release.ts';
 import { contractOf } from '../../lambdas/contract/index.ts';
 import { isJsonObject } from '../../lambdas/contract/json.ts';
-import { leavesOf, type ValuePath } from '../../lambdas/helm/value-tree.ts';
 import { parsePath } from '../../lambdas/helm/values/path.ts';
 import { describeGuess, describeGuesses, typedValue } from '../../lambdas/helm/values/types.ts';
+import { leavesOf, type ValuePath } from '../../lambdas/kube/fields.ts';
 import { Failure } from '../../lambdas/runtime/errors.ts';
 import type { Template } from '../template/template.ts';
 import type { EvaluatedResource } from './checks.ts';

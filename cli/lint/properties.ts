@@ -1,8 +1,10 @@
 // A resource's properties against its contract, where some values are not known yet.
+
 import type { Contract } from '../../lambdas/contract/fields.ts';
-import { type Json, type JsonObject, stringsIn } from '../../lambdas/contract/json.ts';
+import { type JsonObject, stringsIn } from '../../lambdas/contract/json.ts';
 import { UNKNOWN_VALUE } from '../../lambdas/contract/plan.ts';
 import { validate } from '../../lambdas/contract/validate.ts';
+import { valueAt } from '../../lambdas/kube/fields.ts';
 import { messageOf } from '../../lambdas/runtime/errors.ts';
 import { serviceTimeoutOf } from '../template/resource-settings.ts';
 import { holdsStandIn, withoutOrigins } from '../template/stand-ins.ts';
@@ -47,8 +49,4 @@ function brokenRules({ rules = [] }: Contract, given: JsonObject, parsed: Record
   const blanks = open.filter(([, value]) => withoutOrigins(value ?? '') === UNKNOWN_VALUE);
   const blank = { ...filled, ...Object.fromEntries(blanks.map(([name]) => [name, undefined])) };
   return rules.flatMap((rule) => (rule(blank) && rule(filled)) || []);
-}
-
-function valueAt(root: Json, path: string[]): unknown {
-  return path.reduce<unknown>((value, key) => (value as Record<string, unknown> | undefined)?.[key], root);
 }

@@ -2,6 +2,7 @@
 // resolves it, so the cluster gets the same text.
 import { type JsonObject, stringsIn } from '../../../lambdas/contract/json.ts';
 import { credentialsOf, type Field, mapFreeText, mapFreeTextOfValues } from '../../../lambdas/kube/credentials.ts';
+import { pointerTo } from '../../../lambdas/kube/fields.ts';
 import { groupKind, type KubeObject, labelOf, refOf } from '../../../lambdas/kube/object.ts';
 import { secretTexts } from '../../../lambdas/kube/secret-texts.ts';
 import { merged, occurrences, replaceSpans, type Span } from '../../../lambdas/runtime/credentials/shapes.ts';
@@ -95,7 +96,8 @@ export class Credentials {
     if (vague) {
       const key = this.#newKey(owner, field, field.name);
       if (!this.#options.take?.includes(key)) {
-        const ignoredField = owner.mayIgnore?.(field) && !this.#stores(text) ? pointerTo(field) : undefined;
+        const ignoredField =
+          owner.mayIgnore?.(field) && !this.#stores(text) ? pointerTo(field.path.map(String)) : undefined;
         this.withheld.push({ key, place, value: text, doubt: lineOf(vague, text) ?? 'it', ignoredField });
         return ignoredField ? undefined : this.#reference(key);
       }
@@ -164,10 +166,6 @@ function showPath({ path }: Field): string {
     .map((step) => (typeof step === 'string' ? `.${step}` : `[${step.item}]`))
     .join('')
     .slice(1);
-}
-
-function pointerTo({ path }: Field): string {
-  return path.map((key) => `/${String(key).replaceAll('~', '~0').replaceAll('/', '~1')}`).join('');
 }
 
 function lineOf({ start }: Span, text: string): string | undefined {

@@ -1,5 +1,6 @@
 import { isJsonObject, type Json, type JsonObject } from '../../../lambdas/contract/json.ts';
 import type { PathStep } from '../../../lambdas/kube/apply/managed-fields.ts';
+import { type PathKey, valueAt } from '../../../lambdas/kube/fields.ts';
 import { groupKind, type KubeObject } from '../../../lambdas/kube/object.ts';
 
 /** A map inside an object, and the way to it. */
@@ -24,11 +25,11 @@ export function placesAt(root: JsonObject, dotted: string): Place[] {
 }
 
 export function valueOnPath(root: Json | undefined, path: PathStep[]): Json | undefined {
-  return path.reduce((value, step) => {
-    if (typeof step === 'string') return isJsonObject(value) ? value[step] : undefined;
-    if (!Array.isArray(value)) return undefined;
-    return isJsonObject(step.item) ? value[step.index] : value.find((item) => item === step.item);
-  }, root);
+  const keyOf = (step: PathStep): PathKey => {
+    if (typeof step === 'string') return step;
+    return isJsonObject(step.item) ? step.index : (list) => list.indexOf(step.item);
+  };
+  return valueAt(root, path.map(keyOf));
 }
 
 const POD_TEMPLATES = new Map([

@@ -1,7 +1,8 @@
 import { isJsonObject, type JsonObject } from '../../contract/json.ts';
+import { valueAt } from '../../kube/fields.ts';
 import type { KubeObject } from '../../kube/object.ts';
 import { objectsOfText } from '../../kube/parsing/documents.ts';
-import { mergeValues, valueAt } from '../value-tree.ts';
+import { mergeValues } from '../value-tree.ts';
 import type { Chart } from './archive.ts';
 
 export interface Subchart {

@@ -1,10 +1,10 @@
 // A stored revision holds what a patch's references gave then, which they may no longer give.
+
 import { isJsonObject, type Json, stringsIn } from '../../contract/json.ts';
 import { hasSecretReference } from '../../contract/secret-reference.ts';
-import { keysOfPointer } from '../../kube/apply/ignore-fields.ts';
+import { keysOfPointer, leavesOf, type ValuePath, valueAt } from '../../kube/fields.ts';
 import type { KubeObject } from '../../kube/object.ts';
 import type { Redactor } from '../../runtime/redactor.ts';
-import { leavesOf, type ValuePath, valueAt } from '../value-tree.ts';
 import { isTarget, type TargetedPatch } from './patches.ts';
 
 /** Where a value is, as far as that holds in both a patch and an object: its key, and the name beside it. */

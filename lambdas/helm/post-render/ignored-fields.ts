@@ -1,7 +1,8 @@
 // The property `IgnoreFields`. Helm removes a field that it once set and now does not, so such a field is not left out:
 // Helm is given the value that it has in the cluster.
-import { fieldAt, keysOfPointer, withField } from '../../kube/apply/ignore-fields.ts';
+
 import { readMany } from '../../kube/client/read-many.ts';
+import { keysOfPointer, valueAt, withField } from '../../kube/fields.ts';
 import { groupKind, type KubeObject, keyOf, refOf } from '../../kube/object.ts';
 import { asStored } from '../../kube/patch/read.ts';
 import { HOOK_ANNOTATION } from '../marks.ts';
@@ -24,14 +25,14 @@ export async function withLiveFields(
       .map((pointer) =>
         keysOfPointer(groupKind(object) === 'Secret' ? pointer.replace(/^\/stringData\b/, '/data') : pointer),
       )
-      .filter((keys) => versions.some((version) => fieldAt(version, keys) !== undefined));
+      .filter((keys) => versions.some((version) => valueAt(version, keys) !== undefined));
   };
   const live = await readMany(release.client, objects.filter((object) => pathsIn(object).length > 0).map(refOf));
   return objects.map((object) => {
     const found = live.get(keyOf(refOf(object)));
     if (!found) return object;
     const leave = (result: KubeObject, keys: string[]): KubeObject =>
-      withField(result, keys, fieldAt(found, keys)) as KubeObject;
+      withField(result, keys, valueAt(found, keys)) as KubeObject;
     return pathsIn(object).reduce(leave, asStored(object));
   });
 }

@@ -1,11 +1,12 @@
 // What we change between Helm's rendering and its storing and applying, so that a chart never has to be forked.
+
 import type { HelmReleaseProperties } from '../../contract/helm-release.ts';
 import { isJsonObject, type Json, type JsonObject } from '../../contract/json.ts';
+import { valueAt } from '../../kube/fields.ts';
 import { type KubeObject, keyOf, refOf } from '../../kube/object.ts';
 import type { Chart } from '../chart/archive.ts';
 import { crdsOf } from '../chart/subcharts.ts';
 import type { Release } from '../release/release.ts';
-import { valueAt } from '../value-tree.ts';
 import { withoutExponents } from '../values/integers.ts';
 import { editDocuments } from './documents.ts';
 import { keepDrawnValues, type Opener } from './drawn-values.ts';

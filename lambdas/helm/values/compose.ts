@@ -1,17 +1,19 @@
 // ValueYaml, CustomValueYaml and Values become one tree, in which later ones win.
+
 import { download, gunzipIfNeeded } from '../../aws/download.ts';
 import { resolveSecrets } from '../../aws/secrets.ts';
 import type { HelmReleaseProperties } from '../../contract/helm-release.ts';
 import { isJsonObject, type Json, type JsonObject, mapStrings, stringsIn } from '../../contract/json.ts';
 import { LIMITS } from '../../contract/limits.ts';
 import { replaceReferences } from '../../contract/secret-reference.ts';
+import { type ValuePath, valueAt } from '../../kube/fields.ts';
 import { decodeText } from '../../kube/parsing/text.ts';
 import { digest } from '../../runtime/digest.ts';
 import { Failure } from '../../runtime/errors.ts';
 import { displayUrl } from '../../runtime/redactor.ts';
 import type { Scope } from '../../runtime/resource.ts';
 import type { Chart } from '../chart/archive.ts';
-import { mergeValues, setValueAt, type ValuePath, valueAt } from '../value-tree.ts';
+import { mergeValues, setValueAt } from '../value-tree.ts';
 import { hasKey } from './declared.ts';
 import { parseValues } from './parse.ts';
 import { parsePath, withDottedKeys } from './path.ts';

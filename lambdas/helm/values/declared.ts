@@ -1,9 +1,9 @@
 // What a chart says about the type of a value, in values.schema.json and in its defaults.
+
 import { isJsonObject, type Json, type JsonObject } from '../../contract/json.ts';
-import { keysOfPointer } from '../../kube/apply/ignore-fields.ts';
+import { keysOfPointer, type ValuePath, valueAt } from '../../kube/fields.ts';
 import type { Chart } from '../chart/archive.ts';
 import { subchartsOf } from '../chart/subcharts.ts';
-import { type ValuePath, valueAt } from '../value-tree.ts';
 
 export interface Declared {
   /** JSON Schema's type names. Empty where no schema says. */

@@ -1,10 +1,12 @@
 // Helm reads every number of a values file as a float: 123456789012 renders as 1.23456789012e+11, and `gt .Values.n 1`
 // fails. Only --set gives it an integer. Each path is escaped, and is one argument behind `--set=`.
+
 import { canonicalJson, type JsonObject } from '../../contract/json.ts';
+import { leavesOf, type ValuePath, valueAt } from '../../kube/fields.ts';
 import { isCredential } from '../../runtime/credentials/search.ts';
 import type { Redactor } from '../../runtime/redactor.ts';
 import { type Chart, mentions } from '../chart/archive.ts';
-import { leavesOf, setValueAt, type ValuePath, valueAt } from '../value-tree.ts';
+import { setValueAt } from '../value-tree.ts';
 import type { GivenValues } from './compose.ts';
 import { declaredAt } from './declared.ts';
 import { formatPath } from './path.ts';

@@ -1,10 +1,11 @@
 // Keeps a release's values out of logs and messages, since any of them may be a secret.
+
 import type { JsonObject } from '../../contract/json.ts';
 import { UNKNOWN_VALUE } from '../../contract/plan.ts';
 import { credentialsOf, mapFreeTextOfValues } from '../../kube/credentials.ts';
+import { leavesOf, type ValuePath, valueAt } from '../../kube/fields.ts';
 import { looksLikePassword } from '../../runtime/credentials/looks.ts';
 import { Redactor } from '../../runtime/redactor.ts';
-import { leavesOf, type ValuePath, valueAt } from '../value-tree.ts';
 import type { GivenValues } from './compose.ts';
 import { withDottedKeys } from './path.ts';
 

@@ -1,7 +1,8 @@
 // The paths of Helm's --set: `a.b[0].c`, with a backslash before a character that is meant literally.
+
 import { LIMITS } from '../../contract/limits.ts';
+import type { ValuePath } from '../../kube/fields.ts';
 import { Failure } from '../../runtime/errors.ts';
-import type { ValuePath } from '../value-tree.ts';
 
 const HIGHEST_INDEX = 65_536;
 const MOST_DOTS = 10;

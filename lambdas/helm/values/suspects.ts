@@ -1,7 +1,8 @@
 // A type in `Values` is a guess. When Helm or the API server complains of a type, this names the guesses that may be why.
+
 import type { Json, JsonObject } from '../../contract/json.ts';
+import { leavesOf, type ValuePath, valueAt } from '../../kube/fields.ts';
 import type { Chart } from '../chart/archive.ts';
-import { leavesOf, type ValuePath, valueAt } from '../value-tree.ts';
 import type { GivenValues } from './compose.ts';
 import { typeOf } from './declared.ts';
 import { formatPath } from './path.ts';

@@ -1,7 +1,8 @@
 // CloudFormation sends every scalar of `Values` as a string. This gives each its type back.
+
 import { exactInteger, type Json } from '../../contract/json.ts';
+import type { ValuePath } from '../../kube/fields.ts';
 import type { Chart } from '../chart/archive.ts';
-import type { ValuePath } from '../value-tree.ts';
 import { type Declared, declaredAt, typeOf } from './declared.ts';
 import { formatPath } from './path.ts';
 

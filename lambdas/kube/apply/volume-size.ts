@@ -1,9 +1,8 @@
 // A volume can grow, and never shrinks. So a rollback leaves a volume claim's size, or it would be refused. Pure.
 import type { Json } from '../../contract/json.ts';
-import { textAt } from '../fields.ts';
+import { keysOfPointer, textAt, valueAt, withField } from '../fields.ts';
 import { groupKind, type KubeObject } from '../object.ts';
 import { claimTemplatesOf } from '../uses.ts';
-import { fieldAt, keysOfPointer, withField } from './ignore-fields.ts';
 
 export const VOLUME_SIZE = '/spec/resources/requests/storage';
 const SIZE = keysOfPointer(VOLUME_SIZE);
@@ -47,7 +46,7 @@ export function isResized(wanted: KubeObject, live: KubeObject): boolean {
 
 /** Of a volume claim, or a template for one. */
 export function sizeOf(claim: Json): Json {
-  return fieldAt(claim, SIZE) ?? null;
+  return valueAt(claim, SIZE) ?? null;
 }
 
 /** Of a quantity such as `1.5Gi`, `500M` or `1e9`. */

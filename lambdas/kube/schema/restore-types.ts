@@ -1,8 +1,8 @@
 // CloudFormation turns every scalar of a map into a string. This turns them back.
+
 import { isJsonObject, type Json } from '../../contract/json.ts';
 import type { Log } from '../../runtime/log.ts';
-import { keysOfPointer } from '../apply/ignore-fields.ts';
-import { textAt, valueAt } from '../fields.ts';
+import { keysOfPointer, textAt, valueAt } from '../fields.ts';
 import { CRD, groupKind, type KubeObject, labelOf, type ObjectRef, refOf } from '../object.ts';
 import { Catalog, type ObjectType, type SchemaSource } from './catalog.ts';
 import { CRD_SHAPE, retypeCrd } from './crd.ts';

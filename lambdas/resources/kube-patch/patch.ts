@@ -1,9 +1,11 @@
 // Reads the `Patch` property, and sends patches.
+
 import { resolveSecrets } from '../../aws/secrets.ts';
 import { canonicalJson, type Json, type JsonObject } from '../../contract/json.ts';
 import type { PatchProperties } from '../../contract/kube-patch.ts';
 import { ApiFailure } from '../../kube/client/api-failure.ts';
 import type { KubeClient, WriteOptions } from '../../kube/client/client.ts';
+import { pointerTo } from '../../kube/fields.ts';
 import { type KubeObject, labelOf, type ObjectRef, refOf } from '../../kube/object.ts';
 import type { Patch } from '../../kube/parsing/patch.ts';
 import { mergePatch, strategicPatch } from '../../kube/patch/merge.ts';
@@ -31,7 +33,7 @@ export function merged(base: JsonObject, { type, body }: Patch & { body: JsonObj
 /** A patch that turns `live` into `wanted`. */
 export function turning(live: KubeObject, wanted: JsonObject): Patch & { type: 'json' } {
   const body = [...new Set([...Object.keys(live), ...Object.keys(wanted)])].flatMap((name): Json[] => {
-    const [path, value] = [`/${name.replaceAll('~', '~0').replaceAll('/', '~1')}`, wanted[name]];
+    const [path, value] = [pointerTo([name]), wanted[name]];
     if (value === undefined) return [{ op: 'remove', path }];
     return canonicalJson(live[name]) === canonicalJson(value) ? [] : [{ op: 'add', path, value }];
   });

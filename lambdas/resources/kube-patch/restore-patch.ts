@@ -1,8 +1,9 @@
 // `RestorePatch`, for a patch that another tool may have applied first. Nothing recorded what that one overwrote.
+
 import { canonicalJson, isJsonObject, type Json, type JsonObject } from '../../contract/json.ts';
-import { fieldAt, keysOfPointer } from '../../kube/apply/ignore-fields.ts';
 import { onStatus } from '../../kube/client/api-failure.ts';
 import type { KubeClient } from '../../kube/client/client.ts';
+import { keysOfPointer, valueAt } from '../../kube/fields.ts';
 import { type ObjectRef, refOf } from '../../kube/object.ts';
 import type { Patch } from '../../kube/parsing/patch.ts';
 import { digest } from '../../runtime/digest.ts';
@@ -60,11 +61,11 @@ async function isOnObject(target: Target, patch: Patch, restore: Patch): Promise
 function isDone(operation: Json, live: JsonObject): boolean {
   if (!isJsonObject(operation)) return false;
   const keys = keysOfPointer(String(operation.path));
-  const parent = fieldAt(live, keys.slice(0, -1));
+  const parent = valueAt(live, keys.slice(0, -1));
   if (operation.op === 'test') return true;
-  if (operation.op === 'remove') return fieldAt(live, keys) === undefined;
+  if (operation.op === 'remove') return valueAt(live, keys) === undefined;
   if (operation.op !== 'add' && operation.op !== 'replace') return false;
-  const candidates = operation.op === 'add' && Array.isArray(parent) ? parent : [fieldAt(live, keys)];
+  const candidates = operation.op === 'add' && Array.isArray(parent) ? parent : [valueAt(live, keys)];
   return candidates.some((value) => canonicalJson(value) === canonicalJson(operation.value));
 }
 

@@ -85,7 +85,11 @@ export function isMadeLikePassword(word: string): boolean {
   const ownDigits = word.replace(/[A-Z]*[a-z]*\d+[a-z]?(\d+(?![a-z]))?/g, (part) =>
     TERM.test(part) && !/^\d/.test(part) ? '' : part,
   );
-  if (!/\d/.test(ownDigits) || !/[a-z]{3}/i.test(word) || /^[-+.#$%@&*]|\d\.\d|^(s3|ec2|k8s)\D*$|\.[a-z]|[$%]\w*$/i.test(word))
+  if (
+    !/\d/.test(ownDigits) ||
+    !/[a-z]{3}/i.test(word) ||
+    /^[-+.#$%@&*]|\d\.\d|^(s3|ec2|k8s)\D*$|\.[a-z]|[$%]\w*$/i.test(word)
+  )
     return false;
   const isMixed = /[A-Z]/.test(word) && /[a-z]{2}/.test(word) && (word.match(/[A-Z][a-z]/g) ?? []).length <= 3;
   return (isMixed || /[a-z][!#&*@^]/i.test(word) || /^[a-z]{5,}\d{3,4}!?$/.test(word)) && !isHarmless(word);

@@ -116,7 +116,8 @@ function precedesQuote({ after }: Mention): boolean {
 /** `BasicAuth ann x`, but not `kubectl get secret x`. */
 function isDirective(mention: Mention): boolean {
   const { before, after } = mention;
-  const isLine = /^[\s\w-]*$/.test(before) && /^[ \t]/.test(after) && !/\b(kubectl|oc|aws|gcloud|gh|vault)\b/.test(before);
+  const isLine =
+    /^[\s\w-]*$/.test(before) && /^[ \t]/.test(after) && !/\b(kubectl|oc|aws|gcloud|gh|vault)\b/.test(before);
   return isLine && !isProse(mention) && wordsAfter(mention).some(isLiteral);
 }
 

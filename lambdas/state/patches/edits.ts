@@ -1,17 +1,8 @@
 // What a patch overwrote, field by field, and how to put it back without touching what others changed since.
 import { canonicalJson, isJsonObject, type Json, type JsonObject } from '../../contract/json.ts';
+import { valueAt, withValueAt } from '../../kube/fields.ts';
 import { digest } from '../../runtime/digest.ts';
-import {
-  depthOf,
-  fieldOf,
-  type Item,
-  indexOfItem,
-  itemsOf,
-  type Path,
-  positionOf,
-  valueAt,
-  withValue,
-} from './paths.ts';
+import { depthOf, type Item, indexOfItem, itemsOf, keysOf, type Path, positionOf } from './paths.ts';
 
 // The first that every item of a list has, with no value twice, identifies the items.
 const LIST_KEYS = ['mountPath', 'name', 'containerPort', 'port', 'uid', 'ip', 'topologyKey', 'type'];
@@ -50,11 +41,11 @@ export function differences(before: JsonObject, after: JsonObject): Differences 
 }
 
 export function editAt(path: Path, before: JsonObject, after: JsonObject): Edit {
-  return { path, was: valueAt(before, path), now: fingerprint(after, path), depth: depthOf(before, path) };
+  return { path, was: valueAt(before, keysOf(path)), now: fingerprint(after, path), depth: depthOf(before, path) };
 }
 
 export function fingerprint(object: JsonObject, path: Path): string {
-  const value = valueAt(object, path);
+  const value = valueAt(object, keysOf(path));
   return value === undefined ? 'absent' : digest(value);
 }
 
@@ -66,15 +57,16 @@ export function undo({ edits, orders }: Edits, object: JsonObject): JsonObject {
   const intact = edits.filter((edit) => isIntact(edit, object));
   let result: Json | undefined = object;
   // Backwards, so that removing one of several equal items does not renumber the rest.
-  for (const { path, was } of intact.toReversed()) result = withValue(result, path, was);
+  for (const { path, was } of intact.toReversed()) result = withValueAt(result, keysOf(path), was);
   for (const { path, depth } of intact) {
     for (let length = path.length - 1; length > depth; length--) {
-      if (isEmpty(valueAt(result, path.slice(0, length)))) result = withValue(result, path.slice(0, length), undefined);
+      if (isEmpty(valueAt(result, keysOf(path.slice(0, length)))))
+        result = withValueAt(result, keysOf(path.slice(0, length)), undefined);
     }
   }
   for (const { path, items } of orders) {
-    const list = valueAt(result, path);
-    if (Array.isArray(list)) result = withValue(result, path, inOrder(list, items));
+    const list = valueAt(result, keysOf(path));
+    if (Array.isArray(list)) result = withValueAt(result, keysOf(path), inOrder(list, items));
   }
   return result as JsonObject;
 }
@@ -82,7 +74,7 @@ export function undo({ edits, orders }: Edits, object: JsonObject): JsonObject {
 /** `onto`, with what `source` has at each edited path. */
 export function redo({ edits }: Edits, source: JsonObject, onto: JsonObject): JsonObject {
   const set = (result: Json | undefined, { path }: Edit): Json | undefined =>
-    withValue(result, path, valueAt(source, path), positionOf(source, path));
+    withValueAt(result, keysOf(path), valueAt(source, keysOf(path)), positionOf(source, path));
   return edits.reduce(set, onto) as JsonObject;
 }
 
@@ -112,7 +104,7 @@ function compare(before: Json | undefined, after: Json | undefined, path: Path, 
 
 function compareMaps(before: JsonObject, after: JsonObject, path: Path, found: Differences): void {
   for (const name of new Set([...Object.keys(before), ...Object.keys(after)])) {
-    compare(fieldOf(before, name), fieldOf(after, name), [...path, name], found);
+    compare(valueAt(before, [name]), valueAt(after, [name]), [...path, name], found);
   }
 }
 
