@@ -12,6 +12,8 @@ const APPS: Record<Language, { example: string; synthesize(folder: string, out: 
     example: 'typescript',
     synthesize(folder, out) {
       run(folder, 'npm', 'install', '--prefer-offline', '--no-audit', '--no-fund', onlyFileIn(out));
+      const types = ['--types', 'node', '--typeRoots', join(ROOT, 'node_modules/@types')];
+      run(folder, 'tsc', '--noEmit', '--strict', '--skipLibCheck', '--module', 'nodenext', ...types, 'app.ts');
       run(folder, 'node', 'app.ts');
     },
   },
@@ -46,12 +48,14 @@ function onlyFileIn(folder: string): string {
   return join(folder, ...readdirSync(folder));
 }
 
-function resourcesOf(language: Language, work: string): Record<string, { Type: string }> {
+function resourcesOf(language: Language, work: string): object {
   const { example, synthesize } = APPS[language];
   const [folder, out] = [join('examples', example), join('out', language)];
   for (const path of [folder, out]) cpSync(join(ROOT, path), join(work, path), { recursive: true });
   synthesize(join(work, folder), join(work, out));
-  return JSON.parse(readFileSync(join(work, folder, 'cdk.out/Shop.template.json'), 'utf8')).Resources;
+  const template = readFileSync(join(work, folder, 'cdk.out/Shop.template.json'), 'utf8');
+  // The CDK's own nested stacks hold layers, of which each registry has its own latest version.
+  return JSON.parse(template, (key, value) => (key === 'TemplateURL' ? undefined : value)).Resources;
 }
 
 withScratch((work) => {

@@ -2,6 +2,7 @@ import { expect, test } from '@jest/globals';
 import { Aspects, CfnParameter, Fn } from 'aws-cdk-lib';
 import { Match } from 'aws-cdk-lib/assertions';
 import { Queue } from 'aws-cdk-lib/aws-sqs';
+import { propertiesOf } from '../../cdk/cfn-resource.ts';
 import { ExactInteger, HelmRelease, KubeAssertions, KubectlTakeover, KubeManifest } from '../../cdk/index.ts';
 import { importCluster } from './clusters.ts';
 import { configMap, largeConfigMap, withImportedProvider } from './support.ts';
@@ -53,6 +54,19 @@ test("the CDK's matchers see into the template", () => {
   expect(has('Pod')).not.toThrow();
   expect(has('Job')).toThrow('none match');
   kube.template.hasResourceProperties('Custom::HelmRelease', { Values: { port: '80' } });
+});
+
+test("another language's integer is refused if jsii may have rounded it, and Java's maps get an order", () => {
+  const { stack, provider } = withImportedProvider();
+  const release = (id, values) => new HelmRelease(stack, id, { provider, chart: 'oci://host/app', values });
+  process.env.JSII_AGENT = 'Java/17';
+  try {
+    expect(() => release('Large', { a: [2 ** 53] })).toThrow('values.a.0 is too large');
+    const sorted = release('Sorted', { b: 2 ** 53 - 1, a: 1e300 }).node.defaultChild.node.defaultChild;
+    expect(propertiesOf(sorted).ValueYaml).toBe('{"a":1e+300,"b":9007199254740991}');
+  } finally {
+    delete process.env.JSII_AGENT;
+  }
 });
 
 test('what it cannot give is an error', () => {

@@ -10,9 +10,9 @@ import { newApp, synthesize, warningsIn } from './support.ts';
 
 const configMap = { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'a' } };
 
-function twoStacks(nameIn) {
+function twoStacks(nameIn, clusterProps = {}) {
   const app = newApp();
-  const { stack: a, cluster } = withCluster({}, new Stack(app, 'A'));
+  const { stack: a, cluster } = withCluster(clusterProps, new Stack(app, 'A'));
   new CfnOutput(a, 'Name', { value: cluster.clusterName, exportName: 'cluster' });
   const provider = new KubeProvider(a, 'Kube', { cluster });
   const b = new Stack(app, 'B');
@@ -36,10 +36,10 @@ const leftBecause = (reason) => ({
 });
 
 test.each([
-  ['a reference', (_, cluster) => cluster.clusterName],
-  ["one of the app's exports", () => Fn.importValue('cluster')],
-])('a cluster that is named by %s is taken over', (_, nameIn) => {
-  const { app, a, b, takeOver, result } = twoStacks(nameIn);
+  ['a reference', (_, cluster) => cluster.clusterName, {}],
+  ["one of the app's exports", () => Fn.importValue('cluster'), { clusterName: 'prod' }],
+])('a cluster that is named by %s is taken over', (_, nameIn, clusterProps) => {
+  const { app, a, b, takeOver, result } = twoStacks(nameIn, clusterProps);
   takeOver(app);
   expect(result()).toEqual({ taken: 1, warnings: [] });
   expect([a.dependencies, b.dependencies]).toEqual([[], [a]]);
