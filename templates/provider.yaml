@@ -914,6 +914,14 @@ Resources:
       PolicyName: GatewayHandOver
       Roles:
         - Ref: GatewayRole
+  PlanAlias:
+    Type: AWS::Lambda::Alias
+    Properties:
+      Description: "cfn-kube: serves only diff, drift and status, and reveals no Secret"
+      FunctionName:
+        Ref: GatewayFunction
+      FunctionVersion: $LATEST
+      Name: plan
   AccessEntry:
     Type: AWS::EKS::AccessEntry
     Properties:
@@ -1043,6 +1051,53 @@ Resources:
       Roles:
         - Ref: WorkersRole
     Condition: HasAssumableRoleArns
+  PlanPolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      Description: "cfn-kube: diff, drift and status with --read-only"
+      Path: /
+      PolicyDocument:
+        Statement:
+          - Action: lambda:InvokeFunction
+            Effect: Allow
+            Resource:
+              Fn::Join:
+                - ""
+                - - Fn::GetAtt:
+                      - GatewayFunction
+                      - Arn
+                  - :plan
+          - Action:
+              - cloudformation:DescribeStacks
+              - cloudformation:GetTemplate
+              - cloudformation:ListStackResources
+            Effect: Allow
+            Resource:
+              Fn::Join:
+                - ""
+                - - "arn:"
+                  - Ref: AWS::Partition
+                  - ":cloudformation:"
+                  - Ref: AWS::Region
+                  - ":"
+                  - Ref: AWS::AccountId
+                  - :stack/*
+          - Action: cloudformation:ListExports
+            Effect: Allow
+            Resource: "*"
+          - Action: ssm:GetParameter
+            Effect: Allow
+            Resource:
+              Fn::Join:
+                - ""
+                - - "arn:"
+                  - Ref: AWS::Partition
+                  - ":ssm:"
+                  - Ref: AWS::Region
+                  - ":"
+                  - Ref: AWS::AccountId
+                  - :parameter/cdk-bootstrap/*
+        Version: "2012-10-17"
 Outputs:
   ServiceToken:
     Description: For every Kubernetes type.
@@ -1117,6 +1172,16 @@ Outputs:
           - ""
           - - Ref: AWS::StackName
             - -WorkerSecurityGroupId
+  PlanPolicyArn:
+    Description: Attach it to a role that runs diff, drift or status with --read-only.
+    Value:
+      Ref: PlanPolicy
+    Export:
+      Name:
+        Fn::Join:
+          - ""
+          - - Ref: AWS::StackName
+            - -PlanPolicyArn
   HelpersServiceToken:
     Description: For the helper types.
     Value:

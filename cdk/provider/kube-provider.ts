@@ -11,6 +11,7 @@ import { importProvider } from './imported-provider.ts';
 import { KubeConfig } from './kube-config.ts';
 import { nodesOf } from './nodes.ts';
 import { thoseBefore } from './order.ts';
+import { addPlanAlias, allowPlanning } from './plan-alias.ts';
 import type {
   IHelpers,
   IKubeConfig,
@@ -120,6 +121,7 @@ export class KubeProvider extends Construct implements IKubeProvider, ec2.IConne
     this.helmFunction = workers.helm;
     this.gatewayFunction = this.#createGateway(props);
     this.serviceToken = this.gatewayFunction.functionArn;
+    addPlanAlias(this, this.gatewayFunction);
 
     this.#grantClusterAccess();
     if (creatorRole) trust(creatorRole, this.role);
@@ -136,6 +138,11 @@ export class KubeProvider extends Construct implements IKubeProvider, ec2.IConne
         return [provider, ...outside.dependencyRoots];
       },
     });
+  }
+
+  /** Lets a role run `diff`, `drift` and `status` with `--read-only`. It can change nothing, and read no Secret. */
+  grantPlan(grantee: iam.IGrantable): void {
+    allowPlanning(grantee.grantPrincipal, this.gatewayFunction);
   }
 
   #createKubeConfig(): IKubeConfig {

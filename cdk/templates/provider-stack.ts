@@ -130,6 +130,15 @@ export class ProviderStack extends PlainStack {
     exported('WorkerRoleArn', provider.role.roleArn, "The provider's identity in the cluster.");
     exported('WorkerRoleName', provider.role.roleName, 'Attach policies to it for what the workers may read.');
     exported('WorkerSecurityGroupId', provider.securityGroup.securityGroupId, "The workers' security group.");
+    const planPolicy = new iam.ManagedPolicy(this, 'PlanPolicy', {
+      description: 'cfn-kube: diff, drift and status with --read-only',
+    });
+    provider.grantPlan(planPolicy);
+    exported(
+      'PlanPolicyArn',
+      planPolicy.managedPolicyArn,
+      'Attach it to a role that runs diff, drift or status with --read-only.',
+    );
     exported('HelpersServiceToken', provider.helpers.serviceToken, 'For the helper types.');
     exported('HelpersRoleName', provider.helpers.role.roleName, 'Attach policies to it for the helper types you use.');
   }

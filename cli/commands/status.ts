@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { addParameterOptions } from '../arguments.ts';
-import { cloudFor, requireStack, type StackFlags, setOption } from '../stack/flags.ts';
+import { cloudFor, readOnlyOption, requireStack, type StackFlags, setOption } from '../stack/flags.ts';
 import { statusOf } from '../status/collect.ts';
 import { renderStatus } from '../status/render.ts';
 import { colors, print } from '../terminal.ts';
@@ -16,6 +16,7 @@ export function define(command: Command): void {
   command.requiredOption('--stack <name>', "the stack's name or id");
   addParameterOptions(command, "a NoEcho parameter's value, which CloudFormation does not tell")
     .addOption(setOption())
+    .addOption(readOnlyOption())
     .option('--json', 'print JSON')
     .addHelpText('after', EXAMPLES)
     .action(async (flags: StackFlags) => {

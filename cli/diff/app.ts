@@ -108,10 +108,14 @@ function joined(mode: Comparison['mode'], comparisons: Comparison[]): Comparison
   const [first, second] = comparisons;
   if (first && !second) return first;
   const newStacks = comparisons.flatMap((comparison) => comparison.newStacks ?? []);
+  const notCompared = comparisons.flatMap(({ stack, notCompared = [] }) =>
+    notCompared.map((what) => `${stack}/${what}`),
+  );
   return {
     mode,
     stack: comparisons.map(({ stack }) => stack).join(', '),
     newStacks: newStacks.length > 0 ? newStacks : undefined,
+    notCompared: notCompared.length > 0 ? notCompared : undefined,
     resources: comparisons.flatMap(({ stack, resources }) => resources.map((resource) => ({ ...resource, stack }))),
   };
 }

@@ -1,7 +1,7 @@
 // What the `diff` and `drift` commands share.
 import { type Command, Option } from 'commander';
 import { addParameterOptions } from '../arguments.ts';
-import { type StackFlags, setOption } from '../stack/flags.ts';
+import { readOnlyOption, type StackFlags, setOption } from '../stack/flags.ts';
 import { colors, print, progress, warn } from '../terminal.ts';
 import type { CompareOptions } from './compare.ts';
 import { differs, failureIn } from './conclusion.ts';
@@ -18,6 +18,7 @@ export function addComparisonFlags(command: Command, aboutParameters: string): C
   command.option('--stack <name>', "the stack's name or id; with cdk.out, which of its stacks (default: all)");
   return addParameterOptions(command, aboutParameters)
     .addOption(setOption())
+    .addOption(readOnlyOption())
     .addOption(new Option('--summary', 'list the objects without their fields').conflicts('full'))
     .option('--full', 'print every field, with nothing folded')
     .addOption(new Option('--json', 'print JSON, with every field').conflicts('markdown'))

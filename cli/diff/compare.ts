@@ -70,7 +70,7 @@ export async function prepareDiff(
     },
     result() {
       const newStacks = deployed.stack.template.resources.size === 0 ? [stack] : undefined;
-      return { mode: 'diff', stack, newStacks, resources: findings.result() };
+      return { mode: 'diff', stack, newStacks, notCompared: findings.notCompared(), resources: findings.result() };
     },
   };
 }
@@ -79,7 +79,7 @@ export async function prepareDiff(
 export async function driftOf(cloud: Cloud, options: CompareOptions): Promise<Comparison> {
   const findings = new Findings((resource) => options.onProgress?.(`Checking ${resource}`));
   await findDrift(await openStack(cloud, options), findings);
-  return { mode: 'drift', stack: options.stack, resources: findings.result() };
+  return { mode: 'drift', stack: options.stack, notCompared: findings.notCompared(), resources: findings.result() };
 }
 
 async function openStack(

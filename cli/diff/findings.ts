@@ -130,6 +130,13 @@ export class Findings {
     });
   }
 
+  notCompared(): string[] | undefined {
+    const all = this.#all.flatMap(({ diff, plans }) =>
+      plans.flatMap(({ notCompared = [] }) => notCompared.map((what) => `${diff.resource}: ${what}`)),
+    );
+    return all.length > 0 ? this.noEcho.redactAll(all.sort()) : undefined;
+  }
+
   #add({ logicalId, type }: ResourceDefinition, action: ResourceDiff['action']): Finding {
     const finding = new Finding({ resource: this.pathOf(logicalId), type, action, changes: [] });
     this.#all.push(finding);

@@ -56,8 +56,9 @@ export function renderMarkdown(comparison: Comparison, detail: Detail = 'usual')
 }
 
 function summaryOf(comparison: Comparison): string {
-  const { mode, resources } = comparison;
-  if (resources.length === 0) return mode === 'diff' ? 'No differences.' : 'No drift.';
+  const { mode, resources, notCompared } = comparison;
+  if (resources.length === 0)
+    return `No ${mode === 'diff' ? 'differences' : 'drift'}${notCompared ? ' in what was compared' : ''}.`;
   const actions = resources.flatMap((resource) => resource.changes).map(actionOf);
   const counts = Object.entries(VERBS[mode]).flatMap(([action, verb]) => {
     const { length } = actions.filter((found) => found === action);
@@ -69,9 +70,14 @@ function summaryOf(comparison: Comparison): string {
   return differs(comparison) || verdictOn(comparison) ? objects : `No differences in the cluster. ${objects}`;
 }
 
-function blocksOf({ mode, resources, newStacks = [] }: Comparison, detail: Detail): string[][] {
+function blocksOf({ mode, resources, newStacks = [], notCompared = [] }: Comparison, detail: Detail): string[][] {
   const notices = newStacks.map((name) => printable(`The stack ${name} does not exist yet, and would be created.`));
-  return [...(notices.length > 0 ? [notices] : []), ...resources.map((resource) => linesOf(resource, mode, detail))];
+  const unseen = notCompared.map((what) => `  ${oneLine(what)}`);
+  return [
+    ...(notices.length > 0 ? [notices] : []),
+    ...resources.map((resource) => linesOf(resource, mode, detail)),
+    ...(unseen.length > 0 ? [['Not compared, since --read-only reads no secret', ...unseen]] : []),
+  ];
 }
 
 function linesOf(resource: ResourceDiff, mode: Comparison['mode'], detail: Detail): string[] {

@@ -24,6 +24,8 @@ export interface Comparison {
   stack: string;
   /** The stacks that do not exist yet. */
   newStacks?: string[];
+  /** With `--read-only`: what could not be looked at, each after its resource's name. */
+  notCompared?: string[];
   /** Only those that differ or could not be compared. */
   resources: ResourceDiff[];
 }

@@ -1,9 +1,10 @@
 // The options of every command that reads a deployed stack.
-import type { Option } from 'commander';
+import { Option } from 'commander';
 import { type Pairs, pairOption } from '../arguments.ts';
 import type { AssemblyStack } from '../template/assembly.ts';
 import { connect } from './account.ts';
 import type { ClientConfig } from './clients.ts';
+import { throughAlias } from './gateway.ts';
 import { identitiesFor } from './lookup-role.ts';
 import { remembered } from './remembered.ts';
 import type { Cloud } from './types.ts';
@@ -13,6 +14,7 @@ export interface StackFlags {
   parameter?: Pairs;
   set?: Pairs;
   json?: boolean;
+  readOnly?: boolean;
 }
 
 export function setOption(): Option {
@@ -22,13 +24,18 @@ export function setOption(): Option {
   );
 }
 
+export function readOnlyOption(): Option {
+  return new Option('--read-only', "ask through the provider's plan alias, which cannot write and reads no secret");
+}
+
 export function requireStack({ stack }: StackFlags): string {
   if (!stack) throw new Error("required option '--stack <name>' not specified");
   return stack;
 }
 
-export function cloudFor({ set = {} }: StackFlags, config?: ClientConfig, others?: ClientConfig[]): Cloud {
-  return connect(new Map(Object.entries(set)), config, others);
+export function cloudFor({ set = {}, readOnly }: StackFlags, config?: ClientConfig, others?: ClientConfig[]): Cloud {
+  const cloud = connect(new Map(Object.entries(set)), config, others);
+  return readOnly ? { ...cloud, ...throughAlias(cloud) } : cloud;
 }
 
 /** For a CDK app, whose stacks may be in several accounts and regions. */

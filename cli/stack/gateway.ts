@@ -5,7 +5,7 @@ import {
   type InvokeCommandOutput,
   type LambdaClient,
 } from '@aws-sdk/client-lambda';
-import type { PlanCall, PlanResult } from '../../lambdas/contract/plan.ts';
+import { PLAN_ALIAS, type PlanCall, type PlanResult } from '../../lambdas/contract/plan.ts';
 import type { StatusCall, StatusResult } from '../../lambdas/contract/status.ts';
 import { explained, NotOurGateway, PlanFailed } from './failures.ts';
 import type { Cloud } from './types.ts';
@@ -34,9 +34,19 @@ export function gatewayCalls(clients: LambdaClient[]): Pick<Cloud, 'plan' | 'sta
   };
 }
 
+export function throughAlias({ plan, status }: Cloud): Pick<Cloud, 'plan' | 'status'> {
+  return {
+    plan: (serviceToken, call) => plan(`${serviceToken}:${PLAN_ALIAS}`, call),
+    status: (serviceToken, call) => status(`${serviceToken}:${PLAN_ALIAS}`, call),
+  };
+}
+
 async function invoke<T>(clients: LambdaClient[], FunctionName: string, call: PlanCall | StatusCall): Promise<T> {
+  const remedy = FunctionName.endsWith(`:${PLAN_ALIAS}`)
+    ? '. That alias needs a provider after 0.2.0, and the rights of grantPlan or PlanPolicyArn'
+    : '. If you have only the right to plan, add --read-only';
   const { Payload, FunctionError } = await sendAsAny(clients, { FunctionName, Payload: JSON.stringify(call) }).catch(
-    explained(`Cannot invoke ${FunctionName}`),
+    explained(`Cannot invoke ${FunctionName}`, remedy),
   );
   const result = JSON.parse(Payload?.transformToString() || 'null');
   if (result?.status === 'planned' || result?.status === 'failed') return result;

@@ -10,6 +10,7 @@ import {
   type SecretSource,
 } from '../contract/secret-reference.ts';
 import { Failure } from '../runtime/errors.ts';
+import { withUnknownReferences } from '../runtime/read-only.ts';
 import type { Redactor } from '../runtime/redactor.ts';
 import type { Scope } from '../runtime/resource.ts';
 import { callAws, regionOfArn } from './sdk.ts';
@@ -24,6 +25,7 @@ export async function resolveSecrets<T extends Json>(scope: Scope, value: T): Pr
   const found = new Set<string>();
   for (const text of stringsIn(value)) for (const reference of referencesIn(text)) found.add(reference);
   if (found.size === 0) return value;
+  if (scope.readOnly) return withUnknownReferences(value);
 
   const parsed = [...found].map((text) => {
     const reference = parseReference(text);

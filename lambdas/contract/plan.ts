@@ -1,6 +1,9 @@
 // The read-only `plan` call: invoke the gateway synchronously with a PlanCall and get a PlanResult.
 import type { ResourceRequest } from './request.ts';
 
+/** The gateway's alias that serves these calls and no other, and reveals no secret. */
+export const PLAN_ALIAS = 'plan';
+
 /** Stands in a property for a value that only the deployment will tell. It may be part of a longer string. */
 export const UNKNOWN_VALUE = 'cfn-kube-value-not-known-yet';
 
@@ -34,6 +37,8 @@ export interface Plan {
   attributes: Record<string, string>;
   /** What the deployment would log as a warning. */
   warnings?: string[];
+  /** What a call through the alias could not look at. */
+  notCompared?: string[];
 }
 
 export interface ObjectChange {

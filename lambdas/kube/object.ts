@@ -78,6 +78,8 @@ export interface Sample {
 export interface ReadOptions {
   /** An object may then lack its other fields. */
   metadataOnly?: boolean;
+  /** A Secret in which we or Helm keep a record. A read-only call gets its content, and must not pass that on. */
+  isRecord?: boolean;
 }
 
 export interface ListOptions extends ReadOptions {

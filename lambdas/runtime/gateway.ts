@@ -19,6 +19,7 @@ import {
 } from './event.ts';
 import { follow, LEFT_FOR_LATER } from './follower.ts';
 import { requestLog } from './log.ts';
+import { isPlanAlias, refusalOnAlias } from './plan-alias.ts';
 import { type Delivery, type InvocationContext, logsOf, margin, type StepInput, type StepResult } from './protocol.ts';
 import { Redactor } from './redactor.ts';
 import type { Scope } from './resource.ts';
@@ -50,6 +51,8 @@ export type Gateway = (event: unknown, context: InvocationContext) => Promise<Pl
 
 export function createGateway(ports: GatewayPorts): Gateway {
   return async (payload, context) => {
+    const refusal = isPlanAlias(context) && refusalOnAlias(payload);
+    if (refusal) return refusal;
     if (isJsonObject(payload) && 'Plan' in payload) {
       const call = payload as unknown as PlanCall | StatusCall;
       return call.Plan === 'status' ? status(call, ports, context) : plan(call, ports, context);
@@ -221,7 +224,11 @@ async function plan(call: PlanCall | StatusCall, ports: GatewayPorts, context: I
   const progress = { ...beginProgress(request, '', Date.now()), deadline: returnBy };
   const mode = call.Plan === 'drift' || call.Plan === 'status' ? call.Plan : 'diff';
   for (;;) {
-    const delivery = await callWorker(ports, { request, progress, stepId: mode, returnBy, plan: mode }, context);
+    const delivery = await callWorker(
+      ports,
+      { request, progress, stepId: mode, returnBy, plan: mode, isReadOnly: isPlanAlias(context) },
+      context,
+    );
     if (delivery.is === 'returned') return delivery.result as PlanResult;
     // A worker that was idle for weeks needs time to wake up.
     const mayRecover = delivery.is === 'unavailable' || delivery.is === 'throttled';

@@ -12,6 +12,7 @@ export type Checkpoint = object;
 /** The part of Lambda's context that we use. */
 export interface InvocationContext {
   functionName?: string;
+  invokedFunctionArn?: string;
   logGroupName?: string;
   logStreamName?: string;
   getRemainingTimeInMillis(): number;
@@ -45,6 +46,8 @@ export interface StepInput {
   returnBy: number;
   /** Set for a call that only reads. */
   plan?: (PlanCall | StatusCall)['Plan'];
+  /** That call came through the plan alias. */
+  isReadOnly?: boolean;
   /** The request has been answered, and the gateway follows its deployment. */
   isFollowing?: boolean;
 }

@@ -1,5 +1,5 @@
 // The `plan` and `status` calls: runs the resource's own, and masks what it returns.
-import type { PlanCall, PlanResult } from '../contract/plan.ts';
+import type { Plan, PlanCall, PlanResult } from '../contract/plan.ts';
 import type { StatusResult } from '../contract/status.ts';
 import { FieldBudget } from './field-budget.ts';
 import type { Log } from './log.ts';
@@ -9,13 +9,15 @@ import type { ResourceType, Step } from './resource.ts';
 type AnyStep = Step<Record<string, unknown>>;
 
 export async function runPlan(resource: ResourceType, step: AnyStep, mode: PlanCall['Plan']): Promise<PlanResult> {
-  if (!resource.plan) return { status: 'planned', changes: [], attributes: {} };
+  const { plan: planOf } = resource;
+  if (!planOf) return { status: 'planned', changes: [], attributes: {} };
   const warnings = new Set<string>();
   const warn: Log['warn'] = (message, details) => {
     warnings.add(message);
     step.log.warn(message, details);
   };
-  const { attributes, ...plan } = await resource.plan({ ...step, log: { ...step.log, warn } }, mode);
+  const make = (): Promise<Plan> => planOf({ ...step, log: { ...step.log, warn } }, mode);
+  const { attributes, ...plan } = await (step.readOnly?.plan(make) ?? make());
   const { redactor } = step;
   const masked = redactor.redactAll({ ...plan, ...(warnings.size > 0 && { warnings: [...warnings] }) });
   const budget = new FieldBudget();

@@ -7,6 +7,7 @@ import type { ResourceReport } from '../contract/status.ts';
 import type { Clock } from './clock.ts';
 import type { Log } from './log.ts';
 import type { Checkpoint } from './protocol.ts';
+import type { ReadOnly } from './read-only.ts';
 import type { Redactor } from './redactor.ts';
 
 /** What all code that works for a request needs. */
@@ -14,6 +15,8 @@ export interface Scope {
   clock: Clock;
   log: Log;
   redactor: Redactor;
+  /** Set in a call through the plan alias. */
+  readOnly?: ReadOnly;
 }
 
 /** One run of `apply`, `remove` or `plan`. It may be cut short at any point and run again, so it must be idempotent. */

@@ -7,6 +7,7 @@ import { Failure, messageOf, StepPaused, TransientFailure } from './errors.ts';
 import { requestLog } from './log.ts';
 import { isRefusal, missingIn } from './plan-failure.ts';
 import { type InvocationContext, logsOf, margin, type StepInput, type StepResult } from './protocol.ts';
+import { ReadOnly } from './read-only.ts';
 import { runPlan, runStatus } from './read-only-calls.ts';
 import { Redactor } from './redactor.ts';
 import type { ResourceType, Step } from './resource.ts';
@@ -41,7 +42,11 @@ export function createWorker(resources: ResourceType[], loadOthers?: () => Promi
     } catch (error) {
       const result = resultOfError(error, step, input, context);
       if (!input.plan || result.status !== 'failed') return result;
-      return { ...result, isRefusal: isRefusal(error), missing: missingIn(result.reason) };
+      return {
+        ...result,
+        isRefusal: isRefusal(error) && !step.readOnly?.hasSkipped,
+        missing: missingIn(result.reason),
+      };
     }
   };
 }
@@ -59,7 +64,9 @@ function prepare(
   input: StepInput,
   context: InvocationContext,
 ): { step: AnyStep; problems: string[]; isUsable: boolean } {
-  const { request, progress } = input;
+  const { progress } = input;
+  const readOnly = input.isReadOnly ? new ReadOnly(input) : undefined;
+  const request = readOnly?.request ?? input.request;
   const now = Date.now();
   const killedAt = now + context.getRemainingTimeInMillis();
   const endsAt = Math.min(killedAt, input.returnBy);
@@ -78,6 +85,7 @@ function prepare(
     clock,
     log,
     redactor,
+    readOnly,
     request,
     properties,
     oldProperties: old && validate(resource.contract, old).properties,

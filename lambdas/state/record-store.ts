@@ -30,7 +30,7 @@ export class RecordStore<T> {
   }
 
   async read(): Promise<T | undefined> {
-    this.stored = await this.#client.get(this.ref);
+    this.stored = await this.#client.get(this.ref, { isRecord: true });
     return this.stored && decodeRecord(this.stored, this.#format);
   }
 

@@ -270,6 +270,19 @@ describe('least privilege', () => {
   });
 });
 
+test('grantPlan gives only the alias and reads', () => {
+  const { app, stack, provider } = withProvider();
+  const role = new iam.Role(new Stack(app, 'Ci'), 'Role', { assumedBy: new iam.AccountRootPrincipal() });
+  provider.grantPlan(role);
+  const statements = synthesize(Stack.of(role)).sole('AWS::IAM::Policy').PolicyDocument.Statement;
+  expect(
+    statements.filter(({ Action }) => ![Action].flat().every((name) => /:(Describe|Get|List)/.test(name))),
+  ).toEqual([
+    { Effect: 'Allow', Action: 'lambda:InvokeFunction', Resource: expect.stringMatching(/GatewayFunction.*:plan$/) },
+  ]);
+  expect(synthesize(stack).sole('AWS::Lambda::Alias')).toMatchObject({ Name: 'plan', FunctionVersion: '$LATEST' });
+});
+
 describe('the way into the cluster', () => {
   test("a cluster's name gives a kubeconfig, an access entry and a rule to the control plane", () => {
     const config = template.only('Custom::KubeConfig');

@@ -16,7 +16,8 @@ export function lambdaApi(lambda: LambdaService): AwsHandler {
 }
 
 async function serve(lambda: LambdaService, call: AwsCall): Promise<HttpReply | undefined> {
-  const name = decodeURIComponent(call.url.pathname.split('/')[3] ?? '');
+  const qualifier = call.url.searchParams.get('Qualifier');
+  const name = decodeURIComponent(call.url.pathname.split('/')[3] ?? '') + (qualifier ? `:${qualifier}` : '');
   if (call.operation === 'GetFunctionConfiguration') return jsonReply(200, configurationOf(lambda, name));
   if (call.operation === 'GetFunction') return jsonReply(200, { Configuration: configurationOf(lambda, name) });
   if (call.operation !== 'Invoke') return undefined;

@@ -75,13 +75,18 @@ export class Environment {
       );
   }
 
-  async invoke(event: string, requestId: string): Promise<InvokeResult> {
+  async invoke(event: string, requestId: string, qualifier = ''): Promise<InvokeResult> {
     this.requestId = requestId;
     let message = this.isCold ? await this.next(INIT_TIMEOUT_MS) : {};
     this.isCold = false;
     if (!message.fatal) {
       const timeoutMs = (this.definition.timeoutSeconds ?? DEFAULTS.timeoutSeconds) * 1000;
-      const call = { event, requestId, deadline: Date.now() + timeoutMs, arn: functionArn(this.definition.name) };
+      const call = {
+        event,
+        requestId,
+        deadline: Date.now() + timeoutMs,
+        arn: functionArn(this.definition.name) + qualifier,
+      };
       signalGroup(this.child, 'SIGCONT');
       (this.child.stdio[3] as Duplex).write(`${JSON.stringify(call)}\n`);
       message = await this.next(timeoutMs);

@@ -60,10 +60,10 @@ export class LambdaService implements Lambda {
   }
 
   invokeAsync(name: string, event: unknown): void {
-    const definition = this.definitionOf(name);
+    this.definitionOf(name);
     const queued = { event: payloadOf(event, ASYNC_PAYLOAD_BYTES) };
     this.open.add(queued);
-    void this.deliver(definition, queued.event)
+    void this.deliver(name, queued.event)
       .catch((error: Error) => this.log({ functionName: name, requestId: '', text: `Event lost: ${error.message}` }))
       .finally(() => this.close(queued));
   }
@@ -102,7 +102,7 @@ export class LambdaService implements Lambda {
     this.invocations.push(invocation);
     this.open.add(invocation);
     this.busy.add(environment);
-    const result = withinLimit(await environment.invoke(event, requestId));
+    const result = withinLimit(await environment.invoke(event, requestId, qualifierOf(name)));
     this.busy.delete(environment);
     this.warm = [environment, ...this.warm].filter(({ isAlive }) => isAlive);
     Object.assign(invocation, { result, endedAt: Date.now(), maxMemoryMb: environment.maxMemoryMb });
@@ -126,8 +126,8 @@ export class LambdaService implements Lambda {
     return warm ?? new Environment(this.host, definition, (line) => this.log(line));
   }
 
-  private async deliver(definition: FunctionDefinition, event: string): Promise<void> {
-    const { name, onFailure, retryAttempts = DEFAULTS.retryAttempts } = definition;
+  private async deliver(name: string, event: string): Promise<void> {
+    const { onFailure, retryAttempts = DEFAULTS.retryAttempts } = this.definitionOf(name);
     const requestId = randomUUID();
     let result = await this.runWhenAble(name, event, requestId);
     for (let retry = 0; result.functionError && retry < retryAttempts; retry++) {
@@ -140,7 +140,7 @@ export class LambdaService implements Lambda {
       timestamp: new Date().toISOString(),
       requestContext: {
         requestId,
-        functionArn: `${functionArn(name)}:$LATEST`,
+        functionArn: `${this.arnOf(name)}:$LATEST`,
         condition: 'RetriesExhausted',
         approximateInvokeCount: retryAttempts + 1,
       },
@@ -170,6 +170,11 @@ export class LambdaService implements Lambda {
     this.logs.push(line);
     this.options.onLog?.(line);
   }
+}
+
+/** Such as `:plan`. Every alias leads to the function's one version. */
+function qualifierOf(nameOrArn: string): string {
+  return /:.*/.exec(nameOrArn.replace(/^.*:function:/, ''))?.[0] ?? '';
 }
 
 /** A Buffer is taken for JSON text as it came over the wire. */

@@ -7,5 +7,7 @@ export async function callHelm(
   { step, release }: HelmOperation,
   call: Omit<HelmCall, 'release' | 'kubeconfig'>,
 ): Promise<HelmResult> {
-  return runHelm(step, { ...call, release, kubeconfig: await kubeconfigOf(release.client.connection) });
+  // Without access, a chart can neither write nor look anything up.
+  const kubeconfig = step.readOnly ? '' : await kubeconfigOf(release.client.connection);
+  return runHelm(step, { ...call, release, kubeconfig });
 }

@@ -2,6 +2,7 @@
 import { stringifyJson } from '../../contract/json.ts';
 import { textAt } from '../../kube/fields.ts';
 import type { KubeObject } from '../../kube/object.ts';
+import { mentions } from '../chart/archive.ts';
 import type { HelmCall, HelmResult } from '../command.ts';
 import { HOOK_ANNOTATION } from '../marks.ts';
 import type { Hook, ReleaseRecord } from '../release/records.ts';
@@ -24,16 +25,23 @@ export async function render(operation: HelmOperation, content: Content): Promis
     callHelm(operation, { ...call, verb, flags: [...call.flags, ...flags] });
   const isUpgrade = isInstalled(release.history);
   const dryRun = ['--dry-run=server', '--take-ownership', '--disable-openapi-validation', '--output=json'];
-  let result = await (isUpgrade ? helm('upgrade', [...dryRun, '--reset-values']) : helm('install', dryRun));
-  if (result.ending === 'succeeded') {
+  let result = step.readOnly
+    ? undefined
+    : await (isUpgrade ? helm('upgrade', [...dryRun, '--reset-values']) : helm('install', dryRun));
+  if (result?.ending === 'succeeded') {
     const { manifest, hooks = [] }: ReleaseRecord = JSON.parse(result.stdout);
     return { objects: await release.objectsIn(manifest), hooks };
   }
 
   // A dry run needs every kind to be served already. Rendering alone does not, but cannot use `lookup`.
-  if (/no matches for kind|another operation/.test(result.error)) {
+  if (!result || /no matches for kind|another operation/.test(result.error)) {
     const capabilities = await capabilityFlags(operation);
     result = await helm('template', [...capabilities, ...(isUpgrade ? ['--is-upgrade'] : [])]);
+    if (step.readOnly && mentions(content.chart, /\blookup\b/)) {
+      step.readOnly.skip('what its chart looks up in the cluster');
+      // Many a chart refuses an upgrade in which it cannot look up its old password.
+      if (isUpgrade && result.ending === 'failed') result = await helm('template', capabilities);
+    }
     if (result.ending === 'succeeded') return withHooksApart(await release.objectsIn(result.stdout));
   }
   if (result.ending === 'stopped') step.clock.pauseIfDue(`rendering ${release.label}`);

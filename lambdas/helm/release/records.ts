@@ -83,8 +83,10 @@ export async function readRecord(
   place: Place,
   revision: number,
 ): Promise<ReleaseRecord | undefined> {
-  const secret = await client.get(recordRef(place, revision));
-  return secret && decode(secret);
+  const secret = await client.get(recordRef(place, revision), { isRecord: true });
+  const record = secret && decode(secret);
+  // Any value may be a secret. The Secrets of its manifest are emptied where that is parsed.
+  return record && client.scope.readOnly ? { ...record, config: undefined } : record;
 }
 
 /** A record that Helm has changed meanwhile gives a 409. */

@@ -2,6 +2,7 @@
 import type { HelmReleaseProperties } from '../../contract/helm-release.ts';
 import { stringifyJson } from '../../contract/json.ts';
 import type { KubeClient } from '../../kube/client/client.ts';
+import { withoutSecretContent } from '../../kube/client/read-only.ts';
 import { type KubeObject, keyOf, refOf } from '../../kube/object.ts';
 import type { Step } from '../../runtime/resource.ts';
 import type { Place } from '../marks.ts';
@@ -52,7 +53,11 @@ export class Release implements Place {
   }
 
   objectsIn(manifest = ''): Promise<KubeObject[]> {
-    const objects = this.#objects.get(manifest) ?? objectsIn(this.client, manifest, this.namespace);
+    const objects =
+      this.#objects.get(manifest) ??
+      objectsIn(this.client, manifest, this.namespace).then((all) =>
+        this.client.scope.readOnly ? all.map(withoutSecretContent) : all,
+      );
     this.#objects.set(manifest, objects);
     return objects;
   }

@@ -17,8 +17,9 @@ import {
   type Sample,
 } from '../object.ts';
 import { onStatus } from './api-failure.ts';
+import type { Call } from './call.ts';
 import { type ApiType, collectionPath, Discovery, objectPath, type TypeRef } from './discovery.ts';
-import { type Call, Transport } from './transport.ts';
+import { Transport } from './transport.ts';
 
 export const FIELD_MANAGER = 'cfn-kube';
 /** Calls in flight at once, wherever many objects are read or written. */
@@ -76,6 +77,7 @@ export class KubeClient extends Transport implements ClusterReader {
       accept: options.metadataOnly ? METADATA : undefined,
       subject: labelOf(ref),
       optional: options.optional,
+      isRecord: options.isRecord,
     }).catch(onStatus([404], undefined));
     return object && options.metadataOnly ? typed(object, type) : object;
   }

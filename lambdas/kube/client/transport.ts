@@ -8,26 +8,15 @@ import { Failure, messageOf, TransientFailure } from '../../runtime/errors.ts';
 import { type HttpRequest, type HttpResponse, NeverConnected, send } from '../../runtime/http.ts';
 import type { Scope } from '../../runtime/resource.ts';
 import { ApiTrouble, failureOf, hasStatus, isAccessDenied } from './api-failure.ts';
+import type { Call } from './call.ts';
 import type { Connection } from './connection.ts';
+import { callReadOnly } from './read-only.ts';
 
 const CALL_TIMEOUT_MS = 35_000; // a webhook may take 30 s
 const QUICK_RETRIES_MS = 5000;
 /** A new access entry takes a moment to reach every API server. */
 const ACCESS_PATIENCE_MS = 8000;
 const CACHED_AGENTS = 4;
-
-export interface Call {
-  method?: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
-  path: string;
-  query?: Record<string, string | number | undefined>;
-  body?: unknown;
-  contentType?: string;
-  accept?: string;
-  /** What errors name, such as `Deployment/shop/web`. Default: the path. */
-  subject?: string;
-  /** For a call that we can do without: a refusal or a hiccup is not retried. */
-  optional?: boolean;
-}
 
 const agents = new Map<string, Promise<http.Agent>>();
 
@@ -43,7 +32,12 @@ export class Transport {
     this.connection = connection;
   }
 
-  async call<T = Json>(call: Call): Promise<T> {
+  call<T = Json>(call: Call): Promise<T> {
+    const { readOnly } = this.scope;
+    return readOnly ? (callReadOnly(readOnly, call, (allowed) => this.#call(allowed)) as Promise<T>) : this.#call(call);
+  }
+
+  async #call<T = Json>(call: Call): Promise<T> {
     const { clock } = this.scope;
     const startedAt = Date.now();
     for (let attempt = 0; ; attempt++) {

@@ -11,7 +11,8 @@ import { hideSecretsAmong } from '../secret-texts.ts';
 
 /** Teaches the redactor what a pod, or a custom object, was given. False if one of its Secrets cannot be read. */
 export async function hideWhatItWasGiven(reader: ClusterReader, object: KubeObject): Promise<boolean> {
-  const { redactor } = reader.scope;
+  const { redactor, readOnly } = reader.scope;
+  if (readOnly) return false;
   const { namespace, name } = object.metadata;
   const given = { ...object, metadata: { name }, status: undefined };
   mapFreeText(given, (field) => {

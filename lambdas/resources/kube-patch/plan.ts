@@ -3,7 +3,9 @@ import { stringsIn } from '../../contract/json.ts';
 import { type ObjectChange, type Plan, type PlanCall, SECRET_VALUE, UNKNOWN_VALUE } from '../../contract/plan.ts';
 import { ApiFailure } from '../../kube/client/api-failure.ts';
 import type { KubeClient } from '../../kube/client/client.ts';
+import { isSecretPath } from '../../kube/client/read-only.ts';
 import { type KubeObject, labelOf, type ObjectRef, refOf } from '../../kube/object.ts';
+import { NotComparable } from '../../runtime/read-only.ts';
 import { advanced, stampOf } from '../../state/fence.ts';
 import { claimWith } from '../../state/patches/layers.ts';
 import { patchRecordStore } from '../../state/patches/record.ts';
@@ -49,6 +51,8 @@ async function targetAt(
   path: string,
   ref?: ObjectRef,
 ): Promise<Target | undefined> {
+  // Its record holds what the patches overwrote.
+  if (step.readOnly && isSecretPath(path)) throw new NotComparable('the Secret that it patches');
   const { StateNamespace } = step.oldProperties ?? step.properties;
   return (await readTarget({ client, store: patchRecordStore(client, StateNamespace, path), ref })).target;
 }
