@@ -7,10 +7,11 @@ for (let lane = 0; lane < 4; lane++) lanes.push(await openLane(await startHarnes
 afterAll(() => Promise.all(lanes.map(({ chart }) => chart.close())));
 
 test.each([
-  ['manifests', 16],
-  ['releases', 8],
+  ['manifests', 12],
+  ['releases', 4],
   ['patches', 12],
   ['neighbours', 12],
+  ['applications', 4],
 ])(
   'the promises hold for %s through %i histories',
   async (kind, count) => {

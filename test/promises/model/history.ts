@@ -3,42 +3,63 @@ import * as fc from 'fast-check';
 
 export const choice = fc.nat(11);
 
-const deployment = fc.record({
-  change: fc.constantFrom(
-    'create',
-    'edit',
-    'add',
-    'drop',
-    'replace',
-    'rename',
-    'rename and edit',
-    'move',
-    'remove',
-    'collide',
-    'add volume',
-  ),
+/** Undefined, but for one time in `outOf`. */
+export const sometimes = (outOf, arbitrary) =>
+  fc.oneof({ weight: outOf - 1, arbitrary: fc.constant(undefined) }, { weight: 1, arbitrary });
+
+/** How one deployment goes, whatever it changes. Where AWS does not document what it does, each candidate is played. */
+export const COURSE = {
   resource: choice,
   thing: choice,
-  /** `fail`: the resource itself fails halfway. `roll back`: another resource fails afterwards. */
+  /** `fail`: the resource itself fails. `roll back`: another resource fails afterwards. */
   ending: fc.constantFrom('commit', 'commit', 'commit', 'fail', 'roll back', 'cancel', 'overtake'),
-  /** What CloudFormation does when a replacement rolls back is not documented, so all three are played. */
+  /** A refusal stops a release before its first write, and a Job fails after the last. */
+  failure: fc.constantFrom('refusal', 'job'),
+  rollback: fc.constantFrom('on', 'on', 'on', 'off', 'off', 'skipped'),
+  /** The two sides of a move, as a `DependsOn` orders them. */
+  order: fc.constantFrom('taker first', 'giver first'),
+  undoOrder: fc.constantFrom('reversed', 'the same'),
+  /** The events that roll a replacement back. */
   undo: fc.constantFrom('delete only', 'reverse with the new id', 'reverse with the old id'),
+  /** After a failure with rollback off: the template that comes next, and what CloudFormation compares it with. */
+  mends: fc.constantFrom('nothing', 'the failed template', 'the old template', 'by a revert'),
+  retry: fc.constantFrom('from the last success', 'from the failure'),
+  /** Whether the prune is over before CloudFormation's clean-up begins. */
+  prunesFirst: fc.boolean(),
+  follower: sometimes(4, fc.constantFrom('dies', 'dies', 'dies once')),
   /** How many writes a cancelled request makes before its rollback starts. */
   cancelAfter: fc.nat(4),
-  killAfter: fc.option(fc.integer({ min: 1, max: 9 }), { nil: undefined, freq: 2 }),
-  duplicate: fc.constantFrom(undefined, undefined, 'at once', 'after the answer'),
+  killAfter: sometimes(2, fc.integer({ min: 1, max: 9 })),
+  duplicate: sometimes(2, fc.constantFrom('at once', 'after the answer')),
   /** An event from earlier in the history comes again. */
-  replay: fc.option(fc.nat(50), { nil: undefined, freq: 2 }),
-});
+  replay: sometimes(2, fc.nat(50)),
+};
+
+/** With a dead follower and a skipped rollback, nothing would tell the provider that there was a rollback. */
+export function endingInDelete(deployments) {
+  const skips = deployments.some(({ rollback }) => rollback === 'skipped');
+  const last = { ...deployments.at(-1), change: 'delete stack', ending: 'commit', follower: undefined, retains: false };
+  return [...deployments.map((deployment) => (skips ? { ...deployment, follower: undefined } : deployment)), last];
+}
+
+const change = fc.constantFrom(
+  'create',
+  'edit',
+  'add',
+  'drop',
+  'replace',
+  'rename',
+  'rename and edit',
+  'move',
+  'remove',
+  'collide',
+  'add volume',
+);
 
 /** It makes a stack first, and deletes it last. */
 export const history = fc
-  .array(deployment, { minLength: 2, maxLength: 5 })
-  .map((deployments) => [
-    { change: 'create', resource: 0, ending: 'commit' },
-    ...deployments,
-    { ...deployments[0], change: 'delete stack', ending: 'commit' },
-  ]);
+  .array(fc.record({ change, ...COURSE }), { minLength: 2, maxLength: 5 })
+  .map((deployments) => endingInDelete([{ change: 'create', resource: 0, ending: 'commit' }, ...deployments]));
 
 /** A template maps logical ids to the things that they hold, as `{name: value}`. */
 export function nextTemplate(template, { change, resource, thing }, fresh, holdsMany) {

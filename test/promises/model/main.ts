@@ -4,7 +4,7 @@ import { attachSandbox, startSandbox } from '../../../cli/sandbox/index.ts';
 import { createHarness } from '../../support/harness.ts';
 import { KINDS, openLane, playHistory } from './play.ts';
 
-const DEFAULT_COUNTS = { manifests: 300, releases: 75, patches: 125, neighbours: 500 };
+const DEFAULT_COUNTS = { manifests: 250, releases: 75, patches: 125, neighbours: 300, applications: 250 };
 
 const { values } = parseArgs({
   options: {

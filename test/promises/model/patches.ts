@@ -1,6 +1,7 @@
 // Histories of patches. They lie on two foreign objects, and overlap in three labels, of which one was there before.
 import assert from 'node:assert/strict';
 import { history, nextTemplate } from './history.ts';
+import { isJournal } from './observe.ts';
 
 const TARGETS = ['even', 'odd'];
 const ORIGINAL = { k0: 'theirs', untouched: 'theirs' };
@@ -13,21 +14,28 @@ function placeOf(name) {
 
 export const patches = {
   history,
-  async start({ h }, namespace) {
+  async start(lane, namespace) {
+    const { h } = lane;
     const configMaps = `/api/v1/namespaces/${namespace}/configmaps`;
     for (const name of TARGETS) await h.kube.call('POST', configMaps, { metadata: { name, labels: ORIGINAL } });
+    let before = [];
     return {
       next: (template, deployment, fresh) => nextTemplate(template, deployment, fresh, false),
       typeOf: () => 'Custom::KubePatch',
-      properties(_id, things, isFailing) {
+      properties(_id, things, failure) {
         const [[name, value]] = Object.entries(things);
         const { target, key } = placeOf(name);
-        const labels = { [key]: isFailing ? 'not a label' : value };
+        const labels = { [key]: failure ? 'not a label' : value };
         return { Name: `configmap/${target}`, Patch: { metadata: { labels } } };
       },
       // Every target is foreign, so a patch collides with nothing.
       mustFail: () => false,
-      async check(template) {
+      async check(template, _attempted, { ended, isSettled }) {
+        const had = before;
+        before = await Promise.all(TARGETS.map(async (name) => (await h.get(`${configMaps}/${name}`)).metadata.labels));
+        if (ended === 'rolled back' && lane.mayDescribeStacks)
+          assert.deepEqual(before, had, `the rollback left ${JSON.stringify(before)}, not ${JSON.stringify(had)}`);
+        if (!isSettled) return;
         const declared = Object.values(template)
           .flatMap(Object.entries)
           .map(([name, value]) => ({ ...placeOf(name), value }));
@@ -45,7 +53,8 @@ export const patches = {
         }
         const { items } = await h.get(`/api/v1/namespaces/${namespace}/secrets`);
         const patched = new Set(declared.map(({ target }) => target));
-        assert.equal(items.length, patched.size, 'a patch record is missing or left over');
+        const records = items.filter((secret) => patched.size === 0 || !isJournal(secret));
+        assert.equal(records.length, patched.size, 'a patch record is missing or left over');
       },
     };
   },

@@ -1,40 +1,46 @@
 // What DescribeStacks says about a history's root stack and its nested stacks.
+import { randomBytes } from 'node:crypto';
 import { newStackId, unique } from '../../support/cloudformation.ts';
 
 /** A resource with such a logical id lives in a nested stack of its own. */
 export const isNested = (id) => id.startsWith('Nested');
 
 export class StackStatus {
-  /** False until a deployment has been committed. */
+  /** False while the next deployment would have to create the stack. */
   exists = false;
+  root;
   #name = unique('stack');
-  #rootId;
   #nestedIds = {};
-  #stacks;
+  #h;
 
-  /** `stacks` is the map that the sandbox answers from. */
-  constructor(stacks) {
-    this.#stacks = stacks;
-    stacks.clear();
+  constructor(h) {
+    this.#h = h;
+    h.aws.stacks.clear();
+  }
+
+  /** A stack whose creation rolled back can only be made again, under a new id. */
+  begin() {
+    if (this.exists) this.root.begin();
+    else [this.root, this.#nestedIds] = [this.#h.stack({ id: newStackId(this.#name) }), {}];
+    this.set(this.exists ? 'UPDATE_IN_PROGRESS' : 'CREATE_IN_PROGRESS');
   }
 
   /** Nested stacks that are not being made or deleted go through the same states as their root. */
   set(status) {
-    // A stack whose creation rolled back can only be made again, under a new id.
-    if (status === 'CREATE_IN_PROGRESS') [this.#rootId, this.#nestedIds] = [newStackId(this.#name), {}];
-    this.#stacks.set(this.#rootId, { status });
-    for (const stack of this.#stacks.values()) {
-      if (stack.rootId === this.#rootId && stack.status.startsWith('UPDATE')) stack.status = status;
+    this.root.set(status);
+    for (const stack of this.#h.aws.stacks.values()) {
+      if (stack.rootId === this.root.id && stack.status.startsWith('UPDATE')) stack.status = status;
     }
   }
 
   /** The StackId for a resource. `nestedStatus` is for a nested stack that comes or goes with it. */
   stackOf(id, nestedStatus) {
-    const rootId = this.#rootId;
+    const [{ stacks }, rootId] = [this.#h.aws, this.root.id];
     if (!isNested(id)) return rootId;
-    if (nestedStatus === 'CREATE_IN_PROGRESS') this.#nestedIds[id] = newStackId(unique(`${this.#name}-${id}`));
-    const status = nestedStatus ?? this.#stacks.get(rootId).status;
-    this.#stacks.set(this.#nestedIds[id], { status, rootId, parentId: rootId });
+    if (nestedStatus === 'CREATE_IN_PROGRESS')
+      this.#nestedIds[id] = newStackId(`${this.#name}-${id}-${randomBytes(6).toString('hex').toUpperCase()}`);
+    const root = stacks.get(rootId);
+    stacks.set(this.#nestedIds[id], { ...root, status: nestedStatus ?? root.status, rootId, parentId: rootId });
     return this.#nestedIds[id];
   }
 }

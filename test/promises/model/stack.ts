@@ -1,194 +1,259 @@
-// CloudFormation's part in a history: the events that a deployment and its rollback send, with faults mixed in.
+// CloudFormation's part in a history: the states and events of a deployment, its rollback and its retry.
 import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
-import { nextSecond, stringified } from '../../support/cloudformation.ts';
+import { isDeepStrictEqual } from 'node:util';
+import { stringified } from '../../support/cloudformation.ts';
+import { Courier, SERVICE_TIMEOUT_S } from './courier.ts';
 import { StackStatus } from './stack-status.ts';
 
-const SERVICE_TIMEOUT_S = 300;
-const WITH_ITS_STACK = { nestedStatus: 'DELETE_IN_PROGRESS' };
+/** Endings in which CloudFormation does not wait for the answer. */
+const CUT_SHORT = ['cancel', 'overtake'];
 
 export class Stack {
+  /** The last template that was committed. */
   template = {};
-  /** Every event and its answer, for the report of a failure. */
-  trace = [];
-  #ids = {};
-  #sent = [];
-  #inFlight = [];
-  #onWrite = [];
-  #unanswered = 0;
+  /** The template of a deployment that failed with rollback off, until a retry commits. */
+  stoppedAt;
+  /** As CloudFormation knows them, by logical id: `{id, physicalId, properties, things, failed}`. */
+  #resources = {};
+  /** What the next clean-up deletes besides: the other side of each replacement. */
+  #replaced = [];
+  /** Resources whose objects may differ from the template. Each deployment updates them, as AWS advises. */
+  #unsettled = new Set();
+  #touches = 0;
   #status;
+  #courier;
   #lane;
   #model;
   #namespace;
-  #duplicate;
 
   constructor(lane, model, namespace) {
     [this.#lane, this.#model, this.#namespace] = [lane, model, namespace];
-    this.#status = new StackStatus(lane.h.aws.stacks);
-    lane.api.hook = async ({ isWrite }) =>
-      isWrite ? (await Promise.all(this.#onWrite.map((react) => react()))).find(Boolean) : undefined;
+    this.#status = new StackStatus(lane.h);
+    this.#courier = new Courier(lane, model.outsider);
   }
 
-  /** Returns whether the deployment was committed. */
-  async deploy(next, deployment) {
-    const { change, ending, killAfter, duplicate, replay } = deployment;
-    this.#duplicate = duplicate;
-    this.#onWrite = [];
-    this.#lane.useProxy(false);
-    const isDelete = change === 'delete stack';
-    this.#status.set(`${this.#status.exists ? (isDelete ? 'DELETE' : 'UPDATE') : 'CREATE'}_IN_PROGRESS`);
-    const killWorkers = () => ['manifest', 'helm'].map((worker) => this.#lane.h.lambda.kill(worker));
-    if (killAfter) this.#afterWrites(killAfter, () => ({ loseReply: killWorkers }));
-    if (replay !== undefined && this.#sent.length > 0)
-      this.#inFlight.push(this.#deliver(this.#sent[replay % this.#sent.length], 'late'));
+  get trace() {
+    return this.#courier.trace;
+  }
 
-    const before = this.template;
-    const changed = this.#takersFirst(before, next);
+  /** Whether the cluster must now hold the template, and nothing else. */
+  get isSettled() {
+    return !this.stoppedAt && this.#unsettled.size === 0;
+  }
+
+  /** Resolves to the outcome, whose `ended` is `committed`, `rolled back`, `skipped` or `stopped`. */
+  async deploy(next, deployment) {
+    const isDelete = deployment.change === 'delete stack';
+    const [wasSettled, isRollbackOff] = [this.isSettled, deployment.rollback === 'off' || Boolean(this.stoppedAt)];
+    if (isDelete && !this.#status.exists) return { ended: 'committed', wasSettled, isSettled: true };
+    if (isDelete) this.#status.set('DELETE_IN_PROGRESS');
+    else this.#status.begin();
+    this.#courier.begin(deployment);
+
+    // With rollback off, CloudFormation lets what is running end.
+    const ending = isRollbackOff && CUT_SHORT.includes(deployment.ending) ? 'roll back' : deployment.ending;
+    const done = await this.#advance(next, { ...deployment, ending });
+    // A follower ends when its stack fails, and only an Update starts another.
+    const isUnfollowed = Boolean(this.stoppedAt) && !isDelete && !done.some(({ old }) => old);
+    const isFollowerDead = (await this.#killFollower(deployment.follower)) || isUnfollowed;
+    const commits = done.every(({ answer }) => answer?.Status === 'SUCCESS') && (ending === 'commit' || !done.length);
+
+    const giveUp = () => (isRollbackOff ? this.#stop(done, next) : this.#rollBack(done, deployment));
+    const outcome = await (commits ? this.#commit(done, next, deployment) : giveUp());
+    if (isFollowerDead) this.#unsettle(Object.keys(this.#resources));
+    return { ...outcome, isFollowerDead, wasSettled, isSettled: this.isSettled };
+  }
+
+  /** Lets a follower go, after a history has failed. */
+  async abandon() {
+    this.#status.root?.set('DELETE_COMPLETE');
+    await this.#status.root?.idle().catch(() => {});
+  }
+
+  /** Creates and updates, until one fails. The last request is the one that `ending` speaks of. */
+  async #advance(next, deployment) {
+    const changed = this.#changedIn(next, deployment.order);
     const done = [];
     for (const id of changed) {
-      done.push(await this.#forward(id, next[id], id === changed.at(-1) ? deployment : {}));
-      if (done.at(-1).answer?.Status === 'FAILED') break;
+      const ending = id === changed.at(-1) ? deployment.ending : 'commit';
+      done.push(await this.#forward(id, next[id], { ...deployment, ending }));
+      const { answer } = done.at(-1);
+      const hasFailed = answer?.Status === 'FAILED';
+      const mustFail = ending === 'fail' || this.#model.mustFail(next[id]);
+      if (answer && !(hasFailed && this.#model.mayRefuse?.(next[id], answer.Reason)))
+        assert.equal(hasFailed, mustFail, `a request ended the wrong way: ${answer.Reason ?? 'SUCCESS'}`);
+      if (hasFailed) break;
     }
-    const last = done.at(-1);
-    const hasFailed = last?.answer?.Status === 'FAILED';
-    const mustFail = this.#model.mustFail(next) || (ending === 'fail' && changed.length > 0);
-    if (last?.answer && !(hasFailed && this.#model.mayRefuse?.(next[last.id], last.answer.Reason)))
-      assert.equal(hasFailed, mustFail, `a request ended the wrong way: ${last.answer.Reason ?? 'SUCCESS'}`);
-
-    const commits = !mustFail && !hasFailed && (ending === 'commit' || changed.length === 0);
-    if (commits && !isDelete) this.#status.set('UPDATE_COMPLETE_CLEANUP_IN_PROGRESS');
-    if (commits) await this.#cleanUp(done, next);
-    else await this.#rollBack(done, deployment.undo);
-    const rolledBack = this.#status.exists ? 'UPDATE_ROLLBACK_COMPLETE' : 'ROLLBACK_COMPLETE';
-    this.#status.set(commits ? `${isDelete ? 'DELETE' : 'UPDATE'}_COMPLETE` : rolledBack);
-    this.#status.exists ||= commits;
-    await Promise.all([...done.map(({ late }) => late?.()), ...this.#inFlight.splice(0)]);
-    return commits;
+    return done;
   }
 
-  /** A move loses nothing when the resource that takes the object starts no later than the one that gives it up. */
-  #takersFirst(before, next) {
-    const gains = (id) => Object.keys(next[id]).some((name) => !before[id]?.[name]);
-    const changed = Object.keys(next).filter((id) => JSON.stringify(next[id]) !== JSON.stringify(before[id]));
-    return changed.sort((a, b) => gains(b) - gains(a));
+  /** `DependsOn` may put either side of a move first. A provider that may not follow the stack needs the taker first. */
+  #changedIn(next, order) {
+    const gains = (id) => Object.keys(next[id]).some((name) => !this.#resources[id]?.things[name]);
+    const isChanged = (id) => this.#resources[id]?.failed || !isDeepStrictEqual(next[id], this.#resources[id]?.things);
+    const direction = order === 'giver first' && this.#lane.mayDescribeStacks ? -1 : 1;
+    const changed = Object.keys(next).filter((id) => isChanged(id) || this.#unsettled.has(id));
+    return changed.sort((a, b) => direction * (gains(b) - gains(a)));
   }
 
-  async #forward(id, things, { ending, cancelAfter }) {
-    const properties = this.#properties(id, things, ending === 'fail');
-    const old = this.template[id] && { id: this.#ids[id], properties: this.#properties(id, this.template[id]) };
-    const sent = old
-      ? this.#issue(id, 'Update', old.id, properties, { old: old.properties })
-      : this.#issue(id, 'Create', undefined, properties, { nestedStatus: 'CREATE_IN_PROGRESS' });
-    const request = { id, old, properties };
-    // It sat in Lambda's queue for a while, and comes out when the rollback is over.
-    if (ending === 'overtake') {
-      await nextSecond();
-      return { ...request, late: () => this.#deliver(sent, 'overtaken') };
+  async #forward(id, things, { ending, failure, cancelAfter, retry }) {
+    const properties = this.#properties(id, things, ending === 'fail' ? (failure ?? 'refusal') : undefined);
+    let old = this.#resources[id];
+    // AWS does not say when a retry deletes what failed to create, nor which old properties it gives to an Update.
+    if (old?.failed === 'Create') {
+      if (retry === 'from the last success') await this.#delete(old);
+      else this.#replaced.push(old);
+      old = undefined;
+      delete this.#resources[id];
     }
-    if (ending !== 'cancel') return { ...request, answer: await this.#answerTo(sent) };
-    const underWay = new Promise((resolve) => this.#afterWrites(cancelAfter + 1, () => resolve() ?? { delayMs: 150 }));
-    const answering = this.#deliver(sent, 'cancelled');
-    this.#inFlight.push(answering);
-    await Promise.race([underWay, answering]);
-    return request;
+    const oldProperties = (retry === 'from the failure' && old?.failedWith) || old?.properties;
+    const event = old
+      ? this.#event(id, 'Update', old.physicalId, properties, { oldProperties })
+      : this.#event(id, 'Create', undefined, properties, { nestedStatus: 'CREATE_IN_PROGRESS' });
+
+    if (ending === 'overtake') await this.#courier.delay(event);
+    if (ending === 'cancel') await this.#courier.sendAndCancel(event, cancelAfter);
+    const answer = CUT_SHORT.includes(ending) ? undefined : await this.#courier.send(event);
+    const madeUpId = `stack-${id}-${randomUUID().slice(0, 8).toUpperCase()}`;
+    const physicalId = answer?.PhysicalResourceId ?? old?.physicalId ?? madeUpId;
+    return { old, answer, made: { id, physicalId, properties, things } };
   }
 
-  async #cleanUp(done, next) {
-    for (const { id, old, answer } of done) {
-      this.#ids[id] = answer.PhysicalResourceId;
-      if (old && old.id !== answer.PhysicalResourceId) await this.#must(id, 'Delete', old.id, old.properties);
-    }
-    for (const id of Object.keys(this.template).filter((known) => !next[known])) {
-      await this.#must(id, 'Delete', this.#ids[id], this.#properties(id, this.template[id]), WITH_ITS_STACK);
-    }
-    this.template = next;
+  /** Resolves to whether it is dead for good. Lambda tries once more, so one kill is survived. */
+  async #killFollower(how) {
+    if (!how || !this.#courier.isQuiet || (how === 'dies once' && this.stoppedAt)) return false;
+    const kills = how === 'dies once' ? this.#lane.h.lambda.kill('gateway') : await this.#status.root.killFollower();
+    if (kills > 0) this.trace.push(`! the follower ${how}`);
+    return kills > 0 && how === 'dies';
   }
 
-  async #rollBack(done, undo) {
-    this.#status.set(this.#status.exists ? 'UPDATE_ROLLBACK_IN_PROGRESS' : 'ROLLBACK_IN_PROGRESS');
-    const leftOver = [];
-    for (const { id, old, properties, answer } of done.toReversed()) {
-      const newId = answer?.PhysicalResourceId ?? old?.id ?? `stack-${id}-${randomUUID().slice(0, 8).toUpperCase()}`;
-      const isReplaced = newId !== old?.id;
-      if (old && (!isReplaced || undo !== 'delete only')) {
-        const named = undo === 'reverse with the new id' ? newId : old.id;
-        const reverse = await this.#must(id, 'Update', named, old.properties, { old: properties });
-        assert.equal(reverse.PhysicalResourceId, old.id, 'a rollback changed the physical id');
-      }
-      if (isReplaced) leftOver.push([id, 'Delete', newId, properties, old ? {} : WITH_ITS_STACK]);
+  #record(done) {
+    for (const { old, made, answer } of done) {
+      const hasFailed = answer.Status === 'FAILED';
+      const isReplaced = old && old.physicalId !== made.physicalId;
+      if (isReplaced) this.#replaced.push(hasFailed ? made : old);
+      if (!hasFailed) this.#resources[made.id] = made;
+      else if (!old) this.#resources[made.id] = { ...made, failed: 'Create' };
+      else this.#resources[made.id] = { ...old, failed: 'Update', failedWith: !isReplaced && made.properties };
     }
-    if (this.#status.exists) this.#status.set('UPDATE_ROLLBACK_COMPLETE_CLEANUP_IN_PROGRESS');
-    for (const request of leftOver) await this.#must(...request);
   }
 
-  #properties(id, things, isFailing = false) {
-    const place = { ...this.#lane.api.access, Namespace: this.#namespace, StateNamespace: this.#namespace };
+  async #commit(done, next, { change, prunesFirst, retains }) {
+    const isUpdate = this.#status.exists && change !== 'delete stack';
+    this.#record(done);
+    if (isUpdate) this.#status.set('UPDATE_COMPLETE_CLEANUP_IN_PROGRESS');
+    if (isUpdate && prunesFirst) await this.#status.root.idle();
+    const isAlone = !isUpdate || prunesFirst;
+
+    const leaving = Object.values(this.#resources).filter(({ id }) => !next[id]);
+    for (const resource of this.#replaced.splice(0)) {
+      if (resource.physicalId !== this.#resources[resource.id]?.physicalId) await this.#delete(resource, { isAlone });
+    }
+    for (const resource of leaving) {
+      if (!retains) await this.#delete(resource, { isAlone, nestedStatus: 'DELETE_IN_PROGRESS' });
+      delete this.#resources[resource.id];
+    }
+    await this.#end(isUpdate ? 'UPDATE_COMPLETE' : `${this.#status.exists ? 'DELETE' : 'CREATE'}_COMPLETE`);
+    [this.template, this.stoppedAt, this.#status.exists] = [next, undefined, true];
+    this.#unsettled.clear();
+    return { ended: 'committed', retained: retains ? leaving : [] };
+  }
+
+  async #stop(done, next) {
+    this.#record(done);
+    // A revert would send these no request, and its clean-up gives nothing back.
+    for (const { made } of done) this.#unsettle(this.#overwrittenBy(made));
+    this.#status.set(this.#status.exists ? 'UPDATE_FAILED' : 'CREATE_FAILED');
+    await this.#courier.drain();
+    await this.#status.root.noticed();
+    [this.stoppedAt, this.#status.exists] = [next, true];
+    return { ended: 'stopped' };
+  }
+
+  async #rollBack(done, { undo, undoOrder, rollback, sources }) {
+    const { exists } = this.#status;
+    const logged = this.#lane.h.lambda.logs.length;
+    const restoreSources = this.#model.disturb?.(sources);
+    this.#status.set(exists ? 'UPDATE_ROLLBACK_IN_PROGRESS' : 'ROLLBACK_IN_PROGRESS');
+    const isInPlace = ({ old, made }) => old?.physicalId === made.physicalId;
+    const skipped = rollback === 'skipped' && done.findLast((request) => request.answer && isInPlace(request));
+
+    // A rollback follows the old template's `DependsOn`, which may be the same as the new one's.
+    const ordered = undoOrder === 'the same' && this.#lane.mayDescribeStacks ? done : done.toReversed();
+    for (const request of ordered) {
+      if (request === skipped) await this.#skip(request.old);
+      else if (request.old && (isInPlace(request) || undo !== 'delete only')) await this.#reverse(request, undo);
+    }
+    if (exists) this.#status.set('UPDATE_ROLLBACK_COMPLETE_CLEANUP_IN_PROGRESS');
+    for (const { old, made, answer } of ordered.filter((request) => !isInPlace(request))) {
+      await this.#delete(made, { nestedStatus: old ? undefined : 'DELETE_IN_PROGRESS' });
+      // Such a Delete cannot be told from a clean-up, which gives nothing back.
+      if (!this.#lane.mayDescribeStacks && answer?.Status !== 'FAILED') this.#unsettle(this.#overwrittenBy(made));
+    }
+    await this.#end(exists ? 'UPDATE_ROLLBACK_COMPLETE' : 'ROLLBACK_COMPLETE');
+    restoreSources?.();
+
+    const reported = this.#status.root.notUndone(logged);
+    if (reported.length > 0) this.#unsettle(Object.keys(this.#resources));
+    return { ended: skipped ? 'skipped' : 'rolled back', reported };
+  }
+
+  async #reverse({ old, made }, undo) {
+    const named = undo === 'reverse with the new id' ? made.physicalId : old.physicalId;
+    const event = this.#event(old.id, 'Update', named, old.properties, { oldProperties: made.properties });
+    const { PhysicalResourceId } = await this.#must(event);
+    assert.equal(PhysicalResourceId, old.physicalId, 'a rollback changed the physical id');
+  }
+
+  /** The reverse Update never reached us, and someone continues the rollback without this resource. */
+  async #skip({ id }) {
+    this.trace.push(`! the rollback skips ${id}`);
+    this.#status.set('UPDATE_ROLLBACK_FAILED');
+    await this.#status.root.noticed();
+    this.#status.set('UPDATE_ROLLBACK_IN_PROGRESS');
+    this.#unsettle(Object.keys(this.#resources));
+  }
+
+  #overwrittenBy({ id: writer, things }) {
+    const differs = ([name, value]) => name in things && things[name] !== value;
+    return Object.keys(this.template).filter((id) => id !== writer && Object.entries(this.template[id]).some(differs));
+  }
+
+  #unsettle(ids) {
+    for (const id of ids) this.#unsettled.add(id);
+  }
+
+  async #end(status) {
+    this.#status.set(status);
+    await this.#courier.drain();
+    await this.#status.root.idle();
+  }
+
+  #properties(id, things, failure) {
     return stringified({
-      ...this.#model.properties(id, things, isFailing),
-      ...place,
+      ...this.#model.properties(id, things, failure),
+      ...this.#lane.api.access,
+      Namespace: this.#namespace,
+      StateNamespace: this.#namespace,
       ServiceTimeout: SERVICE_TIMEOUT_S,
+      TimeoutMinutes: this.#unsettled.has(id) ? 10 + ++this.#touches : undefined,
     });
   }
 
-  #issue(LogicalResourceId, RequestType, PhysicalResourceId, ResourceProperties, { old, nestedStatus } = {}) {
-    const identity = {
-      StackId: this.#status.stackOf(LogicalResourceId, nestedStatus),
-      ResourceType: this.#model.typeOf(LogicalResourceId),
-      RequestId: randomUUID(),
-      LogicalResourceId,
-    };
-    const sent = {
-      event: { ...identity, RequestType, PhysicalResourceId, ResourceProperties, OldResourceProperties: old },
-      requestedAt: new Date(),
-    };
-    this.#sent.push(sent);
-    return sent;
+  #event(id, RequestType, PhysicalResourceId, ResourceProperties, { oldProperties, nestedStatus }) {
+    const identity = { StackId: this.#status.stackOf(id, nestedStatus), ResourceType: this.#model.typeOf(id) };
+    const properties = { ResourceProperties, OldResourceProperties: oldProperties };
+    return { ...identity, LogicalResourceId: id, RequestType, PhysicalResourceId, ...properties };
   }
 
-  async #must(...request) {
-    const answer = await this.#answerTo(this.#issue(...request));
+  #delete({ id, physicalId, properties }, options = {}) {
+    return this.#must(this.#event(id, 'Delete', physicalId, properties, options), options);
+  }
+
+  async #must(event, options) {
+    const answer = await this.#courier.send(event, options);
     assert.equal(answer.Status, 'SUCCESS', answer.Reason);
     return answer;
-  }
-
-  /** Of two copies of an event, CloudFormation acts on the first answer. */
-  async #answerTo(sent) {
-    await this.#model.outsider?.beforeEvent(sent.event, {
-      isAlone: this.#unanswered === 0,
-      comesTwice: this.#duplicate === 'at once',
-      // An event may end before that write, and the next one is no longer the event that the outsider has judged.
-      holdWrite: (count, act) => this.#afterWrites(count, () => (sent.isAnswered ? undefined : act())),
-      note: (line) => this.trace.push(`! ${line}`),
-    });
-    const [isHooked, proxied] = [this.#onWrite.length > 0, this.#lane.api.requests.length];
-    const copies = [
-      this.#deliver(sent, 'sent'),
-      ...(this.#duplicate === 'at once' ? [this.#deliver(sent, 'duplicate')] : []),
-    ];
-    this.#inFlight.push(...copies);
-    const answer = await Promise.race(copies);
-    sent.isAnswered = true;
-    if (isHooked && sent.event.RequestType !== 'Delete')
-      assert.ok(this.#lane.api.requests.length > proxied, 'the worker went round the proxy, so no fault was played');
-    if (this.#duplicate === 'after the answer') this.#inFlight.push(this.#deliver(sent, 'duplicate'));
-    return answer;
-  }
-
-  async #deliver({ event, requestedAt }, how) {
-    const label = `${how} ${event.RequestType} ${event.LogicalResourceId} ${event.RequestId.slice(0, 4)}`;
-    this.trace.push(`> ${label} ${event.PhysicalResourceId ?? ''}`);
-    this.#unanswered++;
-    const answer = await this.#lane.h.send(event, { requestedAt });
-    this.#unanswered--;
-    const outcome = `${answer.Status} after ${(answer.ms / 1000).toFixed(1)} s`;
-    this.trace.push(`< ${label} ${outcome} ${answer.PhysicalResourceId} ${answer.Reason?.slice(0, 300) ?? ''}`);
-    assert.ok(answer.ms < SERVICE_TIMEOUT_S * 1000, `${label} was answered too late`);
-    return answer;
-  }
-
-  #afterWrites(count, react) {
-    let writes = 0;
-    this.#lane.useProxy(true);
-    this.#onWrite.push(() => (++writes === count ? react() : undefined));
   }
 }

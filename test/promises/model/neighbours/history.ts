@@ -1,10 +1,10 @@
 // What a history among neighbours is made of. A logical id tells its type, its stack and whether it adopts.
 import * as fc from 'fast-check';
-import { choice } from '../history.ts';
+import { COURSE, choice, sometimes } from '../history.ts';
 import { isVolume } from '../objects.ts';
 import { isNested } from '../stack-status.ts';
 
-const rarely = (arbitrary) => fc.oneof({ weight: 7, arbitrary: fc.constant(undefined) }, { weight: 1, arbitrary });
+const rarely = (arbitrary) => sometimes(8, arbitrary);
 
 const act = fc.record({
   what: fc.constantFrom('move in', 'move in', 'remake', 'hang a claim'),
@@ -24,8 +24,9 @@ const deployment = (...changes) =>
     stack: fc.constantFrom('', '', 'Nested'),
     /** `roll back`: this resource succeeds, and then a sibling fails. */
     ending: fc.constantFrom('commit', 'commit', 'commit', 'commit', 'roll back', 'roll back', 'fail', 'cancel'),
-    undo: fc.constantFrom('delete only', 'reverse with the new id', 'reverse with the old id'),
-    cancelAfter: fc.nat(4),
+    undo: COURSE.undo,
+    prunesFirst: COURSE.prunesFirst,
+    cancelAfter: COURSE.cancelAfter,
     killAfter: rarely(fc.integer({ min: 1, max: 9 })),
     duplicate: rarely(fc.constantFrom('at once', 'after the answer')),
     replay: rarely(fc.nat(50)),

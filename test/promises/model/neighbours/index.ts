@@ -1,5 +1,5 @@
 // Histories in a cluster that others use. They adopt, convert between manifest and release, nest, and fail in a sibling.
-import { INVALID_SERVICE, releaseProperties } from '../objects.ts';
+import { objectsThatFail, releaseProperties } from '../objects.ts';
 import { Cluster } from './cluster.ts';
 import { adopts, history, isNamespace, isRelease, nextTemplate, releaseName } from './history.ts';
 import { invariantOf } from './invariant.ts';
@@ -7,6 +7,7 @@ import { Outsider } from './outsider.ts';
 
 export const neighbours = {
   history,
+  needsStatus: true,
   async start(lane, namespace) {
     const cluster = new Cluster(lane.h, namespace);
     const outsider = new Outsider(lane, cluster);
@@ -19,9 +20,9 @@ export const neighbours = {
         return next;
       },
       typeOf: (id) => (isRelease(id) ? 'Custom::HelmRelease' : 'Custom::KubeManifest'),
-      properties(id, things, isFailing) {
+      properties(id, things, failure) {
         const objects = Object.entries(things).flatMap((thing) => cluster.objectsFor(...thing));
-        if (isFailing) objects.push(INVALID_SERVICE);
+        objects.push(...objectsThatFail(id, failure));
         const content = isRelease(id) ? releaseProperties(lane, releaseName(id), objects) : { Manifest: objects };
         return { ...content, Adopt: adopts(id, things) };
       },

@@ -17,7 +17,8 @@ export function invariantOf(cluster, outsider) {
   /** The cluster and the template after the last deployment. */
   let [before, standing] = [new Map(), {}];
 
-  return async (template, attempted, isCommitted) => {
+  return async (template, _attempted, { ended }) => {
+    const isCommitted = ended === 'committed';
     const live = await cluster.survivors();
     const uidOf = (name, objects = live) => objects.get(name)?.metadata.uid;
     const declared = Object.assign({}, ...Object.values(template));
@@ -42,8 +43,7 @@ export function invariantOf(cluster, outsider) {
       assert.ok(live.has(name), `${name} is missing`);
       const values = valuesOf(live.get(name)).filter((key) => key !== 'theirs');
       assert.deepEqual(values, [value], `${name} has ${values}, not ${value}`);
-      if (before.has(name) && namesIn(attempted).includes(name))
-        assert.equal(uidOf(name), uidOf(name, before), `${name} was made anew`);
+      if (before.has(name)) assert.equal(uidOf(name), uidOf(name, before), `${name} was made anew`);
     }
 
     // Keeping everything would be safe, and wrong.

@@ -1,7 +1,7 @@
 // Someone else who uses the cluster, between deployments and during them.
 //
 // No provider can save what arrives between its look and its delete: Kubernetes has no precondition on a namespace's
-// content or an object's dependents, and Helm sends none at all. So the outsider acts only while no request is running,
+// content or an object's dependents, and Helm sends none at all. So the outsider acts only while no request or prune is running,
 // or while the proxy holds the first write of the only one, which comes before any decision to delete. The exception is
 // remaking an object under a manifest's hands. A precondition does guard against that, so it happens at any write.
 import { installByHand, objectFor } from '../objects.ts';
