@@ -84,7 +84,9 @@ export class Invariant {
       assert.equal(contentOf(has), contentOf(had), `${name} went from ${contentOf(had)} to ${contentOf(has)}`);
     }
     const mayStay = (object) => holdsData(object) || isHook(object) || isExcused(object);
-    const left = [...live].filter(([name, object]) => !this.#before.has(name) && !mayStay(object)).map(([name]) => name);
+    const left = [...live]
+      .filter(([name, object]) => !this.#before.has(name) && !mayStay(object))
+      .map(([name]) => name);
     assert.deepEqual(left, [], `the rollback left ${left}`);
     const isTrue = (path) => IRREVERSIBLE.includes(path[0]) || isImmutable(path.at(-1));
     const alarms = reported.filter((label) => !isTrue(label.split('/')));
