@@ -8,6 +8,7 @@ import { deleting } from './deleting.ts';
 import { memory, size } from './footprint.ts';
 import { limits } from './limits.ts';
 import type { Figure } from './measure.ts';
+import { pruning } from './pruning.ts';
 import { real } from './real.ts';
 import { scale } from './scale.ts';
 import { speed } from './speed.ts';
@@ -18,6 +19,7 @@ const PARTS: Record<string, (h: Harness) => Promise<Figure[]>> = {
   size,
   waiting,
   scale,
+  pruning,
   deleting,
   memory,
   limits,

@@ -2,7 +2,7 @@ import { succeeds } from '../support/answers.ts';
 import type { Harness } from '../support/harness.ts';
 import { serveChart } from '../support/small-chart.ts';
 import { beside, checked, configMaps, type Figure, median } from './measure.ts';
-import { installPeer } from './peer.ts';
+import { installPeer, type Peer } from './peer.ts';
 
 const ROUNDS = 15;
 
@@ -32,10 +32,16 @@ export async function speed(h: Harness): Promise<Figure[]> {
     { what: 'One ConfigMap, cold, by `ClusterName`', target: 3.5, cold: true, ...manifest(1) },
     { what: 'One ConfigMap, cold, by `KubeConfigPath`', target: 3, cold: true, ...manifest(1, serveKubeconfig(h)) },
     { what: 'One ConfigMap, warm', target: 40, ...manifest(1) },
+    {
+      what: 'An Update of one ConfigMap',
+      target: 40,
+      ...update(h, peer, 1, (first) => ({ ...first, data: { a: 'b' } })),
+    },
+    { what: 'An Update that drops one of two ConfigMaps', target: 10, ...update(h, peer, 2, (first) => first) },
     { what: '100 ConfigMaps in one resource', target: 6, ...manifest(100) },
     {
       what: 'A small chart, no wait',
-      target: 5,
+      target: 4,
       configMapCount: 1,
       ours: (Namespace) =>
         ours('Custom::HelmRelease', { ...chart, Namespace, Name: 'web', RepoUrl: repository.url, Wait: false }),
@@ -49,6 +55,33 @@ export async function speed(h: Harness): Promise<Figure[]> {
   } finally {
     await repository.close();
   }
+}
+
+/** From `count` ConfigMaps to the first alone, as `change` makes it. Each side is timed until its answer. */
+function update(
+  h: Harness,
+  peer: Peer,
+  count: number,
+  change: (first: object) => object,
+): Omit<Race, 'what' | 'target'> {
+  return {
+    configMapCount: 1,
+    async ours(namespace) {
+      const [stack, before] = [h.stack(), configMaps(count, namespace)];
+      const resource = stack.resource();
+      await succeeds(resource.create({ Manifest: before }));
+      stack.begin();
+      const { ms } = await succeeds(resource.update({ Manifest: before.slice(0, 1).map(change) }));
+      await stack.commit();
+      return ms;
+    },
+    async peer(namespace) {
+      const before = configMaps(count, namespace);
+      const properties = (objects: object[]) => ({ Manifest: JSON.stringify(objects), PruneLabel: 'measured' });
+      await peer('KubernetesResource', properties(before));
+      return peer('KubernetesResource', properties(before.slice(0, 1).map(change)), 'Update');
+    },
+  };
 }
 
 async function run(h: Harness, race: Race): Promise<Figure> {
