@@ -1,13 +1,13 @@
 // Runs the page's examples in one namespace, with no more than the rights that it lists.
-import { readFileSync } from 'node:fs';
 import { expect, test } from '@jest/globals';
 import { parse } from 'yaml';
 import { deployment } from '../lambdas/resources/kube-manifest/objects.ts';
 import { startHarness, succeeds } from '../support/index.ts';
+import { blocksOf } from './pages.ts';
 
-const blocks = [...readFileSync('docs/patch-and-get.md', 'utf8').matchAll(/```yaml\n(.*?)```/gs)];
+const blocks = blocksOf('patch-and-get.md', 'yaml');
 const { rules, ...examples } = parse(
-  blocks.map(([, text]) => text.replace(/^ *(ServiceToken|ClusterName):.*\n/gm, '')).join(''),
+  blocks.map((text) => text.replace(/^ *(ServiceToken|ClusterName):.*\n/gm, '')).join(''),
 );
 
 const h = await startHarness();
