@@ -44,6 +44,8 @@ export interface HelmResult {
   stdout: string;
   /** Helm's own words, without its warnings. */
   error: string;
+  /** The API server's. */
+  warnings: string[];
 }
 
 /** By binary. A warm function does not ask again. */
@@ -188,9 +190,22 @@ function runProcess(
       tidy();
       const ending = code === 0 ? 'succeeded' : killTimer ? 'stopped' : signal ? 'killed' : 'failed';
       const error = errorIn(stderr) || `Helm ended with ${signal ?? `status ${code}`}`;
-      resolve(relaying.then(() => ({ ending, stdout: Buffer.concat(stdout).toString(), error })));
+      resolve(
+        relaying.then(() => ({
+          ending,
+          stdout: Buffer.concat(stdout).toString(),
+          error,
+          warnings: warningsIn(stderr),
+        })),
+      );
     });
   });
+}
+
+/** Helm 3 prints one as it is, and Helm 4 as a quoted message. */
+function warningsIn(stderr: string): string[] {
+  const lines = stderr.matchAll(/^\w+ [\d:.]+ +\d+ warnings\.go:\d+\] (?:"Warning: (.*)"|(.*))$/gm);
+  return [...lines].map(([, quoted, plain = '']) => quoted?.replace(/\\(.)/g, '$1') ?? plain);
 }
 
 function errorIn(stderr: string): string {

@@ -22,6 +22,8 @@ export type Entry = ObjectRef & {
   dropped?: boolean;
   /** The chart tells Helm to keep it. */
   keep?: boolean;
+  /** It was a template, and the chart now ships it as a hook or in `crds/`. */
+  isElsewhere?: boolean;
 };
 
 /** What one physical id stands for. A resource has two during a replacement. */

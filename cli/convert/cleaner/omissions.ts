@@ -1,9 +1,11 @@
 // Which objects a stack should not take, and why.
+
 import { stackName } from '../../../lambdas/contract/request.ts';
 import { HOOK_ANNOTATION, MANAGED_BY_LABEL, releaseOf } from '../../../lambdas/helm/marks.ts';
 import { LAST_APPLIED } from '../../../lambdas/kube/apply/managed-fields.ts';
 import { mapsAt, textAt, valueAt } from '../../../lambdas/kube/fields.ts';
 import { groupKind, JOB, type KubeObject, keyOf, refOf } from '../../../lambdas/kube/object.ts';
+import { deletesItself } from '../../../lambdas/kube/self-deleting.ts';
 import { type Ownership, ownershipOf } from '../../../lambdas/state/claims.ts';
 import { AWS_AUTH } from '../../../lambdas/state/names.ts';
 
@@ -131,7 +133,7 @@ function isTransient(object: KubeObject): boolean {
   const hasFailed = mapsAt(object, 'status.conditions').some(
     ({ type, status }) => type === 'Failed' && status === 'True',
   );
-  return groupKind(object) === JOB && (hasFailed || valueAt(object, 'spec.ttlSecondsAfterFinished') !== undefined);
+  return (groupKind(object) === JOB && hasFailed) || deletesItself(object);
 }
 
 function marksOf({ metadata }: KubeObject): string[] {

@@ -1,7 +1,9 @@
 // Looks on while Helm runs hooks or waits: gathers evidence that Helm may delete, and stops a run that has lost its point.
+
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type KubeObject, refOf } from '../../kube/object.ts';
 import { isExempt } from '../../kube/readiness/rules.ts';
+import { deletesItself } from '../../kube/self-deleting.ts';
 import { awaitObjects, type WaitInput } from '../../kube/wait/await-objects.ts';
 import { replaceStuckPods } from '../../kube/wait/stuck-pods.ts';
 import { Clock, pollInterval } from '../../runtime/clock.ts';
@@ -78,12 +80,9 @@ export class Monitor {
 }
 
 export function readinessInput(objects: KubeObject[]): WaitInput {
-  const selfDeleting = objects.filter(
-    ({ kind, spec }) => kind === 'Job' && typeof spec === 'object' && spec && 'ttlSecondsAfterFinished' in spec,
-  );
   return {
     ready: objects.filter((object) => !isExempt(object)).map(refOf),
-    selfDeleting: selfDeleting.map((job) => ({ ref: refOf(job) })),
+    selfDeleting: objects.filter(deletesItself).map((job) => ({ ref: refOf(job) })),
   };
 }
 

@@ -1,14 +1,15 @@
 // Asks the API server about each object before Helm runs, so that what it refuses costs no revision and no write.
+
 import { immutableFields } from '../../kube/apply/apply-object.ts';
 import { ApiFailure, dependsOnAnother, hasStatus, isDenial } from '../../kube/client/api-failure.ts';
 import { PARALLEL_CALLS } from '../../kube/client/client.ts';
-import { textAt } from '../../kube/fields.ts';
-import { CRD, groupKind, groupOf, type KubeObject, labelOf, refOf } from '../../kube/object.ts';
+import { groupOf, type KubeObject, labelOf, refOf } from '../../kube/object.ts';
 import { Failure, isFinal, TransientFailure } from '../../runtime/errors.ts';
 import { forEach } from '../../runtime/parallel.ts';
 import { HELM_FIELD_MANAGER, withHelmsMarks } from '../marks.ts';
 import { dryRun } from '../objects/dry-run.ts';
 import type { HelmOperation } from '../release/release.ts';
+import { groupsDefinedBy } from '../release/retired-apis.ts';
 import { withoutValues } from '../values/masking.ts';
 import type { Content } from './content.ts';
 import { failureOf } from './failure.ts';
@@ -32,9 +33,7 @@ export async function rehearse(operation: HelmOperation, rehearsal: Rehearsal): 
   const { step, release } = operation;
   const { verb, objects, crds, content } = rehearsal;
   // The server would judge these by a CRD that is about to change.
-  const groups = new Set(
-    [...crds, ...objects].filter((one) => groupKind(one) === CRD).map((crd) => textAt(crd, 'spec.group')),
-  );
+  const groups = groupsDefinedBy([...crds, ...objects]);
   const judged = objects.filter(({ apiVersion }) => !groups.has(groupOf(apiVersion)));
   await forEach(judged, PARALLEL_CALLS, async (object) => {
     step.clock.pauseIfDue(`checking ${labelOf(refOf(object))}`);

@@ -1,11 +1,13 @@
 // One run of Helm, and what its ending means.
+
 import type { JsonObject } from '../../contract/json.ts';
+import { isConversionFailure } from '../../kube/apply/stale-entries.ts';
 import { labelOf, refOf } from '../../kube/object.ts';
 import { formatDuration } from '../../runtime/clock.ts';
 import { Failure } from '../../runtime/errors.ts';
 import { checkpointOf } from '../../runtime/resource.ts';
 import type { HelmCall, HelmResult } from '../command.ts';
-import { withLive } from '../objects/live.ts';
+import { mendManagedFields, withLive } from '../objects/live.ts';
 import { STALE_STRATEGY, transferDefaultStrategies } from '../objects/strategy.ts';
 import type { ReleaseRecord } from '../release/records.ts';
 import type { HelmOperation } from '../release/release.ts';
@@ -55,14 +57,24 @@ export async function run(
   const monitor = mayHaveHooks ? new Monitor(operation, planned, call) : undefined;
   const running = callHelm(operation, { ...call, verb: planned.verb, flags, signal: monitor?.signal });
   const result = await reportingWaits(operation, planned, running).finally(() => monitor?.end());
+  const { warnings } = release.client;
+  for (const text of result.warnings.filter((one) => !warnings.has(one)))
+    warnings.tell(release.label, withoutValues(text, given));
   if (result.ending === 'succeeded') return 'succeeded';
   if (/exists and cannot be imported/.test(result.error)) return 'obstructed';
 
+  // The run may have changed a CRD.
+  release.client.discovery.forget();
   const record = await release.record(planned.revision);
   const objects = await release.objectsIn(record?.manifest);
   const error = withoutValues(result.error, given, [release.label, ...objects.map(refOf).map(labelOf)]);
   step.log.warn(`Helm's ${planned.verb} ${result.ending === 'failed' ? 'failed' : `was ${result.ending}`}: ${error}`);
   if (STALE_STRATEGY.test(result.error) && (await transferDefaultStrategies(release.client, objects)))
+    return 'interrupted';
+  if (
+    isConversionFailure(result.error) &&
+    (await mendManagedFields(release.client, await withLive(release.client, objects)))
+  )
     return 'interrupted';
   const seen = await unfinishedHook(release, record, planned.verb);
   const hook = seen && (monitor?.withEvidence(seen) ?? seen);

@@ -4,6 +4,7 @@
 import { digest } from '../../runtime/digest.ts';
 import { type Hook, type ReleaseRecord, recordRef, writeRecord } from '../release/records.ts';
 import { type HelmOperation, Release } from '../release/release.ts';
+import { hooksAsServed } from '../release/retired-apis.ts';
 import type { Run } from '../release/revisions.ts';
 import type { MonitorOptions } from './monitor.ts';
 import { run } from './run.ts';
@@ -16,7 +17,9 @@ export interface StoredHooks extends Pick<MonitorOptions, 'isSuperseded'> {
 
 /** False when Helm was interrupted. */
 export async function runStoredHooks(operation: HelmOperation, planned: Run, stored: StoredHooks): Promise<boolean> {
-  const { record, event, hooks, isSuperseded } = stored;
+  const { record, event, isSuperseded } = stored;
+  // A Delete has no chart that could be mended.
+  const hooks = planned.verb === 'uninstall' ? await hooksAsServed(operation.release, stored.hooks) : stored.hooks;
   if (hooks.length === 0) return true;
   const { client, name, namespace, label } = operation.release;
   const standIn = new Release(client, { name: hookRunnerName(name), namespace }, { label, event });

@@ -1,5 +1,8 @@
 // Dry runs of the apply that Helm would send for one object.
-import { immutableFields } from '../../kube/apply/apply-object.ts';
+
+import { applyObject, immutableFields } from '../../kube/apply/apply-object.ts';
+import { inheritingFrom } from '../../kube/apply/managed-fields.ts';
+import { isConversionFailure } from '../../kube/apply/stale-entries.ts';
 import { isResized, withSizesOf } from '../../kube/apply/volume-size.ts';
 import { ApiFailure, hasStatus } from '../../kube/client/api-failure.ts';
 import { isBuiltIn, type KubeObject, refOf } from '../../kube/object.ts';
@@ -43,7 +46,10 @@ async function dryRunAsIs(
 ): Promise<KubeObject | ApiFailure> {
   const options = { dryRun: true, fieldManager: HELM_FIELD_MANAGER, optional };
   try {
-    return await client.apply(object, options).catch((error) => {
+    return await client.apply(object, options).catch(async (error) => {
+      // Its stale entries are mended before Helm runs. A dry run can only carry the mended ones in a patch.
+      const live = hasStatus(error, 500) && isConversionFailure(error.message) && (await client.get(refOf(object)));
+      if (live) return applyObject(client, object, inheritingFrom(HELM_FIELD_MANAGER, live, {}), { dryRun: true });
       if (!hasStatus(error, 400, 422, 500) || !ONLY_SERVER_SIDE.test(error.message)) throw error;
       if (isServerSide && !REPEATED_KEY.test(error.message))
         throw new Failure(`${error.message}. ${CLIENT_SIDE_REMEDY}`, { cause: error });

@@ -1,6 +1,8 @@
 // A release's objects as written, beside what is in the cluster.
+import pMap from 'p-map';
+import { mendStaleEntries } from '../../kube/apply/stale-entries.ts';
 import { onStatus } from '../../kube/client/api-failure.ts';
-import type { KubeClient } from '../../kube/client/client.ts';
+import { type KubeClient, PARALLEL_CALLS } from '../../kube/client/client.ts';
 import { readMany } from '../../kube/client/read-many.ts';
 import { type KubeObject, keyOf, refOf } from '../../kube/object.ts';
 
@@ -17,6 +19,12 @@ export async function withLive(client: KubeClient, objects: KubeObject[]): Promi
     const live = found.get(keyOf(refOf(written)));
     return live ? [{ written, live }] : [];
   });
+}
+
+/** Call before Helm writes them. False if there was nothing to mend. */
+export async function mendManagedFields(client: KubeClient, pairs: Pair[]): Promise<boolean> {
+  const mend = ({ written, live }: Pair): Promise<boolean> => mendStaleEntries(client, live, written);
+  return (await pMap(pairs, mend, { concurrency: PARALLEL_CALLS })).includes(true);
 }
 
 export function without(objects: KubeObject[], others: KubeObject[]): KubeObject[] {

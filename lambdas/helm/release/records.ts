@@ -1,7 +1,7 @@
 // Helm's release records, read through the API: a run of Helm for each look would cost a tenth of a second.
 import { gunzipSync, gzipSync } from 'node:zlib';
 import pMap from 'p-map';
-import { isJsonObject, type JsonObject } from '../../contract/json.ts';
+import { isJsonObject, type Json, type JsonObject } from '../../contract/json.ts';
 import { MIB } from '../../contract/limits.ts';
 import { type KubeClient, PARALLEL_CALLS } from '../../kube/client/client.ts';
 import { textAt } from '../../kube/fields.ts';
@@ -24,7 +24,11 @@ export interface Hook {
 export interface ReleaseRecord {
   version: number;
   info: { status: string; description?: string };
-  chart?: { metadata?: { name?: string; version?: string; appVersion?: string } };
+  chart?: {
+    metadata?: { name?: string; version?: string; appVersion?: string; dependencies?: Json };
+    /** All but templates and values, in base64. */
+    files?: { name: string; data: string | null }[] | null;
+  };
   config?: JsonObject;
   manifest?: string;
   hooks?: Hook[];

@@ -1,11 +1,13 @@
 // Applies one object, with the result that `kubectl apply` has. Server-side apply nearly always gives that in one call.
 // Where it would refuse or store something else, we merge here and send the difference as a patch.
+
 import { canonicalJson } from '../../contract/json.ts';
 import { orElse } from '../../runtime/errors.ts';
 import { type ApiFailure, hasStatus, onStatus } from '../client/api-failure.ts';
 import type { KubeClient, WriteOptions } from '../client/client.ts';
 import { type KubeObject, refOf } from '../object.ts';
 import { appliedContent, entriesAfterApply, hasFieldsToTakeOver, ownEntriesOf } from './managed-fields.ts';
+import { isConversionFailure, withEntriesMoved, withoutStaleEntries } from './stale-entries.ts';
 import { createMergePatch, threeWayMerge, withoutNulls, withTextAnnotations } from './three-way-merge.ts';
 
 /** No object has this version, so the apply creates the object or conflicts. */
@@ -43,16 +45,19 @@ export async function applyObject(
   }
 
   const { result, departs } = threeWayMerge(written, live, isAdopting);
-  const applyAsPatch = async (): Promise<KubeObject> => {
+  const applyAsPatch = async (owned = live): Promise<KubeObject> => {
     const changes = createMergePatch(live, result);
     const resourceVersion = dryRun ? undefined : live.metadata.resourceVersion;
-    const managedFields = entriesAfterApply(live, plain, isAdopting);
+    const managedFields = entriesAfterApply(owned, plain, isAdopting);
     const patch = { ...changes, metadata: { ...(changes.metadata as object), resourceVersion, managedFields } };
     const stored = await client.patch(refOf(body), 'merge', patch, { dryRun });
     return dryRun ? withOwnEntry(stored, plain) : ownOnlyWritten(client, plain, stored);
   };
-  if (departs || hasFieldsToTakeOver(live, isAdopting)) return applyAsPatch();
+  const mended = await withoutStaleEntries(client, live, plain);
+  if (mended || departs || hasFieldsToTakeOver(live, isAdopting)) return applyAsPatch(mended);
   return applyOnServer().catch((error) => {
+    // Its CRD has changed just now.
+    if (hasStatus(error, 500) && isConversionFailure(error.message)) return applyAsPatch(withEntriesMoved(live));
     const isInvalid = hasStatus(error, 422) && !immutableFields(error);
     if (!isInvalid && !isNotMergeable(error)) throw error;
     return applyAsPatch();

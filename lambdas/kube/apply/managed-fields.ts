@@ -87,6 +87,20 @@ export function entriesAfterTransfer(live: KubeObject, from: string, to: string)
   return [...entries.filter((entry) => entry !== given && entry !== own), merged];
 }
 
+/** The API versions that the entries name, but for the one that the object was read in. */
+export function otherVersionsIn({ apiVersion: own, metadata }: KubeObject): string[] {
+  return [...new Set(metadata.managedFields?.map(({ apiVersion }) => apiVersion ?? own))].filter((one) => one !== own);
+}
+
+/** The entries, as if those of these versions had been written in the object's own. A manager's two may become one. */
+export function entriesInOwnVersion(live: KubeObject, versions: string[]): ManagedFieldsEntry[] {
+  const moved = (live.metadata.managedFields ?? []).map((entry) =>
+    versions.includes(entry.apiVersion ?? '') ? { ...entry, apiVersion: live.apiVersion } : entry,
+  );
+  const groups = Map.groupBy(moved, (one) => [one.manager, one.operation, one.subresource, one.apiVersion].join());
+  return [...groups.values()].map((entries) => ({ ...entries.at(-1), fieldsV1: fieldsIn(entries) }));
+}
+
 /** `live` as if we had written all that `manager` set but for `marks`, so that an apply removes what it lacks. */
 export function inheritingFrom(manager: string, live: KubeObject, marks: FieldSet): KubeObject {
   const managedFields = live.metadata.managedFields?.flatMap((entry) => {

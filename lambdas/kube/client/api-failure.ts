@@ -67,10 +67,11 @@ export function failureOf(response: HttpResponse, subject: string): Failure {
   if (!isDenied && /failed calling webhook|conversion webhook .* failed/.test(text)) {
     return new WebhookDown(`${text}. Check that the webhook's pods are running`, { patienceMs: Infinity });
   }
-  // Server-side apply reports a misspelt field or a wrong type as a 500.
+  // Server-side apply reports a misspelt field, a wrong type or a retired version as a 500.
   const isBadObject =
-    /failed to create typed patch object|failed to convert new object|field not declared in schema/.test(text) ||
-    sizeRemedy(text) !== undefined;
+    /failed to create typed patch object|failed to convert new object|field not declared in schema|invalid group\/version/.test(
+      text,
+    ) || sizeRemedy(text) !== undefined;
   // Only the API server's own 404 means that something is gone; a proxy's error page proves nothing.
   const isStray404 =
     status === 404 && body.kind !== 'Status' && !response.body.toString().startsWith('404 page not found');

@@ -1,4 +1,5 @@
 // Raw JSON over keep-alive connections, with the retries that are safe for any call.
+
 import type http from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Json, parseJson, stringifyJson } from '../../contract/json.ts';
@@ -11,6 +12,7 @@ import { ApiTrouble, failureOf, hasStatus, isAccessDenied } from './api-failure.
 import type { Call } from './call.ts';
 import type { Connection } from './connection.ts';
 import { callReadOnly } from './read-only.ts';
+import { Warnings } from './warnings.ts';
 
 const CALL_TIMEOUT_MS = 35_000; // a webhook may take 30 s
 const QUICK_RETRIES_MS = 5000;
@@ -23,6 +25,7 @@ const agents = new Map<string, Promise<http.Agent>>();
 export class Transport {
   readonly scope: Scope;
   readonly connection: Connection;
+  readonly warnings: Warnings;
   #agent: Promise<http.Agent> | undefined;
   /** Once an object could be read or written, a 403 is final. */
   #wasAdmitted = false;
@@ -30,6 +33,7 @@ export class Transport {
   constructor(scope: Scope, connection: Connection) {
     this.scope = scope;
     this.connection = connection;
+    this.warnings = new Warnings(scope.log);
   }
 
   call<T = Json>(call: Call): Promise<T> {
@@ -46,6 +50,9 @@ export class Transport {
       const reply = await this.#send(call).catch(asFailure);
       if (!(reply instanceof Failure) && reply.status < 300) {
         this.#wasAdmitted ||= call.subject !== undefined;
+        // A read is warned about kinds that we only look through, and that the user may never have named.
+        if ((call.method ?? 'GET') !== 'GET')
+          this.warnings.fromHeader(call.subject ?? call.path, reply.headers.warning);
         return readBody(reply, call) as T;
       }
       const failure = reply instanceof Failure ? reply : failureOf(reply, call.subject ?? call.path);

@@ -1,7 +1,7 @@
 import { mapsAt } from '../fields.ts';
 import { type ClusterReader, groupKind, groupOf, type KubeObject, type ObjectRef } from '../object.ts';
 import { observedGeneration } from '../readiness/conditions.ts';
-import { eventsAbout } from '../readiness/events.ts';
+import { eventsAbout, jobsSeenSince } from '../readiness/events.ts';
 import { failed, READY, type Readiness, waiting } from '../readiness/readiness.ts';
 import { readinessOf, type Surroundings } from '../readiness/rules.ts';
 import type { Expectation } from './expectations.ts';
@@ -49,7 +49,10 @@ export class Watch {
   }
 
   async #outcomeOfVanishedJob(reader: ClusterReader, uid: string | undefined): Promise<Readiness> {
-    const events = await eventsAbout(reader, { namespace: this.ref.namespace, uid });
+    // Helm makes a chart's Job, which may be gone before we first look.
+    const seen = uid ? [uid] : await jobsSeenSince(reader, this.ref, reader.scope.clock.times.startedAt);
+    const events =
+      seen?.length === 0 ? [] : await eventsAbout(reader, { namespace: this.ref.namespace, uid: seen?.[0] });
     if (!events?.some(({ reason }) => reason === 'Completed')) {
       const failure = events?.find(
         ({ isWarning, reason }) => isWarning && /Exceeded|PodFailurePolicy|Index/.test(reason),

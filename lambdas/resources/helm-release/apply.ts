@@ -1,6 +1,9 @@
 // A forward Create or Update.
+
 import { readinessInput } from '../../helm/actions/monitor.ts';
+import { correctCustomObjects } from '../../helm/objects/client-side.ts';
 import { dropStaleSecretKeys } from '../../helm/objects/stale-keys.ts';
+import { mendRevisions } from '../../helm/release/retired-apis.ts';
 import { isUnderWay } from '../../helm/release/revisions.ts';
 import { readMany } from '../../kube/client/read-many.ts';
 import { CRD, groupKind, type KubeObject, keyOf, refOf } from '../../kube/object.ts';
@@ -23,6 +26,7 @@ import { answerFor } from './attributes.ts';
 import { type Action, converge } from './converge.ts';
 import { claimRelease, type Deploy } from './deploy.ts';
 import { endLeaseIfAbandoned } from './lease.ts';
+import { withRoles } from './objects/roles.ts';
 import { entriesOf, intentOf, listedFor } from './operation.ts';
 import { withdraw } from './remove.ts';
 
@@ -95,6 +99,8 @@ export class ReleaseWork implements Work {
       await release.objectsOf(release.liveRevisions(release.history.slice(1))),
       objects,
     );
+    if (record.apply_method !== 'ssa' && record.version > 1)
+      await correctCustomObjects(deploy, objects, () => inventory.record.assertCurrent());
 
     const waits = compileWaits(step.properties, objects.map(refOf));
     if (isUpdate) await replaceStuckPods(client, objects.map(refOf));
@@ -104,7 +110,8 @@ export class ReleaseWork implements Work {
       ready: step.properties.Wait ? readiness.ready : [],
       waits,
     });
-    this.#deployed = { revision: record.version, entries: this.#withUids(entriesOf(objects)) };
+    const elsewhere = listedFor(deploy).filter(({ isElsewhere }) => isElsewhere);
+    this.#deployed = { revision: record.version, entries: [...this.#withUids(entriesOf(objects)), ...elsewhere] };
     return answerFor(deploy, record, objects.map(refOf), waited);
   }
 
@@ -122,8 +129,11 @@ export class ReleaseWork implements Work {
 
   async #installation(): Promise<Installation> {
     const history = JSON.stringify(this.#deploy.release.history);
-    if (this.#prepared?.history !== history)
+    if (this.#prepared?.history !== history) {
+      // Even a rendering reads the revision that is deployed.
+      await mendRevisions(this.#deploy.release, this.#deploy.release.liveRevisions());
       this.#prepared = { history, installation: await prepareInstall(this.#deploy, await this.#deploy.content()) };
+    }
     return this.#prepared.installation;
   }
 
@@ -138,7 +148,8 @@ export class ReleaseWork implements Work {
     await inventory.amend(id, (generation, { journal }) => {
       const listed = new Set(generation.objects.map(keyOf));
       const unlisted = entriesOf(earlier).filter((entry) => !listed.has(keyOf(entry)));
-      generation.objects = withWanted([...generation.objects, ...unlisted], entriesOf(installation.objects));
+      const held = withRoles([...generation.objects, ...unlisted], installation.elsewhere);
+      generation.objects = withWanted(held, entriesOf(installation.objects));
       if (!journal) return;
       journal.release ??= found;
       if (taken) journal.taken[keyOf(ledgerRef(release))] ??= taken;

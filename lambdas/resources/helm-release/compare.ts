@@ -8,10 +8,10 @@ import { immutableFields } from '../../kube/apply/apply-object.ts';
 import { isResized } from '../../kube/apply/volume-size.ts';
 import { PARALLEL_CALLS } from '../../kube/client/client.ts';
 import { readMany } from '../../kube/client/read-many.ts';
-import { numberAt } from '../../kube/fields.ts';
 import { type KubeObject, keyOf, labelOf, refOf } from '../../kube/object.ts';
 import { asStored } from '../../kube/patch/read.ts';
 import { hideSecretsAmong } from '../../kube/secret-texts.ts';
+import { deletesItself } from '../../kube/self-deleting.ts';
 import { Failure } from '../../runtime/errors.ts';
 import { Cascade } from '../../state/deletion/cascade.ts';
 import { dependentsIn } from '../../state/deletion/plan.ts';
@@ -70,8 +70,7 @@ export async function changesOf(
 
 export function driftIn(release: Release, objects: KubeObject[]): Promise<ObjectChange[]> {
   return compare(release, objects, async (written, live) => {
-    const deletesItself = written.kind === 'Job' && numberAt(written, 'spec.ttlSecondsAfterFinished', -1) >= 0;
-    if (!live) return deletesItself ? undefined : { action: 'delete', fields: [] };
+    if (!live) return deletesItself(written) ? undefined : { action: 'delete', fields: [] };
     const result = await dryRun(release, withHelmsMarks(written, release), false);
     if (result instanceof Failure) return { action: 'change', note: 'it cannot be changed back in place', fields: [] };
     const fields = driftOf(result, await baselineFor(release.client, live, result));

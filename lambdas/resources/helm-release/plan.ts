@@ -1,4 +1,5 @@
 // `diff` and `drift`. Reads and dry runs only.
+
 import { canonicalJson } from '../../contract/json.ts';
 import type { ObjectChange, Plan, PlanCall } from '../../contract/plan.ts';
 import { wantsServerSide } from '../../helm/actions/apply-method.ts';
@@ -31,6 +32,7 @@ import { changesOf, driftIn } from './compare.ts';
 import { claimRelease, type Deploy, openRelease } from './deploy.ts';
 import type { ReleaseStep } from './identity.ts';
 import { checkHooks } from './objects/hook-objects.ts';
+import { shippedElsewhere } from './objects/roles.ts';
 import { planTakeovers } from './objects/takeover.ts';
 import { checkVolumes } from './objects/volumes.ts';
 import { intentOf } from './operation.ts';
@@ -87,6 +89,7 @@ async function planDiff(deploy: Deploy): Promise<Plan> {
   const named = objects.filter((object) => !isUnknown(labelOf(refOf(object))));
   await planTakeovers(deploy, await withLive(release.client, named));
   await checkVolumes(deploy, named);
+  const shipped = [...objects.map(refOf), ...(await shippedElsewhere(release, { objects, hooks }, content))];
   const isClientSide = latest !== undefined && latest.apply_method !== 'ssa';
   const options = {
     isServerSide: wantsServerSide(step.properties, latest),
@@ -103,7 +106,7 @@ async function planDiff(deploy: Deploy): Promise<Plan> {
       ...(latest && !release.ownership ? [{ ...aboutRelease(release, 'change', 'adopted'), adopted: true }] : []),
       ...(await changesOf(deploy, crds, { isOutsideRelease: true })),
       ...(await changesOf(deploy, objects, options)),
-      ...(await objectRemovals(deploy, droppedFrom(await allEntries(deploy), objects.map(refOf)))),
+      ...(await objectRemovals(deploy, droppedFrom(await allEntries(deploy), shipped))),
     ],
     holds: objects.map(refOf).map(labelOf),
     attributes: Object.fromEntries(Object.entries(attributes).filter(([, value]) => !isUnknown(value))),

@@ -2,6 +2,7 @@ import type { ObjectChange, Plan, PlanCall } from '../../contract/plan.ts';
 import { appliedContent } from '../../kube/apply/managed-fields.ts';
 import { isResized } from '../../kube/apply/volume-size.ts';
 import { type KubeObject, keyOf, labelOf } from '../../kube/object.ts';
+import { deletesItself } from '../../kube/self-deleting.ts';
 import { compileWaits } from '../../kube/wait/await-objects.ts';
 import { Failure, orElse } from '../../runtime/errors.ts';
 import { FieldBudget } from '../../runtime/field-budget.ts';
@@ -25,7 +26,6 @@ import { attributesOf } from './attributes.ts';
 import { checkManifest } from './checks.ts';
 import { type Desired, refOnly } from './desired.ts';
 import { removals } from './plan-removals.ts';
-import { deletesItself } from './self-deleting-jobs.ts';
 import { readSource } from './source.ts';
 import { type ManifestStep, type Survey, survey } from './survey.ts';
 import { concurrencyFor } from './weight.ts';
@@ -114,7 +114,7 @@ async function driftOfObject(
   live: KubeObject | undefined,
 ): Promise<ObjectChange | undefined> {
   const object = labelOf(desired);
-  if (isUnknown(object) || (!live && deletesItself(desired))) return undefined;
+  if (isUnknown(object) || (!live && deletesItself(desired.body))) return undefined;
   if (!live) return { object, action: 'delete', fields: [] };
   try {
     const { result } = await writer.dryRun(

@@ -1,15 +1,12 @@
 // A Job with `ttlSecondsAfterFinished` may be gone by the next step, which must then not run it a second time.
-import { onStatus } from '../../kube/client/api-failure.ts';
+
 import type { KubeClient } from '../../kube/client/client.ts';
-import { textAt, valueAt } from '../../kube/fields.ts';
-import { groupKind, JOB, type KubeObject, keyOf, type ObjectRef } from '../../kube/object.ts';
+import { type KubeObject, keyOf, type ObjectRef } from '../../kube/object.ts';
+import { jobsSeenSince } from '../../kube/readiness/events.ts';
+import { deletesItself } from '../../kube/self-deleting.ts';
 import type { Step } from '../../runtime/resource.ts';
 import type { Entry, Generation, Inventory } from '../../state/inventory.ts';
 import { type Desired, refOnly } from './desired.ts';
-
-export function deletesItself(desired: Desired): boolean {
-  return groupKind(desired) === JOB && (valueAt(desired.body, 'spec.ttlSecondsAfterFinished') ?? null) !== null;
-}
 
 export class SelfDeletingJobs {
   readonly #step: Step;
@@ -29,14 +26,14 @@ export class SelfDeletingJobs {
   }
 
   async hasRun(desired: Desired, live: KubeObject | undefined): Promise<boolean> {
-    if (!deletesItself(desired)) return false;
+    if (!deletesItself(desired.body)) return false;
     const isGone = !live || live.metadata.deletionTimestamp !== undefined;
     if (isGone && !this.#ran.has(keyOf(desired)) && this.#step.deadSteps.length > 0) await this.#lookForTraces(desired);
     return this.#ran.has(keyOf(desired));
   }
 
   async record(desired: Desired, stored: KubeObject): Promise<void> {
-    if (!deletesItself(desired)) return;
+    if (!deletesItself(desired.body)) return;
     this.#ran.set(keyOf(desired), stored.metadata.uid);
     const note = ({ objects }: Generation): void => {
       Object.assign(objects.find((entry) => keyOf(entry) === keyOf(desired)) ?? {}, this.noteOn(desired));
@@ -50,22 +47,16 @@ export class SelfDeletingJobs {
   }
 
   toAwait(desired: Desired[]): { ref: ObjectRef; uid?: string }[] {
-    return desired.filter(deletesItself).map((job) => ({ ref: refOnly(job), uid: this.#ran.get(keyOf(job)) }));
+    return desired
+      .filter(({ body }) => deletesItself(body))
+      .map((job) => ({ ref: refOnly(job), uid: this.#ran.get(keyOf(job)) }));
   }
 
   /** A step may have died between creating the Job and recording that. Its Events outlive it. */
   async #lookForTraces(job: Desired): Promise<void> {
-    const fieldSelector = `involvedObject.kind=Job,involvedObject.name=${job.name}`;
-    const events = await this.#client
-      .list({ apiVersion: 'v1', kind: 'Event', namespace: job.namespace }, { fieldSelector })
-      .catch(onStatus([403], []));
     const earlierUid = this.#generation.objects.find((entry) => keyOf(entry) === keyOf(job))?.uid;
-    const since = Math.floor(this.#step.requestedAt / 1000) * 1000;
-    const trace = events.find(
-      (event) =>
-        Date.parse(event.metadata.creationTimestamp ?? '') >= since &&
-        textAt(event, 'involvedObject.uid') !== earlierUid,
-    );
-    if (trace) this.#ran.set(keyOf(job), textAt(trace, 'involvedObject.uid'));
+    const seen = await jobsSeenSince(this.#client, job, this.#step.requestedAt);
+    const uid = seen?.find((one) => one !== earlierUid);
+    if (uid) this.#ran.set(keyOf(job), uid);
   }
 }

@@ -1,6 +1,8 @@
 // Carries out a change so that it may be cut short between any two writes: first the record, then the target, then the
 // record again. Every write is conditional on what was read, and a lost race starts over.
+
 import { canonicalJson } from '../../contract/json.ts';
+import { mendStaleEntries } from '../../kube/apply/stale-entries.ts';
 import { ApiFailure, hasStatus } from '../../kube/client/api-failure.ts';
 import type { KubeClient } from '../../kube/client/client.ts';
 import { groupKind, type KubeObject, labelOf, type ObjectRef, refOf } from '../../kube/object.ts';
@@ -53,7 +55,7 @@ export function changeTarget(
   });
 }
 
-/** False when someone else wrote the record first. */
+/** False when someone else wrote the record first, or the target must be read again. */
 async function carryOut(
   step: Step,
   store: RecordStore<PatchRecord>,
@@ -67,6 +69,7 @@ async function carryOut(
     const next = { ...current, layers: change.layersAfter(live) };
     return canonicalJson(next) === canonicalJson(record) || savePatchRecord(store, next);
   }
+  if (await mendStaleEntries(client, live)) return false;
   const { patch, expected } = change.write;
   const pending = {
     resourceVersion: live.metadata.resourceVersion ?? '',

@@ -1,5 +1,6 @@
 // Data is of no use without the password or key that opens it. So a Secret stays if the pods of a volume claim that stays
 // use it, or if a custom object that is kept for its data names it.
+
 import pMap from 'p-map';
 import { isKeptByHelm } from '../../helm/marks.ts';
 import { inStages } from '../../kube/apply/stages.ts';
@@ -22,6 +23,7 @@ import type { Cascade } from './cascade.ts';
 import { isDataKind } from './data-kinds.ts';
 import { decideDeletion, isEphemeral } from './decide.ts';
 import { CannotSee } from './dependents-index.ts';
+import { awaitingControllers } from './finalizers.ts';
 import { policyOf } from './policy.ts';
 import type { Leaving, Remover } from './remover.ts';
 
@@ -43,7 +45,9 @@ export async function stagesOfRemoval(cascade: Cascade, entries: Leaving[]): Pro
     const data = opened.get(keyOf(entry));
     return data ? [{ ...entry, remover: keepingFor([...data], entry.remover) }] : [];
   });
-  return [...inStages(entries.filter((entry) => !opened.has(keyOf(entry)))), ...inStages(openers)].reverse();
+  const others = entries.filter((entry) => !opened.has(keyOf(entry)));
+  const finalized = await awaitingControllers(cascade.client, others);
+  return [...inStages(others, (entry) => finalized.has(keyOf(entry))), ...inStages(openers)].reverse();
 }
 
 function keepingFor(data: KubeObject[], remover: Remover): Remover {

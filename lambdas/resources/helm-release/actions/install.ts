@@ -1,4 +1,5 @@
 // An install or an upgrade: first all that can be found out without a write, then the run of Helm.
+
 import { applyMethodOf, wantsServerSide } from '../../../helm/actions/apply-method.ts';
 import type { Content } from '../../../helm/actions/content.ts';
 import { hooksAt, hooksOf } from '../../../helm/actions/hooks.ts';
@@ -10,14 +11,17 @@ import { crdsOf } from '../../../helm/chart/subcharts.ts';
 import { STEP_LABEL } from '../../../helm/marks.ts';
 import { applyCrds, crdsToWrite } from '../../../helm/objects/crds.ts';
 import { REPEATED_KEY } from '../../../helm/objects/dry-run.ts';
-import { type Pair, withLive, without } from '../../../helm/objects/live.ts';
+import { mendManagedFields, type Pair, withLive, without } from '../../../helm/objects/live.ts';
+import { mendRevisions } from '../../../helm/release/retired-apis.ts';
 import { isInstalled } from '../../../helm/release/revisions.ts';
 import { Failure, messageOf } from '../../../runtime/errors.ts';
 import { checkpointOf } from '../../../runtime/resource.ts';
+import type { Entry } from '../../../state/inventory.ts';
 import type { Lease } from '../../../state/ledger.ts';
 import { mayRecreate } from '../../lifecycle/context.ts';
 import { guardLeavingObjects, unguard } from '../objects/guard.ts';
 import { checkHooks } from '../objects/hook-objects.ts';
+import { shippedElsewhere, sparingHooks } from '../objects/roles.ts';
 import { planTakeovers, removeInheritedFields, type Takeover, takeOver } from '../objects/takeover.ts';
 import { checkVolumes, resizeVolumes } from '../objects/volumes.ts';
 import type { Operation } from '../operation.ts';
@@ -29,6 +33,8 @@ export interface Installation extends Rendered {
   /** Those of the objects that exist. */
   pairs: Pair[];
   takeovers: Takeover[];
+  /** What the chart ships as a hook or in `crds/`. */
+  elsewhere: Entry[];
   /** Whether its CRDs are still to be written, so that the chart could not look anything up. */
   needsCrds: boolean;
 }
@@ -57,7 +63,8 @@ export async function prepareInstall(operation: Operation, content: Content): Pr
     isServerSide: await isServerSide(operation, verb),
     mayRecreate: mayRecreate(operation) || hooksAt(rendered, `pre-${verb}`).length > 0,
   });
-  return { ...rendered, verb, content, pairs, takeovers, needsCrds: crds.length > 0 };
+  const elsewhere = await shippedElsewhere(release, rendered, content);
+  return { ...rendered, verb, content, pairs, takeovers, elsewhere, needsCrds: crds.length > 0 };
 }
 
 export async function install(
@@ -70,10 +77,14 @@ export async function install(
   const { verb, content, objects, pairs } = installation;
   const { chart, values, call } = content;
   const { Crds, ServerSideApply } = step.properties;
-  if (installation.needsCrds) await applyCrds(client, crdsOf(chart, values), Crds, release.namespace);
   const hooks = hooksOf(installation, verb);
   const takeovers = [...installation.takeovers];
   if (verb === 'upgrade') await guardLeavingObjects(operation, objects);
+  if (installation.needsCrds) {
+    await applyCrds(client, crdsOf(chart, values), Crds, release.namespace);
+    await mendRevisions(release, release.liveRevisions());
+  }
+  await mendManagedFields(client, pairs);
   await unguard(operation, pairs);
   await takeOver(operation, takeovers, inventory.journal);
   await resizeVolumes(operation, objects);
@@ -99,7 +110,9 @@ export async function install(
       return 'interrupted';
     });
   const attempt = (): Promise<RunResult> =>
-    mayRecreate(operation) ? recreating(operation, objects, runOnce) : runOnce();
+    sparingHooks(release, installation, () =>
+      mayRecreate(operation) ? recreating(operation, objects, runOnce) : runOnce(),
+    );
 
   let result = await attempt();
   if (result === 'obstructed') {

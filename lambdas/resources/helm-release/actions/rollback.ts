@@ -1,19 +1,22 @@
 // Goes back to a stored revision, for which no chart, values file or secret is needed.
+
 import pMap from 'p-map';
 import { hooksOf } from '../../../helm/actions/hooks.ts';
 import type { MonitorOptions } from '../../../helm/actions/monitor.ts';
 import { type RunResult, run } from '../../../helm/actions/run.ts';
 import { withHelmsMarks } from '../../../helm/marks.ts';
 import { dryRun } from '../../../helm/objects/dry-run.ts';
-import { type Pair, withLive, without } from '../../../helm/objects/live.ts';
+import { mendManagedFields, type Pair, withLive, without } from '../../../helm/objects/live.ts';
 import { STALE_STRATEGY } from '../../../helm/objects/strategy.ts';
 import { leaveFieldsOnRollback } from '../../../helm/post-render/ignored-fields.ts';
+import { rewriteRecord } from '../../../helm/release/records.ts';
+import { groupsDefinedBy, hooksAsServed, mendRevisions } from '../../../helm/release/retired-apis.ts';
 import { immutableFields } from '../../../kube/apply/apply-object.ts';
 import { resizeWarning, VOLUME_SIZE } from '../../../kube/apply/volume-size.ts';
 import { ApiFailure } from '../../../kube/client/api-failure.ts';
 import { PARALLEL_CALLS } from '../../../kube/client/client.ts';
 import { readMany } from '../../../kube/client/read-many.ts';
-import { type KubeObject, keyOf, labelOf, refOf } from '../../../kube/object.ts';
+import { groupOf, type KubeObject, keyOf, labelOf, refOf } from '../../../kube/object.ts';
 import { Failure, isFinal, messageOf } from '../../../runtime/errors.ts';
 import { Cascade } from '../../../state/deletion/cascade.ts';
 import { reportIrreversible, runsOnce, whyIrreversible } from '../../../state/journal/restore.ts';
@@ -29,6 +32,7 @@ import { recreating } from './recreating.ts';
 
 /** Helm refuses an object that is live but not in the newest revision. The failed attempt's revision has it. */
 const NOT_IN_LATEST = /no \S+ with the name \S+ found|original object .* not found/;
+const UNKNOWN_FIELD = /\.(\S+): field not declared in schema/;
 
 export async function rollBack(
   operation: Operation,
@@ -37,6 +41,7 @@ export async function rollBack(
   { waits, isSuperseded }: MonitorOptions,
 ): Promise<RunResult> {
   const { step, client, release } = operation;
+  await mendForRollback(operation, revision);
   const stored = await release.objectsOf([{ number: revision }]);
   await leaveFieldsOnRollback(release, await ignoredFields(operation, stored), revision);
   await leaveWhatCannotGoBack(operation, revision);
@@ -47,6 +52,7 @@ export async function rollBack(
   const hooks = objection ? [] : hooksOf(record, 'rollback');
 
   const pairs = await withLive(client, objects);
+  await mendManagedFields(client, pairs);
   await guardLeavingObjects(operation, objects);
   await unguard(operation, pairs);
   await takeOver(operation, await planTakeovers(operation, pairs), undefined);
@@ -66,6 +72,16 @@ export async function rollBack(
     if (NOT_IN_LATEST.test(messageOf(error)) && previous?.manifest !== record?.manifest) return 'interrupted';
     throw error;
   });
+}
+
+async function mendForRollback({ client, release }: Operation, revision: number): Promise<void> {
+  await mendRevisions(release, [{ number: revision }, ...release.history.slice(0, 1)]);
+  const record = await release.record(revision);
+  const due = hooksOf(record, 'rollback');
+  const served = await hooksAsServed(release, due);
+  if (due.every((hook) => served.includes(hook))) return;
+  const hooks = [...(record?.hooks ?? []).filter((hook) => !due.includes(hook)), ...served];
+  await rewriteRecord(client, release, revision, (old) => ({ ...old, hooks }));
 }
 
 async function ignoredFields({ step, client }: Operation, objects: KubeObject[]): Promise<string[]> {
@@ -102,8 +118,15 @@ async function leaveWhatCannotGoBack(operation: Operation, revision: number): Pr
   ).filter(runsOnce))
     changes.set(keyOf(refOf(gone)), undefined);
   const cascade = new Cascade(client);
+  const isServerSide = (await release.record(revision))?.apply_method === 'ssa';
+  const goingBack = groupsDefinedBy(objects);
   const judge = async (pair: Pair): Promise<void> => {
-    const why = await whyNotBack(operation, cascade, pair);
+    const why = await whyNotBack(
+      operation,
+      cascade,
+      pair,
+      isServerSide && !goingBack.has(groupOf(pair.written.apiVersion)),
+    );
     if (why === undefined) return;
     reportIrreversible(step.log, labelOf(refOf(pair.written)), why);
     changes.set(keyOf(refOf(pair.written)), newer.get(keyOf(refOf(pair.written))));
@@ -116,14 +139,22 @@ async function leaveWhatCannotGoBack(operation: Operation, revision: number): Pr
   await release.replaceObjects([{ number: revision }], changes);
 }
 
-async function whyNotBack(operation: Operation, cascade: Cascade, pair: Pair): Promise<string | undefined> {
+/** `isStrict`: Helm will refuse a field that the object's kind, as it is now, does not have. */
+async function whyNotBack(
+  operation: Operation,
+  cascade: Cascade,
+  pair: Pair,
+  isStrict: boolean,
+): Promise<string | undefined> {
   const { release } = operation;
-  const answer = await dryRun(release, withHelmsMarks(pair.written, release), false, { optional: true }).catch(
+  const answer = await dryRun(release, withHelmsMarks(pair.written, release), isStrict, { optional: true }).catch(
     (error) => {
       if (!(error instanceof Failure)) throw error;
       return error;
     },
   );
+  const unknown = answer instanceof Failure && UNKNOWN_FIELD.exec(answer.message)?.[1];
+  if (isStrict && unknown) return `${pair.written.apiVersion} does not have the field ${unknown}`;
   const why = whyIrreversible(answer);
   if (why === undefined || STALE_STRATEGY.test(messageOf(answer))) return undefined;
   const fields = answer instanceof ApiFailure && immutableFields(answer);

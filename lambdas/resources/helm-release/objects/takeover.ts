@@ -1,4 +1,5 @@
 // Objects that a chart renders, but that exist already and are not this release's alone.
+
 import {
   belongsTo,
   HELM_FIELD_MANAGER,
@@ -30,6 +31,7 @@ import type { Journal } from '../../../state/inventory-record.ts';
 import { CLAIMS_ANNOTATION } from '../../../state/names.ts';
 import { declaredKeys } from '../../../state/namespace-keys.ts';
 import { holdingOn, listedFor, type Operation } from '../operation.ts';
+import { wasMadeInAnotherRole } from './roles.ts';
 
 export interface Takeover extends Pair {
   /** Undefined for an object that is the release's alone, and has only lost a mark. */
@@ -122,9 +124,10 @@ async function takeoverOf(operation: Operation, pair: Pair, entry: Entry | undef
     mayBeNested: step.stack.isNested !== false,
   };
   const wasOurs = isMarked && entry !== undefined;
-  const claimed = addClaim(current ?? (wasOurs ? unclaimedOwnership() : undefined), {
+  const hasMoved = await wasMadeInAnotherRole(release, live);
+  const claimed = addClaim(current ?? (wasOurs || hasMoved ? unclaimedOwnership() : undefined), {
     ...request,
-    adopt: isMarked || step.properties.Adopt !== false,
+    adopt: isMarked || hasMoved || step.properties.Adopt !== false,
   });
   const ownership = withClaim(claimed, { ...claimant, journal: before?.journal, ...declaredKeys(written) });
   const isAsItIs =
