@@ -51,6 +51,10 @@ const TASKS = {
     [...build, 'lambdas'],
     ['node', 'test/promises/model/main.ts'],
   ],
+  'cluster-upgrade': [
+    [...build, 'lambdas'],
+    ['node', 'test/promises/ageing/cluster-upgrade.ts'],
+  ],
   readiness: [['node', 'test/bench/readiness.ts']],
   'data-rule': [['node', 'test/bench/data-rule.ts']],
   freeze: [['node', 'test/compatibility/record.ts']],

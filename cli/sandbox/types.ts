@@ -62,6 +62,8 @@ export interface OwnedSandbox extends Sandbox {
   simulateOperators(): void;
   /** Kills the API server, and after `downMs` starts it on the same port. */
   restartApiServer(downMs?: number): Promise<void>;
+  /** Starts the API server and the controller manager of that version on the same etcd. */
+  upgradeKubernetes(version: string): Promise<void>;
 }
 
 export interface KubeconfigOptions {

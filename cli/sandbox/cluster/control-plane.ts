@@ -1,3 +1,4 @@
+import { kubernetesBin } from '../../../toolchain/programs.mjs';
 import { generateKeyPairSync } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -24,6 +25,7 @@ export interface ControlPlaneSetup {
 
 export interface ControlPlane {
   restartApiServer(downMs?: number): Promise<void>;
+  upgradeKubernetes(version: string): Promise<void>;
 }
 
 // These need a real kubelet or cloud, and would undo the simulator's work.
@@ -33,9 +35,10 @@ const GO_ENV = { GOGC: '300' };
 
 export async function startControlPlane(setup: ControlPlaneSetup): Promise<ControlPlane> {
   const { workspace, description, kube, signal } = setup;
+  let { serverBin } = setup;
   const start = (name: string, flags: Record<string, string | number | boolean>, env = {}): Daemon => {
     const args = Object.entries(flags).map(([flag, value]) => `--${flag}=${value}`);
-    const bin = name === 'etcd' ? description.bin : setup.serverBin;
+    const bin = name === 'etcd' ? description.bin : serverBin;
     return startDaemon(workspace, join(bin, name), args, { ...GO_ENV, ...env });
   };
   const isServed = async (path: string): Promise<boolean> => (await kube.request('GET', path)).status === 200;
@@ -59,7 +62,7 @@ export async function startControlPlane(setup: ControlPlaneSetup): Promise<Contr
   let apiServer = startApiServer();
   await apiServer.ready(() => isServed('/readyz'), signal);
 
-  await start('kube-controller-manager', {
+  const startControllers = (): Daemon => start('kube-controller-manager', {
     kubeconfig: description.kubeconfigFile,
     controllers: ['*', ...CONTROLLERS_LEFT_OUT.map((name) => `-${name}`)].join(),
     'root-ca-file': setup.caFile,
@@ -68,14 +71,24 @@ export async function startControlPlane(setup: ControlPlaneSetup): Promise<Contr
     'secure-port': 0,
     'kube-api-qps': 1000,
     'kube-api-burst': 2000,
-  }).ready(() => isServed('/api/v1/namespaces/default/serviceaccounts/default'), signal);
+  });
+  let controllers = startControllers();
+  await controllers.ready(() => isServed('/api/v1/namespaces/default/serviceaccounts/default'), signal);
 
+  const restartApiServer = async (downMs = 0): Promise<void> => {
+    await apiServer.kill();
+    await sleep(downMs);
+    apiServer = startApiServer();
+    await apiServer.ready(() => isServed('/readyz'));
+  };
   return {
-    async restartApiServer(downMs = 0) {
-      await apiServer.kill();
-      await sleep(downMs);
-      apiServer = startApiServer();
-      await apiServer.ready(() => isServed('/readyz'));
+    restartApiServer,
+    async upgradeKubernetes(version) {
+      serverBin = kubernetesBin(version);
+      await controllers.kill();
+      await restartApiServer();
+      controllers = startControllers();
+      description.kubernetesVersion = version;
     },
   };
 }

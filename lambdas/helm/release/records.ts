@@ -1,7 +1,7 @@
 // Helm's release records, read through the API: a run of Helm for each look would cost a tenth of a second.
 import { gunzipSync, gzipSync } from 'node:zlib';
 import pMap from 'p-map';
-import { isJsonObject, type Json, type JsonObject } from '../../contract/json.ts';
+import { isJsonObject, type JsonObject } from '../../contract/json.ts';
 import { MIB } from '../../contract/limits.ts';
 import { type KubeClient, PARALLEL_CALLS } from '../../kube/client/client.ts';
 import { textAt } from '../../kube/fields.ts';
@@ -25,7 +25,7 @@ export interface ReleaseRecord {
   version: number;
   info: { status: string; description?: string };
   chart?: {
-    metadata?: { name?: string; version?: string; appVersion?: string; dependencies?: Json };
+    metadata?: { name?: string; version?: string; appVersion?: string; dependencies?: JsonObject[] };
     /** All but templates and values, in base64. */
     files?: { name: string; data: string | null }[] | null;
   };

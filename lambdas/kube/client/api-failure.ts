@@ -58,6 +58,13 @@ export function dependsOnAnother({ body }: ApiFailure): boolean {
   return /not found|does ?n[o']t exist|does not support dry run/i.test(body.message ?? '');
 }
 
+/** The field that the server has refused because the kind lacks it. */
+export function unknownField(message: string): string | undefined {
+  const [, applied, patched] =
+    /\.(\S+): field not declared in schema|strict decoding error: unknown field "([^"]+)"/.exec(message) ?? [];
+  return applied ?? patched;
+}
+
 /** `subject` is what the call was about, such as `Deployment/shop/web`. */
 export function failureOf(response: HttpResponse, subject: string): Failure {
   const { status } = response;

@@ -85,7 +85,7 @@ export async function replay(undo: Undo): Promise<Undone> {
       undoChange(undo, entry, live.get(keyOf(entry)), undone).catch(note),
     );
     const crds = undone.restored.filter((entry) => groupKind(entry) === CRD && !live.has(keyOf(entry)));
-    if (crds.length > 0 && stage.some((entry) => groupKind(entry) === CRD)) {
+    if (stage.some((entry) => groupKind(entry) === CRD)) {
       await awaitObjects(client.scope, client, { ready: crds });
       client.discovery.forget();
     }

@@ -7,7 +7,7 @@ import { ownEntriesOf } from '../../kube/apply/managed-fields.ts';
 import { contentToReapply } from '../../kube/apply/reapply-object.ts';
 import { revertObject, withManagersOf } from '../../kube/apply/revert-object.ts';
 import { resizeWarning, VOLUME_SIZE } from '../../kube/apply/volume-size.ts';
-import { ApiFailure, hasStatus, isDenial } from '../../kube/client/api-failure.ts';
+import { ApiFailure, hasStatus, isDenial, unknownField } from '../../kube/client/api-failure.ts';
 import type { KubeClient } from '../../kube/client/client.ts';
 import { textAt } from '../../kube/fields.ts';
 import { groupKind, JOB, type KubeObject, labelOf, refOf } from '../../kube/object.ts';
@@ -46,6 +46,8 @@ export function whyIrreversible(error: unknown): string | undefined {
   if (!(error instanceof ApiFailure)) return undefined;
   const immutable = immutableFields(error);
   if (immutable) return `${immutable.join(', ')} is immutable`;
+  const unknown = unknownField(error.message);
+  if (unknown) return `its kind no longer has the field ${unknown}`;
   if (error.status !== 422 || isDenial(error)) return undefined;
   // The server's own message would quote values.
   const fields = new Set(error.body.details?.causes?.map(({ field }) => field).filter(Boolean));
@@ -56,8 +58,11 @@ export function whyIrreversible(error: unknown): string | undefined {
 export async function restoreObject(
   client: KubeClient,
   read: KubeObject | undefined,
-  restoration: Restoration,
+  stored: Restoration,
 ): Promise<KubeObject> {
+  // The page's version may have been retired since, or have gone with the rollback of its CRD.
+  const { apiVersion } = (await client.discovery.findInAnyVersion(stored.page.object)) ?? stored.page.object;
+  const restoration = { ...stored, page: { ...stored.page, object: { ...stored.page.object, apiVersion } } };
   const { page, policy } = restoration;
   const live = read && (await growVolumes(client, page.object, read, { isUndo: true }));
   if (!live) return createAgain(client, restoration);

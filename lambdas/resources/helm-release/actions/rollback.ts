@@ -32,7 +32,6 @@ import { recreating } from './recreating.ts';
 
 /** Helm refuses an object that is live but not in the newest revision. The failed attempt's revision has it. */
 const NOT_IN_LATEST = /no \S+ with the name \S+ found|original object .* not found/;
-const UNKNOWN_FIELD = /\.(\S+): field not declared in schema/;
 
 export async function rollBack(
   operation: Operation,
@@ -153,9 +152,8 @@ async function whyNotBack(
       return error;
     },
   );
-  const unknown = answer instanceof Failure && UNKNOWN_FIELD.exec(answer.message)?.[1];
-  if (isStrict && unknown) return `${pair.written.apiVersion} does not have the field ${unknown}`;
-  const why = whyIrreversible(answer);
+  // The refusal of a field comes wrapped in advice for a forward request.
+  const why = whyIrreversible(answer instanceof Failure ? (answer.cause ?? answer) : answer);
   if (why === undefined || STALE_STRATEGY.test(messageOf(answer))) return undefined;
   const fields = answer instanceof ApiFailure && immutableFields(answer);
   if (!fields || !mayRecreate(operation)) return why;

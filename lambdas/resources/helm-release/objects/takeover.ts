@@ -17,6 +17,7 @@ import { forEach } from '../../../runtime/parallel.ts';
 import {
   addClaim,
   claimOf,
+  keptBy,
   NotOurs,
   type Ownership,
   othersThan,
@@ -115,7 +116,10 @@ async function takeoverOf(operation: Operation, pair: Pair, entry: Entry | undef
   if (isMarked && entry && !ownershipOf(live))
     return live.metadata.labels?.[MANAGED_BY_LABEL] === 'Helm' ? undefined : { ...pair, ownership: undefined, entry };
 
-  const current = await holders.of(live, { ...holding, entry });
+  // It is taken back as if we had kept it, so a rollback leaves it and a Delete does not.
+  const current = (await wasMadeInAnotherRole(release, live))
+    ? { ...unclaimedOwnership(), kept: keptBy(claimant) }
+    : await holders.of(live, { ...holding, entry });
   const before = claimOf(current, claimant);
   const request = {
     claimant,
@@ -124,10 +128,9 @@ async function takeoverOf(operation: Operation, pair: Pair, entry: Entry | undef
     mayBeNested: step.stack.isNested !== false,
   };
   const wasOurs = isMarked && entry !== undefined;
-  const hasMoved = await wasMadeInAnotherRole(release, live);
-  const claimed = addClaim(current ?? (wasOurs || hasMoved ? unclaimedOwnership() : undefined), {
+  const claimed = addClaim(current ?? (wasOurs ? unclaimedOwnership() : undefined), {
     ...request,
-    adopt: isMarked || hasMoved || step.properties.Adopt !== false,
+    adopt: isMarked || step.properties.Adopt !== false,
   });
   const ownership = withClaim(claimed, { ...claimant, journal: before?.journal, ...declaredKeys(written) });
   const isAsItIs =
