@@ -24,7 +24,11 @@ export interface Hook {
 export interface ReleaseRecord {
   version: number;
   info: { status: string; description?: string };
-  chart?: { metadata?: { name?: string; version?: string; appVersion?: string } };
+  chart?: {
+    metadata?: { name?: string; version?: string; appVersion?: string; dependencies?: JsonObject[] };
+    /** All but templates and values, in base64. */
+    files?: { name: string; data: string | null }[] | null;
+  };
   config?: JsonObject;
   manifest?: string;
   hooks?: Hook[];

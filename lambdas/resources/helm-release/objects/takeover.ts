@@ -1,4 +1,5 @@
 // Objects that a chart renders, but that exist already and are not this release's alone.
+
 import {
   belongsTo,
   HELM_FIELD_MANAGER,
@@ -16,6 +17,7 @@ import { forEach } from '../../../runtime/parallel.ts';
 import {
   addClaim,
   claimOf,
+  keptBy,
   NotOurs,
   type Ownership,
   othersThan,
@@ -30,6 +32,7 @@ import type { Journal } from '../../../state/inventory-record.ts';
 import { CLAIMS_ANNOTATION } from '../../../state/names.ts';
 import { declaredKeys } from '../../../state/namespace-keys.ts';
 import { holdingOn, listedFor, type Operation } from '../operation.ts';
+import { wasMadeInAnotherRole } from './roles.ts';
 
 export interface Takeover extends Pair {
   /** Undefined for an object that is the release's alone, and has only lost a mark. */
@@ -113,7 +116,10 @@ async function takeoverOf(operation: Operation, pair: Pair, entry: Entry | undef
   if (isMarked && entry && !ownershipOf(live))
     return live.metadata.labels?.[MANAGED_BY_LABEL] === 'Helm' ? undefined : { ...pair, ownership: undefined, entry };
 
-  const current = await holders.of(live, { ...holding, entry });
+  // It is taken back as if we had kept it, so a rollback leaves it and a Delete does not.
+  const current = (await wasMadeInAnotherRole(release, live))
+    ? { ...unclaimedOwnership(), kept: keptBy(claimant) }
+    : await holders.of(live, { ...holding, entry });
   const before = claimOf(current, claimant);
   const request = {
     claimant,
