@@ -25,7 +25,7 @@ const COMMON = `## Rules for every type
 
 ### Secret references
 
-Manifests, patches, values and repository credentials may hold these references, alone or inside longer text.
+Manifests, patches, values, repository credentials and a keyring may hold these references, alone or inside longer text.
 The function reads them on Create and Update, with its own role. It never resolves them in downloaded files.
 
 | Reference | Optional parts | The role needs |
@@ -39,7 +39,7 @@ references in a template. It refuses a template that has \`{{resolve:ssm-secure:
 A value that is the base64 of text with a reference, as \`Fn::Base64\` makes it for a Secret's \`data\`, becomes the base64 of
 that text with the secret.
 
-CloudFormation sends no Update when a secret is rotated. Change any property, such as the version id, to roll it out.`;
+CloudFormation sends no Update when a secret is rotated. Change \`Triggers\` to [roll it out](operations.md#rolling-out-a-rotated-secret).`;
 
 export function renderReference(): string {
   const overview = table(

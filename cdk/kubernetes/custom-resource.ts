@@ -8,7 +8,8 @@ import { validate } from '../../lambdas/contract/validate.ts';
 import type { Properties } from '../cfn-resource.ts';
 import { mistake } from '../mistake.ts';
 import { dependOnProvider } from '../provider/order.ts';
-import { hasTokens } from './json-text.ts';
+import { hasTokens, toJsonText } from './json-text.ts';
+import { plainData } from './plain-data.ts';
 import type { KubeResourceProps, OwnerProps } from './props.ts';
 import { warnOfMissingGrants } from './secret-grants.ts';
 import { warnIfInOutput, withDeferredSecrets } from './secrets.ts';
@@ -45,7 +46,7 @@ interface ResourceDescription {
 export function describeResource(
   scope: Construct,
   contract: Contract,
-  { provider, namespace, timeout }: KubeResourceProps,
+  { provider, namespace, timeout, triggers }: KubeResourceProps,
   own: Properties,
   overrides: Properties = {},
 ): ResourceDescription {
@@ -57,6 +58,7 @@ export function describeResource(
   const properties = {
     ...own,
     Namespace: namespace,
+    Triggers: triggers === undefined ? undefined : toJsonText(scope, plainData(scope, 'triggers', triggers)),
     TimeoutMinutes: timeout?.toMinutes({ integral: false }),
     KubeConfigPath: provider.kubeConfigPath,
     KubeConfigKmsContext: provider.kubeConfigKmsContext,

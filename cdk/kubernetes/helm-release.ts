@@ -87,6 +87,11 @@ export interface HelmReleaseProps extends OwnerProps {
    */
   readonly repoCredentials?: RepoCredentials;
   /**
+   * OpenPGP public keys, as `gpg --export --armor` prints them. The chart must be signed by one of them.
+   * @default - no signature is checked
+   */
+  readonly keyring?: SecretValue | string;
+  /**
    * The name in `helm list`.
    * @default - a stable name made from the stack and the logical id
    */
@@ -131,6 +136,16 @@ export interface HelmReleaseProps extends OwnerProps {
    * @default false
    */
   readonly skipSchemaValidation?: boolean;
+  /**
+   * Run the chart's tests once the release is ready. A failure fails the deployment.
+   * @default false
+   */
+  readonly test?: boolean;
+  /**
+   * Delete without the chart's `pre-delete` and `post-delete` hooks. Deploy it before the Delete.
+   * @default false
+   */
+  readonly skipDeleteHooks?: boolean;
 }
 
 const PROPS: PropNames<HelmReleaseProps> = {
@@ -139,6 +154,7 @@ const PROPS: PropNames<HelmReleaseProps> = {
   repoUrl: true,
   version: true,
   repoCredentials: true,
+  keyring: true,
   releaseName: true,
   values: true,
   valuesUrl: true,
@@ -148,6 +164,8 @@ const PROPS: PropNames<HelmReleaseProps> = {
   recreate: true,
   serverSideApply: true,
   skipSchemaValidation: true,
+  test: true,
+  skipDeleteHooks: true,
 };
 const PATCH_PROPS: PropNames<ChartPatch> = { target: true, patch: true, patchType: true };
 const TARGET_PROPS: PropNames<PatchTarget> = { kind: true, name: true, namespace: true, group: true, apiVersion: true };
@@ -170,16 +188,23 @@ export class HelmRelease extends Construct {
     super(scope, id);
     warnOfUnknownProps(this, props, PROPS);
     const { provider, chart, repoUrl, repoCredentials: credentials } = props;
-    const password = credentials?.password;
+    const Chart = chartSource(this, provider, chart, repoUrl);
+    if (props.keyring && Chart !== chart) {
+      throw mistake(
+        this,
+        'keyring needs a chart from a URL or a repository: a local one is packed anew, which voids its signature',
+      );
+    }
     const resource = addCustomResource(this, helmRelease, props, {
-      Chart: chartSource(this, provider, chart, repoUrl),
+      Chart,
       RepoUrl: repoUrl,
       Version: props.version,
       RepoCredentials: credentials && {
         Username: credentials.username,
-        Password: typeof password === 'object' ? password.unsafeUnwrap() : password,
+        Password: textOf(credentials.password),
         CaBundle: credentials.caBundle,
       },
+      Keyring: textOf(props.keyring),
       Name: props.releaseName,
       ValueYaml: this.#valuesText(props.values),
       CustomValueYaml: props.valuesUrl,
@@ -189,6 +214,8 @@ export class HelmRelease extends Construct {
       Recreate: props.recreate,
       ServerSideApply: props.serverSideApply,
       SkipSchemaValidation: props.skipSchemaValidation,
+      Test: props.test,
+      SkipDeleteHooks: props.skipDeleteHooks,
       ...ownerProperties(props),
     });
     if (props.adopt && !props.releaseName) {
@@ -238,4 +265,8 @@ export class HelmRelease extends Construct {
     checkSize(this, 'values', stringifyJson(data));
     return toJsonText(this, data);
   }
+}
+
+function textOf(value: SecretValue | string | undefined): string | undefined {
+  return typeof value === 'object' ? value.unsafeUnwrap() : value;
 }

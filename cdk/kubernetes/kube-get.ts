@@ -18,7 +18,7 @@ const PROPS: PropNames<KubeGetProps> = {
   jsonPath: true,
 };
 
-/** Waits for a field of any object to have a value. It is read again only when a property changes. */
+/** Waits for a field of any object to have a value. It is read again only when a property changes, such as `triggers`. */
 export class KubeGet extends Construct {
   /** The field's value. A Secret's is marked NoEcho. */
   readonly value: string;

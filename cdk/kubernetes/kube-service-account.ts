@@ -96,6 +96,7 @@ export class KubeServiceAccount extends Construct implements iam.IPrincipal {
       adopt,
       ownAdopted: props.ownAdopted,
       timeout,
+      triggers: props.triggers,
       removalPolicy: props.removalPolicy,
       manifest: { apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name, namespace, labels, annotations } },
     });

@@ -21,6 +21,11 @@ export interface KubeResourceProps {
    * @default RemovalPolicy.DESTROY
    */
   readonly removalPolicy?: RemovalPolicy;
+  /**
+   * Any values. A change in them updates the resource, which reads secrets anew and puts drift right.
+   * @default - none
+   */
+  readonly triggers?: object;
 }
 
 /** Something to wait for, besides readiness. */
@@ -90,6 +95,7 @@ export const RESOURCE_PROPS: PropNames<KubeResourceProps> = {
   namespace: true,
   timeout: true,
   removalPolicy: true,
+  triggers: true,
 };
 
 export const OWNER_PROPS: PropNames<OwnerProps> = {

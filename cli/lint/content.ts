@@ -7,7 +7,9 @@ import { kubeGet } from '../../lambdas/contract/kube-get.ts';
 import { kubeManifest } from '../../lambdas/contract/kube-manifest.ts';
 import { kubePatch, type PatchProperties } from '../../lambdas/contract/kube-patch.ts';
 import { UNKNOWN_VALUE } from '../../lambdas/contract/plan.ts';
+import { ANY_REFERENCE } from '../../lambdas/contract/secret-reference.ts';
 import { validate } from '../../lambdas/contract/validate.ts';
+import { readKeyring } from '../../lambdas/helm/chart/keyring.ts';
 import { parseValues } from '../../lambdas/helm/values/parse.ts';
 import { parsePath } from '../../lambdas/helm/values/path.ts';
 import { keyOf, type ObjectRef, refOf } from '../../lambdas/kube/object.ts';
@@ -104,6 +106,8 @@ export function checkContent(contract: Contract, evaluated: JsonObject): Content
   }
   if (contract === helmRelease) {
     const { properties } = validate(helmRelease, given);
+    const { Keyring } = properties;
+    if (Keyring && !isOpen(Keyring) && !ANY_REFERENCE.test(Keyring)) attempt(['Keyring'], () => readKeyring(Keyring));
     if (properties.ValueYaml) readText('ValueYaml', properties.ValueYaml, parseValues);
     for (const key of Object.keys(properties.Values ?? {})) attempt(['Values', key], () => parsePath(key));
     for (const [index, entry] of (properties.Patches ?? []).entries())

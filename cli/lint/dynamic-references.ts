@@ -16,6 +16,11 @@ export function checkDynamicReferences(type: string, value: Json | undefined, pa
     return Object.entries(value).flatMap(([key, item]) => checkDynamicReferences(type, item, [...path, key]));
   }
   const lines = typeof value === 'string' ? withoutOrigins(value).split('\n') : [];
+  if (isKubernetesType(type) && path[0] === 'Triggers' && lines.some((line) => line.includes('{{cfn-kube:'))) {
+    const message =
+      'a reference in Triggers is never read, so a rotation does not change it. Give a value that you change, such as a parameter';
+    return [{ severity: 'warning', message, path }];
+  }
   return lines.flatMap((line, index) =>
     complaintsAbout(line, isKubernetesType(type)).map((complaint) => ({
       ...complaint,

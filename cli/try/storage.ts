@@ -34,7 +34,7 @@ export class Storage {
     const urls: string[] = [];
     for (const file of files) {
       const url = isOneKey ? folder : `${folder}/${file.key}`;
-      await this.#store(url, () => readFile(file.path));
+      await this.#storeSigned(url, file.path);
       urls.push(url);
     }
     if (destination && !isOneKey)
@@ -62,7 +62,7 @@ export class Storage {
     for (const url of [Url, Chart, CustomValueYaml, `s3://${ChartBucket ?? ''}/${ChartKey}`].filter(isS3Url)) {
       const [path, asset] = [this.#fileFor(url), this.#assetFor(url)];
       if (asset) await this.#store(url, () => readAsset(asset));
-      else if (path) await this.#store(url, () => readFile(path));
+      else if (path) await this.#storeSigned(url, path);
     }
     if (isS3Url(RepoUrl)) await this.#storeRepository(RepoUrl.replace(/\/$/, ''), this.#files);
     return properties;
@@ -86,8 +86,14 @@ export class Storage {
   async #storeRepository(url: string, files: LocalFile[]): Promise<void> {
     const archives = files.filter(({ key }) => key.endsWith('.tgz'));
     if (archives.length === 0) return;
-    for (const { key, path } of archives) await this.#store(`${url}/${basename(key)}`, () => readFile(path));
+    for (const { key, path } of archives) await this.#storeSigned(`${url}/${basename(key)}`, path);
     await this.#store(`${url}/index.yaml`, () => repositoryIndex(this.#sandbox, archives));
+  }
+
+  /** With its provenance file, if one lies beside it. */
+  async #storeSigned(url: string, path: string): Promise<void> {
+    await this.#store(url, () => readFile(path));
+    if (isFile(`${path}.prov`)) await this.#store(`${url}.prov`, () => readFile(`${path}.prov`));
   }
 
   #store(url: string, read: () => Promise<Uint8Array>): Promise<void> {

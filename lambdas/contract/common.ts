@@ -14,6 +14,7 @@ import {
   text,
   withDefault,
 } from './fields.ts';
+import type { Json } from './json.ts';
 
 export const clusterName = matching(/^[0-9A-Za-z][\w-]{0,99}$/, 'the name of an EKS cluster');
 
@@ -21,6 +22,13 @@ export const timeoutProperties = {
   TimeoutMinutes: optional(
     positiveNumber,
     'How long the operation may take. Decimals are allowed. It always ends before `ServiceTimeout`.',
+  ),
+};
+
+export const triggerProperties = {
+  Triggers: optional(
+    z.custom<Json>(),
+    'Any values. They are not used, but a change in them makes an Update, which reads secrets anew and puts drift right.',
   ),
 };
 

@@ -7,6 +7,7 @@ import {
   objectSelector,
   ownershipProperties,
   timeoutProperties,
+  triggerProperties,
   updateProperties,
   waitProperties,
 } from './common.ts';
@@ -26,10 +27,21 @@ import {
   withDefault,
 } from './fields.ts';
 import { patchProperties } from './kube-patch.ts';
+import { UNKNOWN_VALUE } from './plan.ts';
+import { ANY_REFERENCE } from './secret-reference.ts';
 
 const releaseName = matching(
   /^(?=.{1,53}$)[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/,
   'a release name: at most 53 lower-case letters, digits, dashes and dots',
+);
+
+// Only the form: Helm reads the keys.
+const KEYS = new RegExp(`-----BEGIN PGP PUBLIC KEY BLOCK-----|${ANY_REFERENCE.source}|${UNKNOWN_VALUE}`);
+const keyring = text.check(
+  z.refine(
+    (value) => KEYS.test(value),
+    'must be public keys as "gpg --export --armor" prints them, or a secret reference',
+  ),
 );
 
 const name = z.optional(text);
@@ -73,6 +85,10 @@ export const helmRelease = defineContract({
       ),
       '`{Username, Password, CaBundle}`. Private and public ECR log in by themselves.',
     ),
+    Keyring: optional(
+      keyring,
+      'OpenPGP public keys, as `gpg --export --armor` prints them, or a secret reference. The chart must be signed by one of them.',
+    ),
     Name: optional(releaseName, 'Default: a stable name made from the stack and the logical id.'),
     Namespace: optional(namespaceName, "Created if missing. Default: the context's, else `default`."),
     ValueYaml: optional(text, 'Values as YAML or JSON text.'),
@@ -91,6 +107,12 @@ export const helmRelease = defineContract({
     ),
     Wait: withDefault(flag, true, 'Wait until every object of the release is ready.'),
     ...waitProperties,
+    Test: withDefault(flag, false, "Run the chart's tests once the release is ready. A rollback runs none."),
+    SkipDeleteHooks: withDefault(
+      flag,
+      false,
+      "Delete without the chart's `pre-delete` and `post-delete` hooks. Deploy it before the Delete.",
+    ),
     Crds: withDefault(
       oneOf(['Create', 'Skip', 'Upgrade']),
       'Create',
@@ -98,6 +120,7 @@ export const helmRelease = defineContract({
     ),
     ...accessProperties,
     ...ownershipProperties,
+    ...triggerProperties,
     ...timeoutProperties,
   },
   rules: [
@@ -110,6 +133,7 @@ export const helmRelease = defineContract({
     RepoUrl: ['Repository', 'RepositoryUrl', 'Repo', 'ChartRepository'],
     Version: ['ChartVersion', 'AppVersion', 'TargetRevision'],
     RepoCredentials: ['RepositoryOptions', 'RepositoryUsername', 'RepositoryPassword', 'RepositoryCaFile'],
+    Keyring: ['Verify'],
     Name: ['ReleaseName', 'Release'],
     Namespace: ['ReleaseNamespace', 'TargetNamespace'],
     CustomValueYaml: ['ValuesUrl', 'ValuesFile', 'ValueFiles', 'ValueOverrideUrl'],

@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import { ACCESS_OTHER_NAMES, accessProperties, namesACluster, timeoutProperties } from './common.ts';
+import { ACCESS_OTHER_NAMES, accessProperties, namesACluster, timeoutProperties, triggerProperties } from './common.ts';
 import {
   defineContract,
   matching,
@@ -36,6 +36,7 @@ export const kubeGet = defineContract({
     ),
     ResponseKey: optional(text, 'One more attribute name for the value.'),
     ...accessProperties,
+    ...triggerProperties,
     ...timeoutProperties,
   },
   rules: [namesACluster],

@@ -5,6 +5,7 @@ import {
   namesACluster,
   ownershipProperties,
   timeoutProperties,
+  triggerProperties,
   updateProperties,
   waitProperties,
 } from './common.ts';
@@ -55,6 +56,7 @@ export const kubeManifest = defineContract({
       text,
       "With `Adopt`, a label's key. An object to which the manifest gives this label is taken over only if it has it already.",
     ),
+    ...triggerProperties,
     ...timeoutProperties,
   },
   rules: [

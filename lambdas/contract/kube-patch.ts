@@ -6,6 +6,7 @@ import {
   objectName,
   stateNamespace,
   timeoutProperties,
+  triggerProperties,
 } from './common.ts';
 import {
   anyMap,
@@ -41,6 +42,7 @@ export const kubePatch = defineContract({
     ),
     ...accessProperties,
     StateNamespace: required(stateNamespace, 'Where the overwritten values are kept.'),
+    ...triggerProperties,
     ...timeoutProperties,
   },
   rules: [namesACluster],

@@ -20,7 +20,7 @@ const LONGEST_GRACE_MS = 5000;
 const OLDEST_HELM_3 = 17;
 
 export interface HelmCall {
-  verb: 'install' | 'upgrade' | 'rollback' | 'uninstall' | 'template';
+  verb: 'install' | 'upgrade' | 'rollback' | 'uninstall' | 'test' | 'template';
   release: { name: string; namespace: string };
   /** Each one is a single `--flag` or `--flag=value`. */
   flags: string[];
@@ -71,15 +71,20 @@ export async function helmMajorVersion(scope: Scope): Promise<number> {
 }
 
 async function askVersion(scope: Scope, binary: string): Promise<[number, number]> {
+  const { ending, stdout, error } = await runHelmOnFiles(scope, () => ['version', '--template={{.Version}}']);
+  if (ending === 'stopped') scope.clock.pauseIfDue('starting Helm');
+  const [, major, minor] = /^v?(\d+)\.(\d+)/.exec(stdout) ?? [];
+  if (major) return [Number(major), Number(minor)];
+  const message = `${binary} does not tell its version (${error}). Check the function's layer and HELM_BIN`;
+  throw ending === 'killed' ? new TransientFailure(message) : new Failure(message);
+}
+
+/** A command that needs no cluster. `prepare` writes its files, and gives its arguments. */
+export async function runHelmOnFiles(scope: Scope, prepare: (folder: WorkFolder) => string[]): Promise<HelmResult> {
   const folder = new WorkFolder();
   try {
-    const args = ['version', '--template={{.Version}}'];
-    const { ending, stdout, error } = await runProcess(scope, { binary, args, environment: environmentOf(folder) }, {});
-    if (ending === 'stopped') scope.clock.pauseIfDue('starting Helm');
-    const [, major, minor] = /^v?(\d+)\.(\d+)/.exec(stdout) ?? [];
-    if (major) return [Number(major), Number(minor)];
-    const message = `${binary} does not tell its version (${error}). Check the function's layer and HELM_BIN`;
-    throw ending === 'killed' ? new TransientFailure(message) : new Failure(message);
+    const args = prepare(folder);
+    return await runProcess(scope, { binary: helmBinary(), args, environment: environmentOf(folder) }, {});
   } finally {
     folder.remove();
   }

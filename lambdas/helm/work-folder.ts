@@ -14,7 +14,10 @@ import { dirname, join } from 'node:path';
 
 const PREFIX = 'cfn-kube-helm-';
 
-/** Helm's home for one run. File names are ours alone: none comes from a template or a chart. */
+/** Only under `signed/` does a name come from a chart, and the caller has checked that. */
+type FileName = 'chart.tgz' | 'keyring.gpg' | `signed/${string}` | 'relay.cjs' | 'plugins/relay/plugin.yaml';
+
+/** Helm's home for one run. */
 export class WorkFolder {
   readonly path: string;
   readonly #descriptors: number[] = [];
@@ -24,7 +27,7 @@ export class WorkFolder {
     this.path = mkdtempSync(join(tmpdir(), `${PREFIX}${process.pid}-`));
   }
 
-  write(name: 'chart.tgz' | 'relay.cjs' | 'plugins/relay/plugin.yaml', content: Uint8Array | string): string {
+  write(name: FileName, content: Uint8Array | string): string {
     const path = join(this.path, name);
     mkdirSync(dirname(path), { recursive: true });
     writeFileSync(path, content, { mode: 0o600 });

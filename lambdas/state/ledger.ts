@@ -40,6 +40,8 @@ export type Ledger = {
   awaitsHooks?: Pick<Lease, 'request' | 'verb'> & { uid: string };
   /** The delete hooks that have run, so that another try does not run them again. `uid` is of the newest revision. */
   deleteHooks?: { uid: string; done: string[] };
+  /** The UID of the revision whose tests have last passed. */
+  tested?: string;
 };
 
 /** The release's claims are on the ledger's Secret, in the annotation that objects have. */

@@ -23,6 +23,28 @@ function sent(Construct, props, values = {}) {
   return { ...properties, template, assetPath };
 }
 
+test.each([
+  [HelmRelease, { chart: 's3://charts/app.tgz' }],
+  [KubeManifest, { manifest: configMap() }],
+  [KubePatch, { name: 'cm/a', patch: {} }],
+  [KubeGet, { name: 'cm/a', jsonPath: '{.data.a}' }],
+])('triggers travel as text, with their tokens (%#)', (Construct, props) => {
+  const withTriggers = (stack) => {
+    const at = new CfnParameter(stack, 'At', { default: 'noon' }).valueAsString;
+    return { ...props, triggers: { at, round: 2, none: null } };
+  };
+  expect(JSON.parse(sent(Construct, withTriggers).Triggers)).toEqual({ at: 'noon', round: 2, none: null });
+});
+
+test('a release takes a keyring, but not for a chart that is packed anew', () => {
+  const props = { keyring: SecretValue.ssmSecure('/keys'), test: true, skipDeleteHooks: true };
+  const { Keyring, Test, SkipDeleteHooks } = sent(HelmRelease, { ...props, chart: 's3://charts/app.tgz' });
+  expect([Keyring, `${Test} ${SkipDeleteHooks}`]).toEqual(['{{cfn-kube:ssm-secure:/keys}}', 'true true']);
+  expect(() => sent(HelmRelease, { ...props, chart: 'templates/examples/charts/hello' })).toThrow(
+    'voids its signature',
+  );
+});
+
 test("a release's patches travel as text, beside its other settings", () => {
   const props = {
     chart: 's3://charts/app.tgz',

@@ -61,6 +61,14 @@ test.each([
   [template('HelmRelease', 'Chart: ./web\nRepoUrl: https://a'), '3 error A: Chart must be'],
   [release('ValueYaml: |\n  - a'), '9 error A: ValueYaml, line 1: values must be a map'],
   [release('Values:\n  a..b: 1'), '9 error A: Values has the key "a..b"'],
+  [release('Keyring: ~/.gnupg/pubring.gpg'), '8 error A: Keyring must be public keys'],
+  [
+    release('Keyring: "-----BEGIN PGP PUBLIC KEY BLOCK----- mQEN"'),
+    '8 error A: Keyring is not a list of whole public keys',
+  ],
+  [release('Verify: true'), '8 error A: Unknown property Verify: did you mean Keyring?'],
+  [release('Test: always'), '8 error A: Test must be true or false'],
+  [withObject('Triggers: ["{{cfn-kube:secretsmanager:db}}"]'), '8 warning A: a reference in Triggers is never read'],
   [release('ChartVersion: 1.0.0'), '8 error A: Unknown property ChartVersion: did you mean Version?'],
   [withObject('', output('!GetAtt A.Name')), '10 error A has no attribute Name: did you mean name?'],
   [withObject('', output('!Sub "${A.Service0}"')), '10 error A has no attribute Service0. It has name,'],
@@ -108,6 +116,8 @@ test.each([
   manifest(`Manifest: |\n  ${TEXT}\n  data:\n    a: {{resolve:ssm:/a}}`),
   manifest(`Manifest: ${object('Service', '!Ref Token')}\nWaitFor: [{For: create, Object: Service/shop/web}]`),
   withObject('Namespace: !FindInMap [M, !Ref AWS::Region, n]', 'Mappings: {M: {eu-west-1: {n: shop}}}'),
+  release('Keyring: !Ref Token\nTest: true\nSkipDeleteHooks: true\nTriggers: {at: !Ref Token}'),
+  release('Keyring: "{{cfn-kube:ssm-secure:/keys}}"'),
   release('Values: {a: !Sub "{{cfn-kube:ssm-secure:/${Token}/db}}"}', output('!GetAtt A.Service0')),
   template('KubeGet', `Name: svc/a\nResponseKey: Ip\nJsonPath: '{.a[?(@.b==\\"c\\")].d}'`, output('!GetAtt A.Ip')),
   ...[

@@ -3,7 +3,7 @@ import { sizeRemedy } from '../../kube/client/api-failure.ts';
 import { isBuiltIn } from '../../kube/object.ts';
 import { Failure, TransientFailure } from '../../runtime/errors.ts';
 import { CLIENT_SIDE_REMEDY, ONLY_SERVER_SIDE, RECREATE_REMEDY } from '../objects/dry-run.ts';
-import type { HelmOperation } from '../release/release.ts';
+import type { HelmOperation, Release } from '../release/release.ts';
 import { typeRemedy } from '../values/suspects.ts';
 import type { Content } from './content.ts';
 import type { UnfinishedHook } from './hooks.ts';
@@ -47,13 +47,16 @@ export async function failureOf({ release }: HelmOperation, verb: string, error:
     const age = isRetired ? ' The chart was made for an older Kubernetes, and that API has since been removed.' : '';
     return new Failure(`${fact}: ${cause}.${age} In a chart, that takes another Version, other values, or Patches`);
   }
-  const wayOut = release.standsInFor?.event.endsWith('-delete')
-    ? 'Mend that, or run "helm uninstall --no-hooks", and delete again'
-    : undefined;
   const causes = hook?.cause ? `${hook.cause}. Helm said: ${masked}` : masked;
   return new Failure(
-    `${fact}: ${causes.replace(/\.$/, '')}. ${remedyFor(error) ?? wayOut ?? 'Check the chart and its values'}`,
+    `${fact}: ${causes.replace(/\.$/, '')}. ${remedyFor(error) ?? wayPastDeleteHook(release) ?? 'Check the chart and its values'}`,
   );
+}
+
+/** A stack that has failed to delete takes no update, so no property can be the remedy. */
+export function wayPastDeleteHook({ standsInFor }: Release): string | undefined {
+  if (!standsInFor?.event.endsWith('-delete')) return undefined;
+  return 'Mend that, or run "helm uninstall --no-hooks", and delete again. SkipDeleteHooks: true, deployed beforehand, avoids this';
 }
 
 function remedyFor({ raw, content }: HelmError): string | undefined {

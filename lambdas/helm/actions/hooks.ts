@@ -56,7 +56,9 @@ export async function unfinishedHook(
   const isAwaited = ['Job', 'Pod'].includes(live.kind) && !hasSucceeded;
   const decision = readinessOf(live);
   if (decision.state === 'ready') return { ...found, cause: '', isTroubled: false, isAwaited };
-  const cause = [decision.reason, await diagnose(release.client, live)].filter(Boolean).join(': ');
+  // What a test prints is its verdict.
+  const logs = event === 'test' ? release.client : undefined;
+  const cause = [decision.reason, await diagnose(release.client, live, logs)].filter(Boolean).join(': ');
   return { ...found, cause, isTroubled: true, isAwaited };
 }
 

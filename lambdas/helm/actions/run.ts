@@ -13,7 +13,7 @@ import type { Run } from '../release/revisions.ts';
 import { withoutValues } from '../values/masking.ts';
 import { callHelm } from './call-helm.ts';
 import type { Content } from './content.ts';
-import { failureOf } from './failure.ts';
+import { failureOf, wayPastDeleteHook } from './failure.ts';
 import { type UnfinishedHook, unfinishedHook } from './hooks.ts';
 import { Monitor, type MonitorOptions } from './monitor.ts';
 import { reportingWaits } from './report-wait.ts';
@@ -98,12 +98,14 @@ function checkInterruption(
   }
   const subject = `${release.label}: ${hook ? `the ${hook.label}` : 'Helm'} did not finish`;
   const cause = hook?.cause ? ` (${hook.cause})` : '';
-  if (clock.isPastDeadline) throw new Failure(`${subject} within ${clock.allowance}${cause}. Raise TimeoutMinutes`);
+  const wayOut = wayPastDeleteHook(release);
+  if (clock.isPastDeadline)
+    throw new Failure(`${subject} within ${clock.allowance}${cause}. ${wayOut ?? 'Raise TimeoutMinutes'}`);
   const ranMs = Date.now() - startedAt;
   const hadFairShare = hook !== undefined && Date.now() - hook.startedAt > ranMs * FAIR_SHARE;
   if (!hadFairShare && interruptions < MOST_INTERRUPTIONS) return;
   throw new Failure(
-    `${subject} within one invocation, ${formatDuration(ranMs)}${cause}. Helm cannot outlive the function: ` +
-      'raise its timeout, or move the work into a Job of a Custom::KubeManifest',
+    `${subject} within one invocation, ${formatDuration(ranMs)}${cause}. Helm cannot outlive the function` +
+      (wayOut ? `. ${wayOut}` : ': raise its timeout, or move the work into a Job of a Custom::KubeManifest'),
   );
 }

@@ -1,16 +1,18 @@
 import { hash } from 'node:crypto';
 import { tooLarge } from '../../aws/download.ts';
 import { ecrLogin } from '../../aws/ecr.ts';
-import { isJsonObject } from '../../contract/json.ts';
+import { isJsonObject, type JsonObject } from '../../contract/json.ts';
 import { Failure } from '../../runtime/errors.ts';
 import type { Scope } from '../../runtime/resource.ts';
 import { CHART_LIMIT } from './archive.ts';
 import type { Credentials } from './credentials.ts';
+import type { Pulled } from './pulled.ts';
 import { Registry } from './registry.ts';
 import { pickVersion } from './versions.ts';
 
 const MANIFEST_TYPE = 'application/vnd.oci.image.manifest.v1+json';
 const CHART_LAYER_TYPES = ['application/vnd.cncf.helm.chart.content.v1.tar+gzip', 'application/tar+gzip'];
+const PROVENANCE_LAYER_TYPE = 'application/vnd.cncf.helm.chart.provenance.v1.prov';
 const REFERENCE =
   /^oci:\/\/(?<host>(?:[a-zA-Z0-9.-]+|\[[\da-f:]+\])(?::\d+)?)\/(?<repository>[a-z0-9][\w.-]*(?:\/[a-z0-9][\w.-]*)*)(?::(?<tag>\w[\w.+-]{0,127}))?(?:@(?<digest>sha256:[\da-f]{64}))?$/;
 const EXACT_VERSION = /^v?\d+\.\d+\.\d+([-+][\w.+-]+)?$/;
@@ -36,7 +38,7 @@ export async function pullFromRegistry(
   url: string,
   version: string | undefined,
   credentials: Credentials,
-): Promise<Buffer> {
+): Promise<Pulled & { manifestDigest: string }> {
   const { host, repository, tag, digest } = parseOciReference(url);
   const login = credentials.password ? undefined : await ecrLogin(scope, new URL(`https://${host}`).hostname);
   const registry = new Registry(scope, host, repository, { ...credentials, ...login });
@@ -48,18 +50,34 @@ export async function pullFromRegistry(
   if (digest) verify(body, digest, registry);
 
   const { layers } = registry.jsonOf(body);
-  const layer = (Array.isArray(layers) ? layers : [])
-    .filter(isJsonObject)
-    .find(({ mediaType }) => CHART_LAYER_TYPES.includes(String(mediaType)));
-  if (!layer || !/^sha256:[\da-f]{64}$/.test(String(layer.digest))) {
-    throw new Failure(`${registry.label} at ${reference} is not a Helm chart. Publish it with "helm push"`);
-  }
+  const layerOf = (types: string[]): JsonObject | undefined =>
+    (Array.isArray(layers) ? layers : [])
+      .filter(isJsonObject)
+      .find((layer) => types.includes(String(layer.mediaType)) && /^sha256:[\da-f]{64}$/.test(String(layer.digest)));
+  const layer = layerOf(CHART_LAYER_TYPES);
+  if (!layer) throw new Failure(`${registry.label} at ${reference} is not a Helm chart. Publish it with "helm push"`);
   if (Number(layer.size) > CHART_LIMIT.maxBytes) {
     throw new Failure(tooLarge(`the chart ${registry.label}`, CHART_LIMIT));
   }
-  const archive = await registry.get(`blobs/${layer.digest}`, 'the archive');
-  verify(archive.body, String(layer.digest), registry);
-  return archive.body;
+  const tagged = reference.replaceAll('_', '+');
+  return {
+    bytes: await readLayer(registry, layer, 'the archive'),
+    // A digest pins the content by itself.
+    name: digest ? undefined : repository.split('/').at(-1),
+    version: EXACT_VERSION.test(tagged) ? tagged : undefined,
+    manifestDigest: hash('sha256', body),
+    async provenance() {
+      const signature = layerOf([PROVENANCE_LAYER_TYPE]);
+      if (!signature) throw new Failure(`${registry.label} at ${reference} was pushed without a provenance file`);
+      return readLayer(registry, signature, 'the provenance file');
+    },
+  };
+}
+
+async function readLayer(registry: Registry, { digest }: JsonObject, what: string): Promise<Buffer> {
+  const { body } = await registry.get(`blobs/${digest}`, what);
+  verify(body, String(digest), registry);
+  return body;
 }
 
 /** A tag cannot hold a plus sign, so Helm writes an underscore. */

@@ -8,8 +8,8 @@ import { readYaml } from '../../kube/parsing/yaml/read.ts';
 import { Failure, orElse } from '../../runtime/errors.ts';
 import { displayUrl } from '../../runtime/redactor.ts';
 import type { Scope } from '../../runtime/resource.ts';
-import { CHART_LIMIT } from './archive.ts';
 import type { Credentials } from './credentials.ts';
+import { type Pulled, pullArchive } from './pulled.ts';
 import { pickVersion } from './versions.ts';
 
 const INDEX = { what: "the repository's index", maxBytes: 64 * MIB, wayOut: "Set Chart to the archive's own URL" };
@@ -24,7 +24,7 @@ export async function pullFromRepository(
   scope: Scope,
   { repository, name, version }: RepositoryChart,
   credentials: Credentials,
-): Promise<Buffer> {
+): Promise<Pulled> {
   const shown = displayUrl(repository);
   const index = await download(scope, urlIn(repository, 'index.yaml'), { ...INDEX, ...credentials });
   const entries = entriesOf(decodeText(gunzipIfNeeded(index, INDEX), `The index of ${shown}`), name, shown);
@@ -45,13 +45,20 @@ export async function pullFromRepository(
 
   // An index may point to another host, which has no business with our password.
   const allowed = originOf(url) === originOf(repository) ? credentials : { caBundle: credentials.caBundle };
-  if (url.startsWith('oci://')) return (await import('./oci.ts')).pullFromRegistry(scope, url, picked, allowed);
-  const bytes = await download(scope, url, { ...CHART_LIMIT, ...allowed });
-  // Helm does not check this either, and a chart that was uploaded again often leaves its index stale.
-  if (typeof digest === 'string' && digest && !digest.endsWith(hash('sha256', bytes))) {
-    scope.log.warn(`The chart ${name} ${picked} does not match its digest in the index of ${shown}`);
+  const pulled: Pulled & { manifestDigest?: string } = url.startsWith('oci://')
+    ? await (await import('./oci.ts')).pullFromRegistry(scope, url, picked, allowed)
+    : await pullArchive(scope, url, allowed);
+  const promised = String(digest ?? '')
+    .toLowerCase()
+    .replace(/^sha256:/, '');
+  // For a chart in a registry, an index may give the digest that the registry knows it by.
+  if (promised && ![hash('sha256', pulled.bytes), pulled.manifestDigest].includes(promised)) {
+    throw new Failure(
+      `The chart ${name} ${picked} does not match its digest in the index of ${shown}. Have the repository indexed ` +
+        "again; or, if you trust the archive, set Chart to the archive's own URL",
+    );
   }
-  return bytes;
+  return { ...pulled, name, version: picked };
 }
 
 /** A relative location keeps the repository's user, password and query, which may be what signs it. */

@@ -1,15 +1,15 @@
 // Every way to name a chart ends in one archive in memory. Helm itself never sees a URL or a credential.
-import { download } from '../../aws/download.ts';
 import { resolveSecrets } from '../../aws/secrets.ts';
 import { CHART_FORMS, type ChartProperties, type ChartSource, chartSourceOf } from '../../contract/chart-source.ts';
 import type { HelmReleaseProperties } from '../../contract/helm-release.ts';
 import { Failure } from '../../runtime/errors.ts';
 import { displayUrl } from '../../runtime/redactor.ts';
 import type { Scope } from '../../runtime/resource.ts';
-import { CHART_LIMIT, type ChartArchive, readArchive } from './archive.ts';
+import { type ChartArchive, readArchive } from './archive.ts';
 import type { Credentials } from './credentials.ts';
+import { type Pulled, pullArchive } from './pulled.ts';
 
-export type SourceProperties = ChartProperties & Pick<HelmReleaseProperties, 'RepoCredentials'>;
+export type SourceProperties = ChartProperties & Pick<HelmReleaseProperties, 'RepoCredentials' | 'Keyring'>;
 
 /** The contract could not check a chart that was a reference. */
 export function sourceOf(properties: ChartProperties): ChartSource {
@@ -26,13 +26,19 @@ export async function fetchChart(scope: Scope, properties: SourceProperties): Pr
   const credentials = { username: Username || undefined, password: Password || undefined, caBundle: CaBundle };
   const source = sourceOf(given);
   const what = `the chart ${source.kind === 'repository' ? source.name : displayUrl(source.url)}`;
-  return readArchive(await pull(scope, source, credentials), what);
+  const pulled = await pull(scope, source, credentials);
+  const archive = readArchive(pulled.bytes, what);
+  if (properties.Keyring) {
+    const { verifyChart } = await import('./provenance.ts');
+    await verifyChart(scope, { pulled, chart: archive.chart, what }, await resolveSecrets(scope, properties.Keyring));
+  }
+  return archive;
 }
 
-async function pull(scope: Scope, source: ChartSource, credentials: Credentials): Promise<Buffer> {
+async function pull(scope: Scope, source: ChartSource, credentials: Credentials): Promise<Pulled> {
   switch (source.kind) {
     case 'archive':
-      return download(scope, source.url, { ...CHART_LIMIT, ...credentials });
+      return pullArchive(scope, source.url, credentials);
     case 'registry':
       return (await import('./oci.ts')).pullFromRegistry(scope, source.url, source.version, credentials);
     case 'repository':

@@ -17,6 +17,7 @@ const LARGEST_RECORD_BYTES = 128 * MIB;
 export interface Hook {
   manifest: string;
   events?: string[];
+  delete_policies?: string[];
   last_run?: { started_at?: string; completed_at?: string; phase?: string };
 }
 

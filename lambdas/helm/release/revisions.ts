@@ -10,7 +10,7 @@ export interface Revision {
 
 /** One run of Helm. */
 export type Run = {
-  verb: 'install' | 'upgrade' | 'rollback' | 'uninstall';
+  verb: 'install' | 'upgrade' | 'rollback' | 'uninstall' | 'test';
   /** The revision that it will write. */
   revision: number;
   /** The step that runs it. */
@@ -38,7 +38,7 @@ export function isInstalled(history: Revision[]): boolean {
 /** The revision that the run wrote, if it came that far. */
 export function writtenBy(run: Run, history: Revision[]): Revision | undefined {
   const revision = history.find(({ number }) => number === run.revision);
-  if (!revision) return undefined;
+  if (!revision || run.verb === 'test') return undefined;
   if (run.verb === 'install' || run.verb === 'upgrade') return revision.step === run.step ? revision : undefined;
   // These two commands take no labels.
   const underWay = run.verb === 'rollback' ? 'pending-rollback' : 'uninstalling';

@@ -9,6 +9,8 @@ export interface Call {
   subject?: string;
   /** For a call that we can do without: a refusal or a hiccup is not retried. */
   optional?: boolean;
+  /** The reply is text, and no JSON. */
+  isText?: boolean;
   /** See `ReadOptions`. */
   isRecord?: boolean;
 }

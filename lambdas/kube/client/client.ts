@@ -173,6 +173,12 @@ export class KubeClient extends Transport implements ClusterReader {
     return deleting.then((reply) => reply?.kind === 'Status' && reply.status === 'Success', onStatus([404], true));
   }
 
+  /** The end of what one container of a pod has printed. */
+  async logOf(pod: ObjectRef, container: string, tailLines: number): Promise<string> {
+    const path = `${await this.pathOf(pod)}/log`;
+    return this.call<string>({ path, query: { container, tailLines }, accept: '*/*', isText: true, optional: true });
+  }
+
   async pathOf(ref: ObjectRef): Promise<string> {
     return objectPath(await this.typeOf(ref), ref);
   }

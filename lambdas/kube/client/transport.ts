@@ -46,7 +46,7 @@ export class Transport {
       const reply = await this.#send(call).catch(asFailure);
       if (!(reply instanceof Failure) && reply.status < 300) {
         this.#wasAdmitted ||= call.subject !== undefined;
-        return readBody(reply, call) as T;
+        return (call.isText ? reply.body.toString() : readBody(reply, call)) as T;
       }
       const failure = reply instanceof Failure ? reply : failureOf(reply, call.subject ?? call.path);
       if (hasStatus(failure, 401)) await this.connection.token(true);

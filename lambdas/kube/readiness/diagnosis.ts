@@ -2,7 +2,7 @@
 import { isJsonObject, type JsonObject } from '../../contract/json.ts';
 import { orElse } from '../../runtime/errors.ts';
 import { mapsAt, numberAt, textAt, valueAt } from '../fields.ts';
-import { type ClusterReader, groupKind, groupOf, type KubeObject } from '../object.ts';
+import { type ClusterReader, groupKind, groupOf, type KubeObject, type ObjectRef, refOf } from '../object.ts';
 import { conditionIs } from './conditions.ts';
 import { eventsAbout } from './events.ts';
 import { readinessOf } from './rules.ts';
@@ -13,8 +13,18 @@ const STARTING = /^(ContainerCreating|PodInitializing)$/;
 const PROGRAM_OUTPUT = /(exited with code -?\d+|probe (?:failed|errored)|^Failed\w+Hook): .+/s;
 const LEFT_OUT = 'its output is left out, because the role may not read the Secrets that it may quote';
 
-/** Such as `pod web-6d4 ImagePullBackOff: "shop/web:1.9" not found`. Empty when nothing explains it. */
-export async function diagnose(reader: ClusterReader, object: KubeObject): Promise<string> {
+/** More is read than is quoted, so that a secret of many lines is seen whole, and masked. */
+const LOG = { linesRead: 200, linesQuoted: 5, charactersQuoted: 500 };
+
+interface LogReader {
+  logOf(pod: ObjectRef, container: string, tailLines: number): Promise<string>;
+}
+
+/**
+ * Such as `pod web-6d4 ImagePullBackOff: "shop/web:1.9" not found`. Empty when nothing explains it. With `logs`, it
+ * quotes the end of a failed container's log.
+ */
+export async function diagnose(reader: ClusterReader, object: KubeObject, logs?: LogReader): Promise<string> {
   const pods = await troubledPods(reader, object);
   const worst = pods.find(podProblem) ?? pods[0];
   const { hideCredentialsIn, hideWhatItWasGiven } = await import('./last-words.ts');
@@ -22,6 +32,7 @@ export async function diagnose(reader: ClusterReader, object: KubeObject): Promi
   const findings = [
     conditionIs(object, 'ReplicaFailure', 'True')?.message,
     worst && (await explainPod(reader, worst, mayQuote)),
+    worst && logs && mayQuote && (await endOfLog(reader, logs, worst)),
   ].filter(Boolean);
   if (findings.length === 0) findings.push(await latestEvent(reader, object));
   const finding = findings.join('; ').trim();
@@ -60,6 +71,22 @@ async function explainPod(reader: ClusterReader, pod: KubeObject, mayQuote: bool
   const problem = mayQuote ? said : said.replace(PROGRAM_OUTPUT, `$1 (${LEFT_OUT})`);
   const claims = conditionIs(pod, 'PodScheduled', 'False') ? await unboundClaim(reader, pod) : '';
   return `pod ${pod.metadata.name} ${problem || `is ${textAt(pod, 'status.phase') || 'Pending'} and not ready`}${claims}`;
+}
+
+async function endOfLog({ scope: { redactor } }: ClusterReader, logs: LogReader, pod: KubeObject): Promise<string> {
+  const containers = [...mapsAt(pod, 'status.initContainerStatuses'), ...mapsAt(pod, 'status.containerStatuses')];
+  const failed = containers.find(
+    (one) => numberAt(valueAt(one, 'state.terminated') ?? valueAt(one, 'lastState.terminated'), 'exitCode') !== 0,
+  );
+  const log = failed ? await logs.logOf(refOf(pod), String(failed.name), LOG.linesRead).catch(orElse('')) : '';
+  (await import('./last-words.ts')).hideCredentialsIn(redactor, log);
+  const lines = redactor
+    .redact(log)
+    .trim()
+    .split(/\s*\n\s*/)
+    .slice(-LOG.linesQuoted);
+  const end = lines.join(' | ').slice(-LOG.charactersQuoted);
+  return end && `its log ends: ${end}`;
 }
 
 /** What the pod's own status says. */

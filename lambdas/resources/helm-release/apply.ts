@@ -23,7 +23,7 @@ import { answerFor } from './attributes.ts';
 import { type Action, converge } from './converge.ts';
 import { claimRelease, type Deploy } from './deploy.ts';
 import { endLeaseIfAbandoned } from './lease.ts';
-import { entriesOf, intentOf, listedFor } from './operation.ts';
+import { entriesOf, intentOf, listedFor, runsTests } from './operation.ts';
 import { withdraw } from './remove.ts';
 
 /** These are ready as soon as they exist, and may be large. */
@@ -80,6 +80,7 @@ export class ReleaseWork implements Work {
     const deploy = this.#deploy;
     const { step, client, release, inventory, id } = deploy;
     const isUpdate = step.request.RequestType === 'Update';
+    const stepMs = step.clock.remainingMs;
     // An older request was free to change the release until this one began.
     if (isUpdate) await release.refresh();
     await converge(deploy, () => this.#nextRun(), step.properties.Wait);
@@ -101,9 +102,10 @@ export class ReleaseWork implements Work {
     const readiness = readinessInput(objects);
     const waited = await awaitObjects(step, client, {
       ...readiness,
-      ready: step.properties.Wait ? readiness.ready : [],
+      ready: step.properties.Wait || runsTests(deploy) ? readiness.ready : [],
       waits,
     });
+    if (runsTests(deploy)) await (await import('./actions/test.ts')).testRelease(deploy, record, stepMs);
     this.#deployed = { revision: record.version, entries: this.#withUids(entriesOf(objects)) };
     return answerFor(deploy, record, objects.map(refOf), waited);
   }

@@ -57,7 +57,7 @@ export async function converge(operation: Operation, prepare: () => Promise<Acti
 }
 
 /** A run of Helm cannot be resumed in the next step, so it does not start when little of this one is left. */
-function pauseForFreshStep({ step, release }: Operation, stepMs: number): void {
+export function pauseForFreshStep({ step, release }: Operation, stepMs: number): void {
   const { clock } = step;
   const checkpoint = checkpointOf<Progress>(step);
   const isLate = clock.remainingMs < stepMs / 2 && clock.times.pauseAt < clock.times.deadline;

@@ -9,7 +9,7 @@ import type { Entry, Generation } from '../../state/inventory.ts';
 import { type Intent, keyOfClaim } from '../../state/ledger.ts';
 import { ManagedRelease } from '../../state/managed-release.ts';
 import { ledgerRef, resourceIdOf } from '../../state/names.ts';
-import type { Context } from '../lifecycle/context.ts';
+import { type Context, mayBeRollback } from '../lifecycle/context.ts';
 import { placeIn } from './identity.ts';
 
 export type ReleaseContext = Context<HelmReleaseProperties>;
@@ -31,6 +31,10 @@ export function operationOn(context: ReleaseContext, generation: Generation): Op
 
 export function intentOf({ step: { request }, claimant }: Operation): Intent {
   return { claim: keyOfClaim(claimant), request: request.RequestId, inputs: digest(request.ResourceProperties) };
+}
+
+export function runsTests(operation: Operation): boolean {
+  return operation.step.properties.Test && !mayBeRollback(operation);
 }
 
 /** For the claims on single objects. */

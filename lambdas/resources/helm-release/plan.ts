@@ -2,7 +2,6 @@
 import { canonicalJson } from '../../contract/json.ts';
 import type { ObjectChange, Plan, PlanCall } from '../../contract/plan.ts';
 import { wantsServerSide } from '../../helm/actions/apply-method.ts';
-import { hooksOf } from '../../helm/actions/hooks.ts';
 import { render } from '../../helm/actions/render.ts';
 import { crdsOf } from '../../helm/chart/subcharts.ts';
 import { crdsToWrite } from '../../helm/objects/crds.ts';
@@ -30,7 +29,7 @@ import { releaseAttributes } from './attributes.ts';
 import { changesOf, driftIn } from './compare.ts';
 import { claimRelease, type Deploy, openRelease } from './deploy.ts';
 import type { ReleaseStep } from './identity.ts';
-import { checkHooks } from './objects/hook-objects.ts';
+import { checkHooksOf } from './objects/hook-objects.ts';
 import { planTakeovers } from './objects/takeover.ts';
 import { checkVolumes } from './objects/volumes.ts';
 import { intentOf } from './operation.ts';
@@ -39,7 +38,7 @@ import { objectRemovals, releaseRemoval } from './plan-removals.ts';
 export function planRelease(step: ReleaseStep, mode: PlanCall['Plan']): Promise<Plan> {
   if (step.request.RequestType === 'Delete') return planDelete(step, releaseRemoval);
   return withCluster(step, step.properties, async (client) => {
-    const deploy = await openRelease(step, client);
+    const deploy = await openRelease(withoutUnknownKeyring(step), client);
     const { id } = deploy;
     if (mode === 'drift') return { ...(await planDrift(deploy)), physicalId: id };
     const { Name, Namespace, Chart, RepoUrl, Version, ChartBucket, ChartKey, CustomValueYaml } = step.properties;
@@ -64,6 +63,12 @@ export function planRelease(step: ReleaseStep, mode: PlanCall['Plan']): Promise<
   });
 }
 
+function withoutUnknownKeyring(step: ReleaseStep): ReleaseStep {
+  if (!isUnknown(step.properties.Keyring)) return step;
+  step.readOnly?.skip("its chart's signature");
+  return { ...step, properties: { ...step.properties, Keyring: undefined } };
+}
+
 async function planDiff(deploy: Deploy): Promise<Plan> {
   const { step, release } = deploy;
   claimRelease(deploy);
@@ -77,7 +82,7 @@ async function planDiff(deploy: Deploy): Promise<Plan> {
   const content = await deploy.content();
   await hideSecretsOf(deploy, latest);
   const { objects, hooks } = await render(deploy, content);
-  await checkHooks(deploy, hooksOf({ hooks }, isInstalled(release.history) ? 'upgrade' : 'install'));
+  await checkHooksOf(deploy, { hooks }, isInstalled(release.history) ? 'upgrade' : 'install');
   const crds = await crdsToWrite(
     release.client,
     crdsOf(content.chart, content.values),

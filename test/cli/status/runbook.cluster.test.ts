@@ -99,9 +99,9 @@ test.concurrent('a cluster that shuts us out: the Delete fails, and the resource
 
 test.concurrent('a new cluster of the old name: an update of each resource fills it', async () => {
   const { manifest, resource, kubectl, deploy, status } = await newStack();
-  const resources = (TimeoutMinutes) => ({
-    App: manifest(configMap('a'), { TimeoutMinutes }),
-    Web: resource('HelmRelease', { Name: 'web', Chart, TimeoutMinutes }),
+  const resources = (Triggers) => ({
+    App: manifest(configMap('a'), { Triggers }),
+    Web: resource('HelmRelease', { Name: 'web', Chart, Triggers }),
   });
   await deploy(resources(10));
   await kubectl('delete', 'cm,secret,deploy,svc', '--all');

@@ -3,6 +3,7 @@ import * as fc from 'fast-check';
 import { regionOfRegistry } from '../../../lambdas/aws/ecr.ts';
 import { MIB } from '../../../lambdas/contract/limits.ts';
 import { mentions, readArchive } from '../../../lambdas/helm/chart/archive.ts';
+import { readKeyring } from '../../../lambdas/helm/chart/keyring.ts';
 import { parseOciReference } from '../../../lambdas/helm/chart/oci.ts';
 import { entriesOf } from '../../../lambdas/helm/chart/repository.ts';
 import { fetchChart, sourceOf } from '../../../lambdas/helm/chart/source.ts';
@@ -80,6 +81,12 @@ test.each([
   ];
   const { chart } = read(packChart(files, { dependencies }));
   expect(crdsOf(chart, values).map(({ metadata }) => metadata.name)).toEqual(names);
+});
+
+test('a keyring is read without the headers and the checksum of each block', () => {
+  const block = (body) => `-----BEGIN PGP PUBLIC KEY BLOCK-----\r\n${body}\r\n-----END PGP PUBLIC KEY BLOCK-----\n`;
+  const text = block('Version: GnuPG v2\r\n\r\nb25l\r\n=njUN') + block(' dHdv IQ== =nj+N ') + block('\nb25l\n=AAAA');
+  expect(readKeyring(text).toString()).toBe('onetwo!one');
 });
 
 describe('versions', () => {
@@ -176,6 +183,17 @@ describe('a repository', () => {
     [{ Version: '9' }, /has no version 9/],
     [{ RepoCredentials: undefined }, /HTTP 401\. Check the credentials/],
   ])('%j fails clearly', (more, message) => expect(fetch(more)).rejects.toThrow(message));
+
+  test('refuses an archive that differs from its digest', async () => {
+    repository.files.set('/app-2.0.0.tgz', packChart({ extra: 'x' }, { version: '2.0.0' }));
+    await expect(fetch()).rejects.toThrow(/app 2\.0\.0 does not match its digest in the index/);
+  });
+
+  test('takes a digest with its algorithm, in either case', async () => {
+    const index = repository.files.get('/index.yaml').replace(/[\da-f]{64}/g, (hex) => `sha256:${hex.toUpperCase()}`);
+    repository.files.set('/index.yaml', index);
+    expect((await fetch()).chart.name).toBe('app');
+  });
 
   test('refuses an archive over the limit', async () => {
     repository.files.set('/app-2.0.0.tgz', Buffer.alloc(33 * MIB));

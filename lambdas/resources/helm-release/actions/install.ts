@@ -17,7 +17,7 @@ import { checkpointOf } from '../../../runtime/resource.ts';
 import type { Lease } from '../../../state/ledger.ts';
 import { mayRecreate } from '../../lifecycle/context.ts';
 import { guardLeavingObjects, unguard } from '../objects/guard.ts';
-import { checkHooks } from '../objects/hook-objects.ts';
+import { checkHooksOf } from '../objects/hook-objects.ts';
 import { planTakeovers, removeInheritedFields, type Takeover, takeOver } from '../objects/takeover.ts';
 import { checkVolumes, resizeVolumes } from '../objects/volumes.ts';
 import type { Operation } from '../operation.ts';
@@ -47,7 +47,7 @@ export async function prepareInstall(operation: Operation, content: Content): Pr
   const { objects } = rendered;
   const pairs = await withLive(client, objects);
   const takeovers = await planTakeovers(operation, pairs);
-  await checkHooks(operation, hooksOf(rendered, verb));
+  await checkHooksOf(operation, rendered, verb);
   await checkVolumes(operation, objects);
   await rehearse(operation, {
     verb,

@@ -92,6 +92,10 @@ async function runDeleteHooks(
   const all = hooksAt(record, event);
   const checkpoint = checkpointOf<{ deleteHooksFailed: boolean }>(step);
   if (all.length === 0 || done.includes(event) || checkpoint.deleteHooksFailed) return true;
+  if (step.properties.SkipDeleteHooks) {
+    step.log.info(`Skipping the ${event} hooks of ${release.label}, as SkipDeleteHooks says`);
+    return true;
+  }
   const markDone = (): Promise<boolean> =>
     release.save({ ...release.ledger, deleteHooks: { uid, done: [...done, event] } });
 

@@ -1,9 +1,11 @@
 // Helm overwrites whatever has a hook's name, and deletes it before or after the hook, whoever made it and whatever it holds.
 
+import { hooksAt, hooksOf } from '../../../helm/actions/hooks.ts';
 import { isKeptByHelm, releaseOf } from '../../../helm/marks.ts';
 import { HookMakers } from '../../../helm/objects/hook-makers.ts';
 import { type Pair, withLive } from '../../../helm/objects/live.ts';
 import type { Hook } from '../../../helm/release/records.ts';
+import type { Run } from '../../../helm/release/revisions.ts';
 import { CRD, groupKind, type KubeObject, labelOf, type ObjectRef, refOf } from '../../../kube/object.ts';
 import { Failure } from '../../../runtime/errors.ts';
 import { othersThan, ownershipOf, type Stays, unclaimedOwnership } from '../../../state/claims.ts';
@@ -14,7 +16,7 @@ import { isMarkedRetain, policyOf } from '../../../state/deletion/policy.ts';
 import { removeObjects } from '../../../state/deletion/remove.ts';
 import { leaving, type Remover } from '../../../state/deletion/remover.ts';
 import { ON_DELETE_ANNOTATION } from '../../../state/names.ts';
-import { holdingOn, isReleases, type Operation } from '../operation.ts';
+import { holdingOn, isReleases, type Operation, runsTests } from '../operation.ts';
 
 type Leftover = ObjectRef & { uid?: string };
 
@@ -37,6 +39,14 @@ export async function objectionsTo(operation: Operation, hooks: Hook[]): Promise
 export async function checkHooks(operation: Operation, hooks: Hook[]): Promise<void> {
   const [objection] = (await objectionsTo(operation, hooks)).values();
   if (objection) throw new Failure(objection);
+}
+
+/** Those of an install or an upgrade, and the tests that are to follow it. */
+export function checkHooksOf(operation: Operation, rendered: { hooks: Hook[] }, verb: Run['verb']): Promise<void> {
+  return checkHooks(operation, [
+    ...hooksOf(rendered, verb),
+    ...(runsTests(operation) ? hooksAt(rendered, 'test') : []),
+  ]);
 }
 
 /** Helm never removes these. Charts rely on that to keep a Secret, so only a failed Create loses more than Jobs and Pods. */
