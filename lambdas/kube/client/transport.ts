@@ -53,7 +53,7 @@ export class Transport {
         // A read is warned about kinds that we only look through, and that the user may never have named.
         if ((call.method ?? 'GET') !== 'GET')
           this.warnings.fromHeader(call.subject ?? call.path, reply.headers.warning);
-        return readBody(reply, call) as T;
+        return (call.isText ? reply.body.toString() : readBody(reply, call)) as T;
       }
       const failure = reply instanceof Failure ? reply : failureOf(reply, call.subject ?? call.path);
       if (hasStatus(failure, 401)) await this.connection.token(true);
