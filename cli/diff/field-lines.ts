@@ -10,8 +10,8 @@ const ENCODED = /[A-Za-z0-9+/]{256,}={0,2}/g;
 const SCHEMA_PATH = /^(spec\.versions\[[^\]]*\]\.schema)\.openAPIV3Schema(.*)$/s;
 
 export function fieldLines(field: FieldChange): string[] {
-  const { path, before, after, manager } = field;
-  const by = manager ? ` (by ${manager})` : '';
+  const { path, before, after, manager, addedByHand } = field;
+  const by = addedByHand ? ` (added by ${manager ?? 'hand'})` : manager ? ` (by ${manager})` : '';
   const [from, to] = [valueIn(before), valueIn(after)];
   if (Array.isArray(from) && Array.isArray(to)) {
     const lines = itemLines(path, from, to, by);

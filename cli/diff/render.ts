@@ -18,6 +18,8 @@ const VERBS: Record<Comparison['mode'], Partial<Record<Action, string>>> = {
   drift: { change: 'edited', delete: 'DELETED' },
 };
 
+const STAYS = 'An update will not remove what was added by hand. Remove it with kubectl, or copy it into the template.';
+
 export function renderText(comparison: Comparison, colors: Colors, detail: Detail = 'usual'): string {
   const { red, green, yellow, cyan, bold } = colors;
   const paints: Record<string, (text: string) => string> = { '+': green, '-': red, '!': red, '~': yellow, '=': cyan };
@@ -72,10 +74,14 @@ function summaryOf(comparison: Comparison): string {
 
 function blocksOf({ mode, resources, newStacks = [], notCompared = [] }: Comparison, detail: Detail): string[][] {
   const notices = newStacks.map((name) => printable(`The stack ${name} does not exist yet, and would be created.`));
+  const hasAdditions = resources.some(({ changes }) =>
+    changes.some(({ fields }) => fields.some((one) => one.addedByHand)),
+  );
   const unseen = notCompared.map((what) => `  ${oneLine(what)}`);
   return [
     ...(notices.length > 0 ? [notices] : []),
     ...resources.map((resource) => linesOf(resource, mode, detail)),
+    ...(hasAdditions ? [[STAYS]] : []),
     ...(unseen.length > 0 ? [['Not compared, since --read-only reads no secret', ...unseen]] : []),
   ];
 }

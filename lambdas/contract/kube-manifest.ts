@@ -20,10 +20,11 @@ import {
   type PropertiesOf,
   text,
 } from './fields.ts';
+import { UNKNOWN_VALUE } from './plan.ts';
 
-// The Quick Start's templates pass NotFound for a caller that they could not look up.
+// The Quick Start's templates pass NotFound for a caller that they could not look up. A plan may not know a role's ARN yet.
 const iamIdentity = matching(
-  /^arn:[\w-]+:iam::\d{12}:(role\/.|user\/.|root$)|^NotFound$/,
+  new RegExp(String.raw`^arn:[\w-]+:iam::\d{12}:(role/.|user/.|root$)|^NotFound$|${UNKNOWN_VALUE}`),
   'the ARN of an IAM role or user',
 );
 const userMapping = z.strictObject(

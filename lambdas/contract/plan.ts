@@ -69,6 +69,8 @@ export interface FieldChange {
   after?: string;
   /** Drift only: the field manager that owns the field now. */
   manager?: string;
+  /** Drift only: someone has added the field, and an update will not remove it. */
+  addedByHand?: boolean;
   /** The two sides without the credentials in them. The worker puts these in their place before it answers. */
   masked?: { before?: string; after?: string };
 }

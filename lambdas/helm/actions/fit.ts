@@ -4,7 +4,7 @@ import { stringsIn } from '../../contract/json.ts';
 import { readMany } from '../../kube/client/read-many.ts';
 import { groupKind, type KubeObject, keyOf, refOf } from '../../kube/object.ts';
 import { secretTexts } from '../../kube/secret-texts.ts';
-import { Failure, TransientFailure } from '../../runtime/errors.ts';
+import { isFinal } from '../../runtime/errors.ts';
 import { mentions } from '../chart/archive.ts';
 import { without } from '../objects/live.ts';
 import { DRAWS, type Opener, secretsForData, wouldOverwrite } from '../post-render/drawn-values.ts';
@@ -65,8 +65,7 @@ async function look(operation: HelmOperation, content: Content): Promise<{ objec
     const texts = [...stringsIn(objects), ...secrets.flatMap(secretTexts)];
     return { objects, evidence: texts.join('\n') };
   } catch (error) {
-    if (error instanceof Failure && !(error instanceof TransientFailure))
-      return { objects: [], evidence: error.message };
+    if (isFinal(error)) return { objects: [], evidence: error.message };
     throw error;
   }
 }

@@ -14,7 +14,7 @@ import type { Content } from './content.ts';
 import { failureOf } from './failure.ts';
 
 /** What the chart's other objects, or those that leave, may be about to change. */
-const PASSING = /exceeded quota|already allocated|being terminated/;
+export const PASSING = /exceeded quota|already allocated|being terminated/;
 
 export interface Rehearsal {
   verb: 'install' | 'upgrade';
@@ -27,29 +27,45 @@ export interface Rehearsal {
   mayRecreate: boolean;
 }
 
+interface Refusal {
+  raw: string;
+  /** Tells a plan whether rights are all that is lacking. */
+  cause?: ApiFailure;
+}
+
 /** Fails only where Helm is sure to. Anything else is for Helm to find out. */
 export async function rehearse(operation: HelmOperation, rehearsal: Rehearsal): Promise<void> {
-  const { step, release } = operation;
-  const { verb, objects, crds, content } = rehearsal;
+  const { objects, crds } = rehearsal;
   // The server would judge these by a CRD that is about to change.
   const groups = new Set(
     [...crds, ...objects].filter((one) => groupKind(one) === CRD).map((crd) => textAt(crd, 'spec.group')),
   );
   const judged = objects.filter(({ apiVersion }) => !groups.has(groupOf(apiVersion)));
-  await forEach(judged, PARALLEL_CALLS, async (object) => {
-    step.clock.pauseIfDue(`checking ${labelOf(refOf(object))}`);
-    const raw = await refusalOf(operation, withHelmsMarks(object, release), rehearsal);
-    if (raw === undefined) return;
-    const masked = withoutValues(raw, content.values, [release.label, labelOf(refOf(object))]);
-    throw await failureOf(operation, verb, { raw, masked, content });
-  });
+  await forEach(judged, PARALLEL_CALLS, (object) =>
+    rehearseObject(operation, rehearsal, withHelmsMarks(object, operation.release)),
+  );
+}
+
+export async function rehearseObject(
+  operation: HelmOperation,
+  rehearsal: Rehearsal,
+  object: KubeObject,
+): Promise<void> {
+  const { step, release } = operation;
+  const { verb, content } = rehearsal;
+  step.clock.pauseIfDue(`checking ${labelOf(refOf(object))}`);
+  const refusal = await refusalOf(operation, object, rehearsal);
+  if (!refusal) return;
+  const { raw, cause } = refusal;
+  const masked = withoutValues(raw, content.values, [release.label, labelOf(refOf(object))]);
+  throw Object.assign(await failureOf(operation, verb, { raw, masked, content }), { cause });
 }
 
 async function refusalOf(
   { release }: HelmOperation,
   object: KubeObject,
   rehearsal: Rehearsal,
-): Promise<string | undefined> {
+): Promise<Refusal | undefined> {
   const { client } = release;
   if (!(await client.discovery.find(object))) return undefined;
   const subject = labelOf(refOf(object));
@@ -57,12 +73,12 @@ async function refusalOf(
     const result = await dryRun(release, object, rehearsal.isServerSide, { optional: true });
     if (!(result instanceof ApiFailure) || rehearsal.mayRecreate) return undefined;
     // The server's own message would quote the whole field, which may hold secrets.
-    return `${subject}: ${immutableFields(result)?.join(', ')} is immutable`;
+    return { raw: `${subject}: ${immutableFields(result)?.join(', ')} is immutable` };
   } catch (error) {
     if (error instanceof TransientFailure) return undefined;
     if (!(error instanceof Failure)) throw error;
     if (!(error instanceof ApiFailure))
-      return error.cause instanceof ApiFailure ? wordsOf(subject, error.cause) : error.message;
+      return error.cause instanceof ApiFailure ? wordsOf(subject, error.cause) : { raw: error.message };
     if (dependsOnAnother(error) || PASSING.test(error.message)) return undefined;
     if (isDenial(error) || hasStatus(error, 403)) return wordsOf(subject, error);
     // Helm's own way of merging may get past what an apply does not. An object that is invalid by itself is beyond it.
@@ -74,6 +90,6 @@ async function refusalOf(
 }
 
 /** Without the remedy that is meant for a manifest. */
-function wordsOf(subject: string, { body, message }: ApiFailure): string {
-  return body.message ? `${subject}: ${body.message}` : message;
+function wordsOf(subject: string, cause: ApiFailure): Refusal {
+  return { raw: cause.body.message ? `${subject}: ${cause.body.message}` : cause.message, cause };
 }

@@ -5,13 +5,16 @@ import type { KubeObject } from '../../kube/object.ts';
 import { mentions } from '../chart/archive.ts';
 import type { HelmCall, HelmResult } from '../command.ts';
 import { HOOK_ANNOTATION } from '../marks.ts';
+import type { PostRenderer } from '../post-render/relay.ts';
 import type { Hook, ReleaseRecord } from '../release/records.ts';
-import type { HelmOperation } from '../release/release.ts';
+import type { HelmOperation, Release } from '../release/release.ts';
 import { isInstalled } from '../release/revisions.ts';
 import { withoutValues } from '../values/masking.ts';
 import { callHelm } from './call-helm.ts';
 import type { Content } from './content.ts';
 import { failureOf } from './failure.ts';
+
+const DRY_RUN = ['--dry-run=server', '--take-ownership', '--disable-openapi-validation', '--output=json'];
 
 export interface Rendered {
   objects: KubeObject[];
@@ -21,23 +24,30 @@ export interface Rendered {
 export async function render(operation: HelmOperation, content: Content): Promise<Rendered> {
   const { call, values } = content;
   const { step, release } = operation;
-  const helm = (verb: HelmCall['verb'], flags: string[]): Promise<HelmResult> =>
-    callHelm(operation, { ...call, verb, flags: [...call.flags, ...flags] });
+  const helm = (verb: HelmCall['verb'], flags: string[], postRender = call.postRender): Promise<HelmResult> =>
+    callHelm(operation, { ...call, verb, flags: [...call.flags, ...flags], postRender });
   const isUpgrade = isInstalled(release.history);
-  const dryRun = ['--dry-run=server', '--take-ownership', '--disable-openapi-validation', '--output=json'];
-  let result = step.readOnly
-    ? undefined
-    : await (isUpgrade ? helm('upgrade', [...dryRun, '--reset-values']) : helm('install', dryRun));
-  if (result?.ending === 'succeeded') {
-    const { manifest, hooks = [] }: ReleaseRecord = JSON.parse(result.stdout);
-    return { objects: await release.objectsIn(manifest), hooks };
-  }
+  const dryRun = (postRender?: PostRenderer): Promise<HelmResult> =>
+    isUpgrade ? helm('upgrade', [...DRY_RUN, '--reset-values'], postRender) : helm('install', DRY_RUN, postRender);
+  let result = step.readOnly ? undefined : await dryRun();
+  if (result?.ending === 'succeeded') return renderedIn(release, result);
 
   // A dry run needs every kind to be served already. Rendering alone does not, but cannot use `lookup`.
   if (!result || /no matches for kind|another operation/.test(result.error)) {
+    const looksUp = mentions(content.chart, /\blookup\b/);
+    const lacksKind = result?.error.includes('no matches for kind');
     const capabilities = await capabilityFlags(operation);
     result = await helm('template', [...capabilities, ...(isUpgrade ? ['--is-upgrade'] : [])]);
-    if (step.readOnly && mentions(content.chart, /\blookup\b/)) {
+    if (looksUp && lacksKind) {
+      const { withholdingUnserved } = await import('../post-render/unserved-kinds.ts');
+      const plain = await (result.ending === 'succeeded'
+        ? release.objectsIn(result.stdout)
+        : release.objectsOf(release.liveRevisions()));
+      const { postRender, withheld } = withholdingUnserved(release, call.postRender, plain);
+      const served = await dryRun(postRender);
+      if (served.ending === 'succeeded') return renderedIn(release, served, withheld);
+    }
+    if (looksUp && step.readOnly) {
       step.readOnly.skip('what its chart looks up in the cluster');
       // Many a chart refuses an upgrade in which it cannot look up its old password.
       if (isUpgrade && result.ending === 'failed') result = await helm('template', capabilities);
@@ -47,6 +57,12 @@ export async function render(operation: HelmOperation, content: Content): Promis
   if (result.ending === 'stopped') step.clock.pauseIfDue(`rendering ${release.label}`);
   const masked = withoutValues(result.error, values, [release.label]);
   throw await failureOf(operation, 'rendering', { raw: result.error, masked, content });
+}
+
+async function renderedIn(release: Release, dryRun: HelmResult, withheld: KubeObject[] = []): Promise<Rendered> {
+  const { manifest, hooks = [] }: ReleaseRecord = JSON.parse(dryRun.stdout);
+  const more = withHooksApart(withheld);
+  return { objects: [...(await release.objectsIn(manifest)), ...more.objects], hooks: [...hooks, ...more.hooks] };
 }
 
 function withHooksApart(all: KubeObject[]): Rendered {

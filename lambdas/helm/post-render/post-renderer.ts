@@ -45,7 +45,7 @@ export function postRendererOf(release: Release, wanted: Wanted, { floats, plain
 }
 
 /** Helm 4.2.0 gives a post-renderer a block of text that stands right before a `---` without its last line feed. */
-function withLastLineFeeds(value: Json, plain: Json | undefined): Json {
+export function withLastLineFeeds(value: Json, plain: Json | undefined): Json {
   if (typeof value === 'string') {
     const lost = typeof plain === 'string' && !value.endsWith('\n') && plain.endsWith('\n');
     return lost ? `${value}\n` : value;

@@ -5,13 +5,13 @@ import { isInstalled } from '../../helm/release/revisions.ts';
 import { labelOf, refOf } from '../../kube/object.ts';
 import { claimOf } from '../../state/claims.ts';
 import { isDataKind } from '../../state/deletion/data-kinds.ts';
-import { requireAdoptable } from '../lifecycle/adoption.ts';
+import { hasLostInventory, requireAdoptable } from '../lifecycle/adoption.ts';
 import type { Deploy } from './deploy.ts';
 
 /** The release must be there, and so must the chart's volume claims and the like when it is first adopted. */
 export async function checkAdoption(deploy: Deploy): Promise<void> {
   const { step, release, claimant, inventory } = deploy;
-  if (step.properties.Adopt !== 'Required') return;
+  if (step.properties.Adopt !== 'Required' || hasLostInventory(deploy, deploy.id)) return;
   // It speaks of the adoption. What has been ours, and is gone, is made again.
   if (inventory.generations.some(({ token, committed }) => token === claimant.generation && committed)) return;
   if (!isInstalled(release.history)) return requireAdoptable(deploy, [release.label]);

@@ -3,6 +3,7 @@ import { canonicalJson } from '../../contract/json.ts';
 import type { ObjectChange, Plan, PlanCall } from '../../contract/plan.ts';
 import { wantsServerSide } from '../../helm/actions/apply-method.ts';
 import { hooksOf } from '../../helm/actions/hooks.ts';
+import type { Rehearsal } from '../../helm/actions/rehearse.ts';
 import { render } from '../../helm/actions/render.ts';
 import { crdsOf } from '../../helm/chart/subcharts.ts';
 import { crdsToWrite } from '../../helm/objects/crds.ts';
@@ -16,9 +17,10 @@ import { isInstalled, isOnRecord } from '../../helm/release/revisions.ts';
 import { readValues } from '../../helm/values/compose.ts';
 import { hideFormerSecrets } from '../../helm/values/masking.ts';
 import { readMany } from '../../kube/client/read-many.ts';
-import { type KubeObject, keyOf, labelOf, numberedNames, refOf } from '../../kube/object.ts';
+import { isBuiltIn, type KubeObject, keyOf, labelOf, numberedNames, refOf } from '../../kube/object.ts';
 import { compileWaits } from '../../kube/wait/await-objects.ts';
-import { Failure, orElse, TransientFailure } from '../../runtime/errors.ts';
+import { Failure, isFinal, orElse } from '../../runtime/errors.ts';
+import { NotOurs } from '../../state/claims.ts';
 import { droppedFrom } from '../../state/journal/journal.ts';
 import { pendingAsDrift } from '../../state/pending/report.ts';
 import { withCluster } from '../cluster-access.ts';
@@ -27,7 +29,7 @@ import { hideFieldsWithSecrets, isUnknown } from '../plan/field-changes.ts';
 import { allEntries } from './actions/uninstall.ts';
 import { checkAdoption } from './adoption.ts';
 import { releaseAttributes } from './attributes.ts';
-import { changesOf, driftIn } from './compare.ts';
+import { releaseChanges, releaseDrift } from './compare.ts';
 import { claimRelease, type Deploy, openRelease } from './deploy.ts';
 import type { ReleaseStep } from './identity.ts';
 import { checkHooks } from './objects/hook-objects.ts';
@@ -49,10 +51,7 @@ export function planRelease(step: ReleaseStep, mode: PlanCall['Plan']): Promise<
     }
     const plan = await planDiff(deploy).catch((error) => {
       // A chart may well refuse our stand-in for a value.
-      const mayBeStandIn =
-        error instanceof Failure &&
-        !(error instanceof TransientFailure) &&
-        !/already exists|belongs to/.test(error.message);
+      const mayBeStandIn = isFinal(error) && !(error instanceof NotOurs);
       if (!mayBeStandIn || !isUnknown(canonicalJson(step.request.ResourceProperties))) throw error;
       return notKnownYet(deploy.release, 'a value that the chart needs');
     });
@@ -77,7 +76,8 @@ async function planDiff(deploy: Deploy): Promise<Plan> {
   const content = await deploy.content();
   await hideSecretsOf(deploy, latest);
   const { objects, hooks } = await render(deploy, content);
-  await checkHooks(deploy, hooksOf({ hooks }, isInstalled(release.history) ? 'upgrade' : 'install'));
+  const verb = isInstalled(release.history) ? 'upgrade' : 'install';
+  await checkHooks(deploy, hooksOf({ hooks }, verb));
   const crds = await crdsToWrite(
     release.client,
     crdsOf(content.chart, content.values),
@@ -88,11 +88,12 @@ async function planDiff(deploy: Deploy): Promise<Plan> {
   await planTakeovers(deploy, await withLive(release.client, named));
   await checkVolumes(deploy, named);
   const isClientSide = latest !== undefined && latest.apply_method !== 'ssa';
-  const options = {
-    isServerSide: wantsServerSide(step.properties, latest),
-    appliedClientSide: isClientSide ? await release.objectsOf(release.liveRevisions()) : [],
-    recreate: step.properties.Recreate,
-  };
+  const retired = await firstRetired(release, objects);
+  if (retired)
+    throw new Failure(`${release.label}: ${await release.client.discovery.explainNotServed(refOf(retired))}`);
+  const isServerSide = wantsServerSide(step.properties, latest);
+  const rehearsal: Rehearsal = { verb, objects, crds, content, isServerSide, mayRecreate: step.properties.Recreate };
+  const appliedClientSide = isClientSide ? await release.objectsOf(release.liveRevisions()) : [];
   const summary = { revision: (latest?.version ?? 0) + 1, chart: content.chart.metadata };
   const attributes = {
     ...Object.fromEntries(numberedNames(objects.map(refOf))),
@@ -101,13 +102,18 @@ async function planDiff(deploy: Deploy): Promise<Plan> {
   return {
     changes: [
       ...(latest && !release.ownership ? [{ ...aboutRelease(release, 'change', 'adopted'), adopted: true }] : []),
-      ...(await changesOf(deploy, crds, { isOutsideRelease: true })),
-      ...(await changesOf(deploy, objects, options)),
+      ...(await releaseChanges(deploy, rehearsal, appliedClientSide)),
       ...(await objectRemovals(deploy, droppedFrom(await allEntries(deploy), objects.map(refOf)))),
     ],
     holds: objects.map(refOf).map(labelOf),
     attributes: Object.fromEntries(Object.entries(attributes).filter(([, value]) => !isUnknown(value))),
   };
+}
+
+/** Any other kind that is not served may come from an earlier resource. */
+async function firstRetired({ client }: Release, objects: KubeObject[]): Promise<KubeObject | undefined> {
+  for (const object of objects.filter(isBuiltIn)) if (!(await client.discovery.find(object))) return object;
+  return undefined;
 }
 
 /** Against the revision that the stack deployed, so neither a chart that has moved on nor a random value is drift. */
@@ -119,7 +125,7 @@ async function planDrift(deploy: Deploy): Promise<Plan> {
   if (!record) return { changes: [aboutRelease(release, 'delete', 'it is not installed')], attributes: {} };
   const latest = await release.record(history[0]?.number ?? 0);
   for (const one of [record, latest]) await hideSecretsOf(deploy, one);
-  const changes = await driftIn(release, await storedObjects(deploy, record));
+  const changes = await releaseDrift(deploy, await storedObjects(deploy, record));
   if (latest && latest.manifest !== record.manifest) {
     changes.unshift(
       aboutRelease(

@@ -7,7 +7,7 @@ import { Failure } from '../../runtime/errors.ts';
 import { mayHoldData } from '../../state/deletion/data-kinds.ts';
 import { STATEFUL_SET } from '../../state/deletion/stateful-sets.ts';
 import { planGrowth } from '../../state/volume-growth.ts';
-import { requireAdoptable } from '../lifecycle/adoption.ts';
+import { hasLostInventory, requireAdoptable } from '../lifecycle/adoption.ts';
 import { mayBeRollback } from '../lifecycle/context.ts';
 import { diffObjects, isUnknown } from '../plan/field-changes.ts';
 import type { Desired } from './desired.ts';
@@ -35,7 +35,7 @@ async function checkVolumes(survey: Survey): Promise<void> {
 
 function checkAdoption(survey: Survey): void {
   const { step, desired, live, claims } = survey;
-  if (step.properties.Adopt !== 'Required') return;
+  if (step.properties.Adopt !== 'Required' || hasLostInventory(survey, survey.id)) return;
   const isMissing = (object: Desired): boolean => {
     const current = live.get(keyOf(object));
     // It speaks of the adoption. What has been ours, and is gone, is made again.

@@ -102,16 +102,23 @@ export class ObjectWriter {
     const claiming = await this.#claims.claim(desired, live);
     try {
       if (!live) return { action: 'created', result: await this.#apply(desired, live, claiming, true) };
-      // The server refuses a StatefulSet with other sizes, until `growVolumes` has replaced it.
-      const sameSizes = { ...desired, body: withSizesOf(live, desired.body) };
-      const result = withSizesOf(this.#wanted(desired, live), await this.#apply(sameSizes, live, claiming, true));
+      const result = await this.dryRunInPlace(desired, live);
       return { action: isApplied(result, live) ? 'unchanged' : 'configured', live, result };
     } catch (error) {
       if (!hasStatus(error, 400, 403, 404, 422, 500)) throw error;
-      if (live && immutableFields(error)) return this.#dryRunRecreation(desired, live, error);
+      if (live && immutableFields(error))
+        return { action: 'recreated', live, deletion: await this.planRecreation(desired, live, error) };
       if (!dependsOnAnother(error)) throw error;
       return { action: live ? 'configured' : 'created', live };
     }
+  }
+
+  /** What the server would store in place of `live`. It throws the server's refusal. */
+  async dryRunInPlace(desired: Desired, live: KubeObject): Promise<KubeObject> {
+    const claiming = await this.#claims.claim(desired, live);
+    // The server refuses a StatefulSet with other sizes, until `growVolumes` has replaced it.
+    const sameSizes = { ...desired, body: withSizesOf(live, desired.body) };
+    return withSizesOf(this.#wanted(desired, live), await this.#apply(sameSizes, live, claiming, true));
   }
 
   /** Starts over when someone else wrote the object meanwhile. */
@@ -189,7 +196,8 @@ export class ObjectWriter {
     return this.#apply(desired, live, noted);
   }
 
-  async #dryRunRecreation(desired: Desired, live: KubeObject, refusal: ApiFailure): Promise<DryRun> {
+  /** Fails if the object must stay. It writes nothing. */
+  async planRecreation(desired: Desired, live: KubeObject, refusal: ApiFailure): Promise<Deletion> {
     // The server's own message would quote the whole field, which may hold secrets.
     const problem = `${labelOf(desired)}: ${immutableFields(refusal)?.join(', ')} is immutable`;
     if (!this.#properties.Recreate) {
@@ -197,7 +205,7 @@ export class ObjectWriter {
     }
     const deletion = await this.#decideRecreation(desired, live, problem);
     await assertCreatable(this.#client, desired.body);
-    return { action: 'recreated', live, deletion };
+    return deletion;
   }
 
   async #decideRecreation(desired: Desired, live: KubeObject, problem: string): Promise<Deletion> {

@@ -13,6 +13,8 @@ import { credentialMasker, type Sides } from './credentials.ts';
 /** Past this many, aligning two lists takes too long, and their items are paired by position. */
 const MOST_EDITS = 1000;
 
+const CLUSTER_ROLE = 'ClusterRole.rbac.authorization.k8s.io';
+
 interface Difference {
   path: PathStep[];
   before?: Json;
@@ -81,6 +83,8 @@ function visible(object: KubeObject | undefined): JsonObject | undefined {
     ...content,
     apiVersion: undefined,
     kind: undefined,
+    // Kubernetes fills these in, whatever is written.
+    ...(groupKind(object) === CLUSTER_ROLE && object.aggregationRule ? { rules: undefined } : {}),
     metadata: { ...metadata, ...identity, labels, annotations },
   };
 }

@@ -29,8 +29,7 @@ export function withMappings(
   revokes = false,
 ): AuthState {
   const [data, mapped] = [{ ...state.data }, { ...state.mapped }];
-  const held = Object.keys(mapped).filter((arn) => mapped[arn]?.claims.some((claim) => claim.owner === owner));
-  for (const arn of new Set([...held, ...wanted.keys()])) {
+  for (const arn of arnsOf(state, owner, wanted)) {
     const { field, arnKey } = placeOf(arn);
     const { document, list } = readList(data[field], field);
     const entries: unknown[] = document.toJS();
@@ -59,6 +58,19 @@ export function withMappings(
     else delete data[field];
   }
   return { data, mapped };
+}
+
+/** Those that `owner` maps, or is to map. */
+export function arnsOf({ mapped }: AuthState, owner: string, wanted: Map<string, Mapping>): string[] {
+  const held = Object.keys(mapped).filter((arn) => mapped[arn]?.claims.some((claim) => claim.owner === owner));
+  return [...new Set([...held, ...wanted.keys()])];
+}
+
+/** Of several entries for an ARN, the last counts. */
+export function entryFor({ data }: AuthState, arn: string): JsonObject | undefined {
+  const { field, arnKey } = placeOf(arn);
+  const entries: unknown[] = readList(data[field], field).document.toJS();
+  return entries.filter(isJsonObject).findLast((entry) => entry[arnKey] === arn);
 }
 
 function placeOf(arn: string): { field: string; arnKey: string } {

@@ -1,5 +1,5 @@
 // `Users` of Custom::KubeManifest. The ConfigMap itself records whose each mapping is, so one write changes both.
-import { canonicalJson } from '../../contract/json.ts';
+import { canonicalJson, type JsonObject } from '../../contract/json.ts';
 import type { KubeManifestProperties } from '../../contract/kube-manifest.ts';
 import type { KubeClient } from '../../kube/client/client.ts';
 import { labelOf } from '../../kube/object.ts';
@@ -47,7 +47,7 @@ export async function applyUsers(
   physicalId = '',
   revokes = false,
 ): Promise<void> {
-  const owner = digest([step.request.StackId, step.request.LogicalResourceId, physicalId]);
+  const owner = ownerOf(step, physicalId);
   const store = new RecordStore(client, AWS_AUTH, FORMAT);
   const { withMappings } = await import('./mappings.ts');
   await step.clock.until(async () => {
@@ -60,7 +60,30 @@ export async function applyUsers(
   });
 }
 
-function mappingsOf(users: Users): Map<string, Mapping> {
+export interface UsersChange {
+  users: Users;
+  physicalId: string;
+  revokes?: boolean;
+}
+
+/** What `applyUsers` would make of the entry of each ARN that it touches. It writes nothing. */
+export async function foreseeUsers(
+  step: Step,
+  client: KubeClient,
+  { users, physicalId, revokes }: UsersChange,
+): Promise<{ arn: string; live?: JsonObject; next?: JsonObject }[]> {
+  const { arnsOf, entryFor, withMappings } = await import('./mappings.ts');
+  const [owner, wanted] = [ownerOf(step, physicalId), mappingsOf(users)];
+  const before = (await new RecordStore(client, AWS_AUTH, FORMAT).read()) ?? { mapped: {}, data: {} };
+  const after = withMappings(before, owner, wanted, revokes);
+  return arnsOf(before, owner, wanted).map((arn) => ({ arn, live: entryFor(before, arn), next: entryFor(after, arn) }));
+}
+
+function ownerOf({ request }: Step, physicalId: string): string {
+  return digest([request.StackId, request.LogicalResourceId, physicalId]);
+}
+
+export function mappingsOf(users: Users): Map<string, Mapping> {
   const mappings = new Map<string, Mapping>();
   for (const { Arns, Groups = [], Username } of [users ?? []].flat()) {
     // The Quick Start passes NotFound where it could not tell its caller's ARN.

@@ -30,11 +30,14 @@ test.concurrent('UPDATE_ROLLBACK_FAILED: mend the cause, and continue', async ()
 });
 
 test.concurrent('UPDATE_ROLLBACK_FAILED: skip the resource, see the drift, and deploy a change to it', async () => {
-  const { api, stack, cli, deploy, settings, mode } = await failRollback();
+  const { stack, cli, deploy, settings, mode } = await failRollback();
   await stack.cleanUp();
   stack.status = 'UPDATE_ROLLBACK_COMPLETE';
-  api.hook = undefined;
-  expect((await cli('drift')).stdout).toMatch(/- +data.mode: "old"\n\+ +data.mode: "new"/);
+  // The policy still refuses the stack's content: that is why the resource was skipped.
+  expect(await cli('drift')).toMatchObject({
+    code: 1,
+    stdout: expect.stringMatching(/would be refused: .*denied.*\n- +data.mode: "old"\n\+ +data.mode: "new"/),
+  });
   await deploy({ Settings: settings('mended') });
   expect(await mode()).toBe('mended');
 });
@@ -97,12 +100,18 @@ test.concurrent('a cluster that shuts us out: the Delete fails, and the resource
   expect((await retainAll(stack)).status).toBe('DELETE_COMPLETE');
 });
 
-test.concurrent('a new cluster of the old name: an update of each resource fills it', async () => {
+test.concurrent('a new cluster of the old name: an update of each resource fills it, one that adopted too', async () => {
   const { manifest, resource, kubectl, deploy, status } = await newStack();
   const resources = (TimeoutMinutes) => ({
-    App: manifest(configMap('a'), { TimeoutMinutes }),
-    Web: resource('HelmRelease', { Name: 'web', Chart, TimeoutMinutes }),
+    App: manifest(configMap('a'), { TimeoutMinutes, Adopt: TimeoutMinutes > 9 ? 'Required' : false }),
+    Web: resource('HelmRelease', {
+      Name: 'web',
+      Chart,
+      TimeoutMinutes,
+      Adopt: TimeoutMinutes > 9 ? 'Required' : false,
+    }),
   });
+  await deploy(resources(9));
   await deploy(resources(10));
   await kubectl('delete', 'cm,secret,deploy,svc', '--all');
   expect(await status()).toMatchObject({ code: 1, unwell: [{ health: 'missing' }, { reason: 'it is not installed' }] });
@@ -112,4 +121,25 @@ test.concurrent('a new cluster of the old name: an update of each resource fills
     unwell: [],
     resources: [{ objects: { length: 1 } }, { objects: { length: 4 } }],
   });
+});
+
+test.concurrent('an imported stack that was edited by hand: drift says what an update mends, and what it leaves', async () => {
+  const { manifest, kubectl, deploy, cli } = await newStack();
+  await kubectl('create', 'service', 'clusterip', 'web', '--tcp=80');
+  await kubectl('create', 'configmap', 'settings');
+  const service = { apiVersion: 'v1', kind: 'Service', metadata: { name: 'web' }, spec: { ports: [{ port: 80 }] } };
+  const resources = (TimeoutMinutes) => ({
+    App: manifest([service, configMap('settings')], { Adopt: 'Required', TimeoutMinutes }),
+  });
+  await deploy(resources(10));
+  await kubectl('delete', 'service/web');
+  await kubectl('label', 'cm/settings', 'incident=42');
+  const added = /\+ +metadata.labels.incident: "42" \(added by kubectl-label\)\n\nAn update will not remove/;
+  expect((await cli('drift')).stdout).toMatch(new RegExp(`DELETED Service.*${added.source}`, 's'));
+  await deploy(resources(11));
+  const { stdout } = await cli('drift');
+  expect(stdout).toMatch(added);
+  expect(stdout).not.toContain('Service');
+  await kubectl('label', 'cm/settings', 'incident-');
+  expect((await cli('drift')).code).toBe(0);
 });

@@ -29,7 +29,7 @@ export interface Installation extends Rendered {
   /** Those of the objects that exist. */
   pairs: Pair[];
   takeovers: Takeover[];
-  /** Whether its CRDs are still to be written, so that the chart could not look anything up. */
+  /** Whether its CRDs are still to be written. */
   needsCrds: boolean;
 }
 
