@@ -1,9 +1,9 @@
-import { kubernetesBin } from '../../../toolchain/programs.mjs';
 import { generateKeyPairSync } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { send } from '../../../lambdas/runtime/http.ts';
+import { kubernetesBin } from '../../../toolchain/programs.mjs';
 import { freePort } from '../http.ts';
 import { kubeconfigText } from '../kubeconfig.ts';
 import type { KubeApi, SandboxDescription } from '../types.ts';
@@ -62,16 +62,17 @@ export async function startControlPlane(setup: ControlPlaneSetup): Promise<Contr
   let apiServer = startApiServer();
   await apiServer.ready(() => isServed('/readyz'), signal);
 
-  const startControllers = (): Daemon => start('kube-controller-manager', {
-    kubeconfig: description.kubeconfigFile,
-    controllers: ['*', ...CONTROLLERS_LEFT_OUT.map((name) => `-${name}`)].join(),
-    'root-ca-file': setup.caFile,
-    'service-account-private-key-file': join(workspace.folder, 'service-account.key'),
-    'leader-elect': false,
-    'secure-port': 0,
-    'kube-api-qps': 1000,
-    'kube-api-burst': 2000,
-  });
+  const startControllers = (): Daemon =>
+    start('kube-controller-manager', {
+      kubeconfig: description.kubeconfigFile,
+      controllers: ['*', ...CONTROLLERS_LEFT_OUT.map((name) => `-${name}`)].join(),
+      'root-ca-file': setup.caFile,
+      'service-account-private-key-file': join(workspace.folder, 'service-account.key'),
+      'leader-elect': false,
+      'secure-port': 0,
+      'kube-api-qps': 1000,
+      'kube-api-burst': 2000,
+    });
   let controllers = startControllers();
   await controllers.ready(() => isServed('/api/v1/namespaces/default/serviceaccounts/default'), signal);
 

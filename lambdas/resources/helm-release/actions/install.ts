@@ -35,7 +35,7 @@ export interface Installation extends Rendered {
   takeovers: Takeover[];
   /** What the chart ships as a hook or in `crds/`. */
   elsewhere: Entry[];
-  /** Whether its CRDs are still to be written, so that the chart could not look anything up. */
+  /** Whether its CRDs are still to be written. */
   needsCrds: boolean;
 }
 
