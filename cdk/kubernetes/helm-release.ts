@@ -77,8 +77,8 @@ export interface HelmReleaseProps extends OwnerProps {
    */
   readonly repoUrl?: string;
   /**
-   * A version or a range.
-   * @default - the latest
+   * A version or a range; `*` follows the latest.
+   * @default - the version that the release has, and for a new one the latest
    */
   readonly version?: string;
   /**

@@ -2,7 +2,6 @@
 import type { JsonObject } from '../../lambdas/contract/json.ts';
 import type { ObjectChange, Plan, PlanFailure } from '../../lambdas/contract/plan.ts';
 import { Failure } from '../../lambdas/runtime/errors.ts';
-import { missingIn } from '../../lambdas/runtime/plan-failure.ts';
 import { NotPlannable, PlanFailed, SureFailure } from '../stack/failures.ts';
 import { NoEchoValues } from '../stack/no-echo.ts';
 import type { ResourceDefinition } from '../template/template.ts';
@@ -144,9 +143,8 @@ export class Findings {
   }
 
   /** The Namespace or CRD, made earlier in this same deployment, that a plan failed for want of. */
-  #groundworkFor({ reason, missing }: PlanFailure): string | undefined {
-    // A provider from before `missing` gives only the text.
-    const { namespaces, groups } = missing ?? missingIn(reason);
+  #groundworkFor({ missing }: PlanFailure): string | undefined {
+    const { namespaces = [], groups = [] }: Partial<PlanFailure['missing']> = missing ?? {};
     const changes = this.#all.flatMap(({ plans }) => plans).flatMap((plan) => plan.changes);
     return [...this.earlierChanges, ...changes].find(({ object, action }) => {
       const [kind, name = ''] = object.split('/');

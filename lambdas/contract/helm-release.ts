@@ -75,7 +75,10 @@ export const helmRelease = defineContract({
       urlOrReference('s3|https?|oci', 'an https://, http://, s3:// or oci:// URL'),
       'An HTTP(S), `s3://` or `oci://` repository.',
     ),
-    Version: optional(text, 'A version or a range. Default: the latest.'),
+    Version: optional(
+      text,
+      'A version or a range; `*` follows the latest. Default: the version that the release has, and for a new one the latest.',
+    ),
     ChartBucket: optional(text, 'With `ChartKey`, an archive in S3.'),
     ChartKey: optional(text, "The archive's key in `ChartBucket`."),
     RepoCredentials: optional(

@@ -1,9 +1,10 @@
-// A Delete of many custom objects, each of which owns others.
+// A Delete of many custom objects, each of which owns others; and of a large release with a long history.
 import pMap from 'p-map';
 import { listen, respondWith } from '../../cli/sandbox/http.ts';
 import { LIMITS } from '../../lambdas/contract/limits.ts';
 import { succeeds } from '../support/answers.ts';
 import type { Harness } from '../support/harness.ts';
+import { serveChart } from '../support/small-chart.ts';
 import { type Figure, memoryFigure, milliseconds, peakMemory } from './measure.ts';
 import { growth } from './scale.ts';
 
@@ -24,6 +25,14 @@ const CRD = {
   },
 };
 
+const LARGE_CHART = `{{ range until 30 }}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: large-{{ . }}}
+data: {greeting: {{ $.Values.greeting }}, filler: {{ repeat 500000 "x" }}}
+{{ end }}`;
+
 export async function deleting(h: Harness): Promise<Figure[]> {
   h.redefine('manifest', { memoryMb: MAX_MEMORY_MB });
   await succeeds(h.resource().create({ Manifest: JSON.stringify(CRD) }));
@@ -33,7 +42,29 @@ export async function deleting(h: Harness): Promise<Figure[]> {
   return [
     growth(`Delete, from ${from} to ${to} ${owners}`, [small.ms, large.ms], milliseconds),
     memoryFigure(`Delete of ${to} ${owners}`, large.megabytes, MAX_MEMORY_MB),
+    ...(await releaseHistories(h)),
   ];
+}
+
+async function releaseHistories(h: Harness): Promise<Figure[]> {
+  h.redefine('helm', { memoryMb: MAX_MEMORY_MB });
+  const repository = await serveChart(h, LARGE_CHART);
+  const figures = [];
+  try {
+    for (const revisions of [1, 10]) {
+      const place = { Namespace: await h.namespace('bench'), Chart: 'small', RepoUrl: repository.url };
+      const resource = h.resource('Custom::HelmRelease');
+      await succeeds(resource.create({ ...place, Values: { greeting: 'a' } }));
+      for (let at = 1; at < revisions; at++)
+        await succeeds(resource.update({ ...place, Values: { greeting: `a${at}` } }));
+      const megabytes = await peakMemory(h, () => succeeds(resource.delete()));
+      const history = revisions === 1 ? 'one revision' : `${revisions} revisions`;
+      figures.push(memoryFigure(`Delete of a 15 MB release with ${history}`, megabytes, MAX_MEMORY_MB));
+    }
+  } finally {
+    await repository.close();
+  }
+  return figures;
 }
 
 async function measure(h: Harness, count: number): Promise<{ ms: number; megabytes: number }> {

@@ -1,6 +1,6 @@
 // Decides how Helm is given a chart: which integers go as floats, and whether it needs our post-renderer. Where either
 // is in question, the chart is first rendered as it is.
-import { stringsIn } from '../../contract/json.ts';
+import { canonicalJson, stringsIn } from '../../contract/json.ts';
 import { readMany } from '../../kube/client/read-many.ts';
 import { groupKind, type KubeObject, keyOf, refOf } from '../../kube/object.ts';
 import { secretTexts } from '../../kube/secret-texts.ts';
@@ -8,6 +8,8 @@ import { isFinal } from '../../runtime/errors.ts';
 import { mentions } from '../chart/archive.ts';
 import { without } from '../objects/live.ts';
 import { DRAWS, type Opener, secretsForData, wouldOverwrite } from '../post-render/drawn-values.ts';
+import type { Draws } from '../post-render/redraws.ts';
+import { revisionOfSameInputs } from '../release/deployed.ts';
 import type { HelmOperation, Release } from '../release/release.ts';
 import { hasWorked } from '../release/revisions.ts';
 import { floatsWanted, mayWantFloats } from '../values/integers.ts';
@@ -36,10 +38,30 @@ export async function fitContent(operation: HelmOperation, sources: Sources): Pr
     content = contentOf(step, sources, floats);
   }
   const openers = mayDraw ? await openersAtRisk(release, plain) : [];
-  if (!isAdjusted && floats.size === 0 && openers.length === 0) return content;
-  const { postRendererOf } = await import('../post-render/post-renderer.ts');
-  const postRender = postRendererOf(release, content, { floats, plain, openers });
-  return { ...content, call: { ...content.call, postRender } };
+  const postRendered = async (draws?: Draws): Promise<Content> => {
+    const { postRendererOf } = await import('../post-render/post-renderer.ts');
+    const postRender = postRendererOf(release, content, { floats, plain, openers, draws });
+    return { ...content, call: { ...content.call, postRender } };
+  };
+  const fitted = isAdjusted || floats.size > 0 || openers.length > 0 ? await postRendered() : content;
+  const draws = mayDraw ? await earlierDraws(operation, fitted, plain) : undefined;
+  return draws ? postRendered(draws) : fitted;
+}
+
+/** Undefined unless the same inputs are deployed, and now render as something else. */
+async function earlierDraws(
+  operation: HelmOperation,
+  content: Content,
+  plain: KubeObject[],
+): Promise<Draws | undefined> {
+  const record = await revisionOfSameInputs(operation, content);
+  if (!record) return undefined;
+  const { release } = operation;
+  const deployed = [...(await release.objectsIn(record.manifest)), ...(await release.objectsOfHooks(record.hooks))];
+  const first = content.call.postRender ? (await look(operation, content)).objects : plain;
+  if (canonicalJson(first) === canonicalJson(deployed)) return undefined;
+  const twins = [first, (await look(operation, content)).objects];
+  return twins.every((objects) => objects.length > 0) ? { twins, deployed } : undefined;
 }
 
 /** A Secret that the release has already is the chart's to change, as under Helm. */
@@ -59,8 +81,7 @@ async function openersAtRisk(release: Release, plain: KubeObject[]): Promise<Ope
 async function look(operation: HelmOperation, content: Content): Promise<{ objects: KubeObject[]; evidence: string }> {
   try {
     const rendered = await render(operation, content);
-    const hooks = await operation.release.objectsIn(rendered.hooks.map(({ manifest }) => manifest).join('\n---\n'));
-    const objects = [...rendered.objects, ...hooks];
+    const objects = [...rendered.objects, ...(await operation.release.objectsOfHooks(rendered.hooks))];
     const secrets = objects.filter((object) => groupKind(object) === 'Secret');
     const texts = [...stringsIn(objects), ...secrets.flatMap(secretTexts)];
     return { objects, evidence: texts.join('\n') };

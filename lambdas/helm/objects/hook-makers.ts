@@ -19,7 +19,7 @@ export class HookMakers {
     const hooks = (await this.#ownHooks()).filter(
       ({ events, last_run }) => last_run?.phase || !events?.includes('test'),
     );
-    return this.#release.objectsIn([...new Set(hooks.map(({ manifest }) => manifest))].join('\n---\n'));
+    return this.#release.objectsOfHooks(hooks);
   }
 
   /** Undefined when no hook made it. One that an uninstalled release left behind counts as ours. */

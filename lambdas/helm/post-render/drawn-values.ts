@@ -6,8 +6,9 @@ import { asStored } from '../../kube/patch/read.ts';
 import { claimsUsedBy, claimTemplatesOf, secretsUsedBy } from '../../kube/uses.ts';
 import type { Rendered } from './documents.ts';
 
-/** Helm's functions that make up a password or a key. */
-export const DRAWS = /\b(rand[A-Z]\w+|uuidv4|genPrivateKey|shuffle)\b/;
+/** Helm's functions that give something else each time: a password, a key, a certificate or a salted hash. */
+export const DRAWS =
+  /\b(rand[A-Z]\w+|uuidv4|shuffle|gen(PrivateKey|CA|(Self)?SignedCert)\w*|htpasswd|bcrypt|encryptAES)\b/;
 /** A shorter text could be part of anything. Two draws may also begin or end alike for a character or two. */
 const [SHORTEST_COPY, SHORTEST_CONTEXT] = [8, 3];
 const SALTED_HASH = /\$2[aby]\$\d\d\$/;

@@ -12,6 +12,7 @@ import { editDocuments } from './documents.ts';
 import { keepDrawnValues, type Opener } from './drawn-values.ts';
 import { leaveFields } from './ignored-fields.ts';
 import { applyPatches, type TargetedPatch } from './patches.ts';
+import { type Draws, undoRedraws } from './redraws.ts';
 import type { PostRenderer } from './relay.ts';
 
 interface Wanted {
@@ -28,9 +29,15 @@ interface Seen {
   plain: KubeObject[];
   /** Those of its Secrets that open stored data, and that it would change. */
   openers: Opener[];
+  /** Set if the release has been deployed with the same inputs. */
+  draws?: Draws;
 }
 
-export function postRendererOf(release: Release, wanted: Wanted, { floats, plain, openers }: Seen): PostRenderer {
+export function postRendererOf(
+  release: Release,
+  wanted: Wanted,
+  { floats, plain, openers, draws }: Seen,
+): PostRenderer {
   const { chart, values, patches, properties } = wanted;
   const twins = new Map(plain.map((object) => [keyOf(refOf(object)), object]));
   return (stream) =>
@@ -40,6 +47,10 @@ export function postRendererOf(release: Release, wanted: Wanted, { floats, plain
       }
       for (const value of keepDrawnValues(rendered, openers)) release.client.scope.redactor.add(value);
       if (patches.length > 0) await applyPatches(release.client, patches, rendered, crdsOf(chart, values));
+      await leaveFields(release, properties.IgnoreFields ?? [], rendered);
+      if (!draws) return;
+      undoRedraws(rendered, draws);
+      // An ignored field may have changed between the renderings, and then looks drawn.
       await leaveFields(release, properties.IgnoreFields ?? [], rendered);
     });
 }

@@ -21,14 +21,18 @@ export interface Hook {
   last_run?: { started_at?: string; completed_at?: string; phase?: string };
 }
 
+/** `data` is in base64. */
+type StoredFile = { name: string; data: string | null };
+
 /** The fields that we use. The others pass through a rewrite untouched. */
 export interface ReleaseRecord {
   version: number;
   info: { status: string; description?: string };
   chart?: {
     metadata?: { name?: string; version?: string; appVersion?: string; dependencies?: JsonObject[] };
-    /** All but templates and values, in base64. */
-    files?: { name: string; data: string | null }[] | null;
+    templates?: StoredFile[] | null;
+    /** All but templates and values. */
+    files?: StoredFile[] | null;
   };
   config?: JsonObject;
   manifest?: string;

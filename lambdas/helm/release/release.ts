@@ -1,13 +1,17 @@
 // One release as Helm's records have it.
 import type { HelmReleaseProperties } from '../../contract/helm-release.ts';
 import { stringifyJson } from '../../contract/json.ts';
+import { MIB } from '../../contract/limits.ts';
 import type { KubeClient } from '../../kube/client/client.ts';
 import { withoutSecretContent } from '../../kube/client/read-only.ts';
 import { type KubeObject, keyOf, refOf } from '../../kube/object.ts';
 import type { Step } from '../../runtime/resource.ts';
 import type { Place } from '../marks.ts';
-import { objectsIn, type ReleaseRecord, readHistory, readRecord, rewriteRecord } from './records.ts';
+import { type Hook, objectsIn, type ReleaseRecord, readHistory, readRecord, rewriteRecord } from './records.ts';
 import { hasWorked, type Revision } from './revisions.ts';
+
+/** Characters of parsed manifests, so that memory does not grow with the history. */
+const MOST_REMEMBERED = 8 * MIB;
 
 /** One step at work on one release. */
 export interface HelmOperation {
@@ -58,8 +62,14 @@ export class Release implements Place {
       objectsIn(this.client, manifest, this.namespace).then((all) =>
         this.client.scope.readOnly ? all.map(withoutSecretContent) : all,
       );
+    const remembered = [...this.#objects.keys()].reduce((sum, { length }) => sum + length, manifest.length);
+    if (remembered > MOST_REMEMBERED && !this.#objects.has(manifest)) this.#objects.clear();
     this.#objects.set(manifest, objects);
     return objects;
+  }
+
+  objectsOfHooks(hooks: Hook[] = []): Promise<KubeObject[]> {
+    return this.objectsIn([...new Set(hooks.map(({ manifest }) => manifest))].join('\n---\n'));
   }
 
   /** Each object once, as the first of these revisions that has it wrote it. */

@@ -17,7 +17,7 @@ export async function mendRevisions(release: Release, revisions: Pick<Revision, 
 
 /** The same for stored hooks that are about to run. One may bring the CRD that the next one needs. */
 export async function hooksAsServed(release: Release, hooks: Hook[]): Promise<Hook[]> {
-  const coming = groupsDefinedBy(await release.objectsIn(hooks.map(({ manifest }) => manifest).join('\n---\n')));
+  const coming = groupsDefinedBy(await release.objectsOfHooks(hooks));
   const served: Hook[] = [];
   for (const hook of hooks) {
     const manifest = await asServed(release, hook.manifest, coming);

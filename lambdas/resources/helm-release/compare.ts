@@ -1,19 +1,23 @@
 // A release's objects as subjects of a comparison: the dry runs are of the very apply that Helm would send.
-import type { ObjectChange } from '../../contract/plan.ts';
+import { type FieldChange, NOT_KNOWN_YET, type ObjectChange } from '../../contract/plan.ts';
 import { PASSING, type Rehearsal, rehearseObject } from '../../helm/actions/rehearse.ts';
+import { render } from '../../helm/actions/render.ts';
+import { mentions } from '../../helm/chart/archive.ts';
 import { belongsTo, HELM_FIELD_MANAGER, withHelmsMarks } from '../../helm/marks.ts';
 import { dryRun, RECREATE_REMEDY } from '../../helm/objects/dry-run.ts';
 import { STALE_STRATEGY } from '../../helm/objects/strategy.ts';
+import { DRAWS } from '../../helm/post-render/drawn-values.ts';
 import type { Release } from '../../helm/release/release.ts';
 import { immutableFields } from '../../kube/apply/apply-object.ts';
 import { PARALLEL_CALLS } from '../../kube/client/client.ts';
 import { readMany } from '../../kube/client/read-many.ts';
 import { type KubeObject, keyOf, labelOf, refOf } from '../../kube/object.ts';
+import { asStored } from '../../kube/patch/read.ts';
 import { hideSecretsAmong } from '../../kube/secret-texts.ts';
 import { Failure } from '../../runtime/errors.ts';
 import { Cascade } from '../../state/deletion/cascade.ts';
 import { changesOf, type DiffSubject, driftIn, type Subject } from '../plan/compare.ts';
-import { isUnknown } from '../plan/field-changes.ts';
+import { diffObjects, isUnknown } from '../plan/field-changes.ts';
 import { planRecreation, problemOf } from './objects/recreate.ts';
 import type { Operation } from './operation.ts';
 
@@ -44,6 +48,29 @@ export async function releaseChanges(
   const objects = await subjectsOf(operation, marked(release, rehearsal.objects), rehearsal.isServerSide);
   const subjects = [...crds.map((crd) => complete(crd, false)), ...objects.map((object) => complete(object, true))];
   return changesOf(release.client, subjects, PARALLEL_CALLS);
+}
+
+/** The upgrade will draw its own random values, so those of this rendering are not shown. */
+export async function withoutDraws(
+  operation: Operation,
+  { objects, content }: Rehearsal,
+  changes: ObjectChange[],
+): Promise<ObjectChange[]> {
+  if (changes.length === 0 || !mentions(content.chart, DRAWS)) return changes;
+  const byLabel = (all: KubeObject[]): Map<string, KubeObject> =>
+    new Map(all.map((object) => [labelOf(refOf(object)), asStored(object)]));
+  const [first, second] = [byLabel(objects), byLabel((await render(operation, content)).objects)];
+  return changes.map((change) => {
+    const [one, twin] = [first.get(change.object), second.get(change.object)];
+    if (!twin) return one ? { ...change, note: 'its name is drawn at random, and will be another' } : change;
+    const drawn = new Set(diffObjects(one, twin).map(({ path }) => path));
+    const hide = ({ masked, ...field }: FieldChange): FieldChange => ({
+      ...field,
+      after: NOT_KNOWN_YET,
+      ...(masked && { masked: { ...masked, after: NOT_KNOWN_YET } }),
+    });
+    return { ...change, fields: change.fields.map((field) => (drawn.has(field.path) ? hide(field) : field)) };
+  });
 }
 
 export async function releaseDrift(operation: Operation, objects: KubeObject[]): Promise<ObjectChange[]> {

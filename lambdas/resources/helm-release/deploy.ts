@@ -2,6 +2,7 @@
 import { looksNested } from '../../contract/request.ts';
 import { type Content, loadSources, type Sources } from '../../helm/actions/content.ts';
 import { fitContent } from '../../helm/actions/fit.ts';
+import { versionToKeep } from '../../helm/release/deployed.ts';
 import type { KubeClient } from '../../kube/client/client.ts';
 import {
   addClaim,
@@ -24,8 +25,10 @@ export interface Deploy extends Operation {
   content(): Promise<Content>;
 }
 
-export function sourcesLoader(step: ReleaseStep): () => Promise<Sources> {
-  return once(() => loadSources(step, step.properties));
+/** It takes the version that stands in for a missing `Version`. */
+export function sourcesLoader(step: ReleaseStep): (kept?: string) => Promise<Sources> {
+  const given = once(() => loadSources(step, step.properties));
+  return (kept) => (kept ? loadSources(step, { ...step.properties, Version: kept }) : given());
 }
 
 function once<T>(load: () => Promise<T>): () => Promise<T> {
@@ -55,7 +58,8 @@ export async function openRelease(
   const { id, token } = identify(step, client, opened.inventory, { moving: opened.former?.named, namedAfter });
   const claimant = opened.inventory.claimant({ token, data: { namedAfter } });
   const operation = { ...opened, holders, release, claimant, id };
-  return { ...operation, content: once(async () => fitContent(operation, await sources())) };
+  const content = once(async () => fitContent(operation, await sources(await versionToKeep(operation))));
+  return { ...operation, content };
 }
 
 /** A release that was kept has its ledger, and one that was deleted may have left volume claims. */

@@ -29,7 +29,7 @@ import { hideFieldsWithSecrets, isUnknown } from '../plan/field-changes.ts';
 import { allEntries } from './actions/uninstall.ts';
 import { checkAdoption } from './adoption.ts';
 import { releaseAttributes } from './attributes.ts';
-import { releaseChanges, releaseDrift } from './compare.ts';
+import { releaseChanges, releaseDrift, withoutDraws } from './compare.ts';
 import { claimRelease, type Deploy, openRelease } from './deploy.ts';
 import type { ReleaseStep } from './identity.ts';
 import { checkHooksOf } from './objects/hook-objects.ts';
@@ -110,7 +110,7 @@ async function planDiff(deploy: Deploy): Promise<Plan> {
   return {
     changes: [
       ...(latest && !release.ownership ? [{ ...aboutRelease(release, 'change', 'adopted'), adopted: true }] : []),
-      ...(await releaseChanges(deploy, rehearsal, appliedClientSide)),
+      ...(await withoutDraws(deploy, rehearsal, await releaseChanges(deploy, rehearsal, appliedClientSide))),
       ...(await objectRemovals(deploy, droppedFrom(await allEntries(deploy), shipped))),
     ],
     holds: objects.map(refOf).map(labelOf),

@@ -50,7 +50,7 @@ process.exitCode = tally.failed > 0 ? 1 : 0;
 
 async function runLane() {
   const h = await createHarness(sandbox, { bundles: values.bundles });
-  const lane = await openLane(h, { tracesWrites: total === 1 });
+  const lane = await openLane(h, { tracesWrites: total === 1, plans: !values.bundles });
   lanes.push(lane);
   for (let next = queue.shift(); next; next = queue.shift()) {
     try {

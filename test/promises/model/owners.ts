@@ -2,6 +2,7 @@
 import { history, nextTemplate } from './history.ts';
 import { Invariant } from './invariant.ts';
 import { installByHand, objectFor, objectsThatFail, releaseProperties } from './objects.ts';
+import { readThings } from './observe.ts';
 
 const foreign = { foreign: 'theirs' };
 const mustFail = (things) => 'foreign' in things;
@@ -21,6 +22,7 @@ export const manifests = {
       typeOf: () => 'Custom::KubeManifest',
       properties: (id, things, failure) => ({ Manifest: objectsOf(id, things, failure && 'refusal') }),
       mustFail,
+      observe: async () => [...(await readThings(lane.h, namespace)).values()],
       check: (...ending) => invariant.check(...ending),
     };
   },
@@ -41,6 +43,7 @@ export const releases = {
         return releaseProperties(lane, name, objectsOf(name, things, failure));
       },
       mustFail,
+      observe: async () => [...(await readThings(lane.h, namespace)).values()],
       check: (...ending) => invariant.check(...ending),
     };
   },

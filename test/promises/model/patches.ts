@@ -30,6 +30,7 @@ export const patches = {
       },
       // Every target is foreign, so a patch collides with nothing.
       mustFail: () => false,
+      observe: () => Promise.all(TARGETS.map((name) => h.get(`${configMaps}/${name}`))),
       async check(template, _attempted, { ended, isSettled }) {
         const had = before;
         before = await Promise.all(TARGETS.map(async (name) => (await h.get(`${configMaps}/${name}`)).metadata.labels));

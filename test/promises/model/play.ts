@@ -16,12 +16,12 @@ export const KINDS = { manifests, releases, patches, neighbours, applications };
 const ACCESS_DENIED = { status: 403, body: '<ErrorResponse><Error><Code>AccessDenied</Code></Error></ErrorResponse>' };
 
 /** A lane has its own functions, so that killing a worker hits one history alone. */
-export async function openLane(h, { tracesWrites = false } = {}) {
+export async function openLane(h, { tracesWrites = false, plans = true } = {}) {
   const api = await h.proxyApi();
   // The proxy costs as much as the API server behind it, so EKS names it only while a fault or the outsider needs it.
   const useProxy = (isNeeded) =>
     h.aws.clusterOverrides.set(api.access.ClusterName, isNeeded || tracesWrites ? { endpoint: api.url } : {});
-  const lane = { h, api, useProxy, tracesWrites, chart: await serveChart(h), mayDescribeStacks: true };
+  const lane = { h, api, useProxy, tracesWrites, plans, chart: await serveChart(h), mayDescribeStacks: true };
   h.aws.serve('cloudformation', () => (lane.mayDescribeStacks ? undefined : ACCESS_DENIED));
   return lane;
 }

@@ -19,9 +19,12 @@ export class StackStatus {
   }
 
   /** A stack whose creation rolled back can only be made again, under a new id. */
+  prepare() {
+    if (!this.exists) [this.root, this.#nestedIds] = [this.#h.stack({ id: newStackId(this.#name) }), {}];
+  }
+
   begin() {
     if (this.exists) this.root.begin();
-    else [this.root, this.#nestedIds] = [this.#h.stack({ id: newStackId(this.#name) }), {}];
     this.set(this.exists ? 'UPDATE_IN_PROGRESS' : 'CREATE_IN_PROGRESS');
   }
 

@@ -4,6 +4,7 @@ import { randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { stringified } from '../../support/cloudformation.ts';
 import { Courier, SERVICE_TIMEOUT_S } from './courier.ts';
+import { Oracle } from './oracle.ts';
 import { StackStatus } from './stack-status.ts';
 
 /** Endings in which CloudFormation does not wait for the answer. */
@@ -23,6 +24,7 @@ export class Stack {
   #touches = 0;
   #status;
   #courier;
+  #oracle;
   #lane;
   #model;
   #namespace;
@@ -31,6 +33,7 @@ export class Stack {
     [this.#lane, this.#model, this.#namespace] = [lane, model, namespace];
     this.#status = new StackStatus(lane.h);
     this.#courier = new Courier(lane, model.outsider);
+    this.#oracle = model.observe && lane.plans ? new Oracle(lane, model) : undefined;
   }
 
   get trace() {
@@ -47,13 +50,18 @@ export class Stack {
     const isDelete = deployment.change === 'delete stack';
     const [wasSettled, isRollbackOff] = [this.isSettled, deployment.rollback === 'off' || Boolean(this.stoppedAt)];
     if (isDelete && !this.#status.exists) return { ended: 'committed', wasSettled, isSettled: true };
+    // With rollback off, CloudFormation lets what is running end.
+    const ending = isRollbackOff && CUT_SHORT.includes(deployment.ending) ? 'roll back' : deployment.ending;
+    const requests = this.#requestsFor(next, { ...deployment, ending });
+    this.#status.prepare();
+    // The command itself warns that a stack which has stopped halfway may not match its template.
+    const plan = wasSettled ? await this.#plan(next, requests, deployment) : undefined;
     if (isDelete) this.#status.set('DELETE_IN_PROGRESS');
     else this.#status.begin();
     this.#courier.begin(deployment);
 
-    // With rollback off, CloudFormation lets what is running end.
-    const ending = isRollbackOff && CUT_SHORT.includes(deployment.ending) ? 'roll back' : deployment.ending;
-    const done = await this.#advance(next, { ...deployment, ending });
+    const done = await this.#advance(requests, deployment);
+    for (const { made, answer } of done) if (answer) plan?.checkAnswer(made.id, answer);
     // A follower ends when its stack fails, and only an Update starts another.
     const isUnfollowed = Boolean(this.stoppedAt) && !isDelete && !done.some(({ old }) => old);
     const isFollowerDead = (await this.#killFollower(deployment.follower)) || isUnfollowed;
@@ -62,7 +70,21 @@ export class Stack {
     const giveUp = () => (isRollbackOff ? this.#stop(done, next) : this.#rollBack(done, deployment));
     const outcome = await (commits ? this.#commit(done, next, deployment) : giveUp());
     if (isFollowerDead) this.#unsettle(Object.keys(this.#resources));
+    if (commits && this.isSettled) {
+      await plan?.checkOutcome();
+      if (!isDelete) await this.#oracle?.checkAtRest({ id: this.#status.root.id, resources: this.#resources });
+    }
     return { ...outcome, isFollowerDead, wasSettled, isSettled: this.isSettled };
+  }
+
+  async #plan(next, requests, { retains }) {
+    const resources = this.#resources;
+    const sent = (id) => requests.find((request) => request.id === id) ?? resources[id];
+    const wanted = Object.fromEntries(Object.keys(next).map((id) => [id, sent(id).properties]));
+    const retained = retains ? Object.keys(resources) : [];
+    const plan = await this.#oracle?.plan({ id: this.#status.root.id, resources, retained }, wanted);
+    if (plan) this.trace.push(`? ${plan.summary}`);
+    return plan;
   }
 
   /** Lets a follower go, after a history has failed. */
@@ -71,17 +93,25 @@ export class Stack {
     await this.#status.root?.idle().catch(() => {});
   }
 
-  /** Creates and updates, until one fails. The last request is the one that `ending` speaks of. */
-  async #advance(next, deployment) {
-    const changed = this.#changedIn(next, deployment.order);
+  /** The last request is the one that `ending` speaks of. */
+  #requestsFor(next, { order, ending: last, failure = 'refusal' }) {
+    return this.#changedIn(next, order).map((id, at, all) => {
+      const ending = at === all.length - 1 ? last : 'commit';
+      const properties = this.#properties(id, next[id], ending === 'fail' ? failure : undefined);
+      return { id, things: next[id], properties, ending };
+    });
+  }
+
+  /** Creates and updates, until one fails. */
+  async #advance(requests, deployment) {
     const done = [];
-    for (const id of changed) {
-      const ending = id === changed.at(-1) ? deployment.ending : 'commit';
-      done.push(await this.#forward(id, next[id], { ...deployment, ending }));
+    for (const request of requests) {
+      const { things, ending } = request;
+      done.push(await this.#forward(request, deployment));
       const { answer } = done.at(-1);
       const hasFailed = answer?.Status === 'FAILED';
-      const mustFail = ending === 'fail' || this.#model.mustFail(next[id]);
-      if (answer && !(hasFailed && this.#model.mayRefuse?.(next[id], answer.Reason)))
+      const mustFail = ending === 'fail' || this.#model.mustFail(things);
+      if (answer && !(hasFailed && this.#model.mayRefuse?.(things, answer.Reason)))
         assert.equal(hasFailed, mustFail, `a request ended the wrong way: ${answer.Reason ?? 'SUCCESS'}`);
       if (hasFailed) break;
     }
@@ -97,8 +127,7 @@ export class Stack {
     return changed.sort((a, b) => direction * (gains(b) - gains(a)));
   }
 
-  async #forward(id, things, { ending, failure, cancelAfter, retry }) {
-    const properties = this.#properties(id, things, ending === 'fail' ? (failure ?? 'refusal') : undefined);
+  async #forward({ id, things, properties, ending }, { cancelAfter, retry }) {
     let old = this.#resources[id];
     // AWS does not say when a retry deletes what failed to create, nor which old properties it gives to an Update.
     if (old?.failed === 'Create') {

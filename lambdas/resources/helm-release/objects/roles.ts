@@ -6,7 +6,7 @@ import { crdsOf } from '../../../helm/chart/subcharts.ts';
 import { HELM_FIELD_MANAGER, releaseOf } from '../../../helm/marks.ts';
 import { HookMakers } from '../../../helm/objects/hook-makers.ts';
 import { without } from '../../../helm/objects/live.ts';
-import { type Hook, type ReleaseRecord, rewriteRecord } from '../../../helm/release/records.ts';
+import { type ReleaseRecord, rewriteRecord } from '../../../helm/release/records.ts';
 import type { Release } from '../../../helm/release/release.ts';
 import { CRD, groupKind, type KubeObject, keyOf, refOf } from '../../../kube/object.ts';
 import { ownershipOf } from '../../../state/claims.ts';
@@ -18,7 +18,7 @@ export async function shippedElsewhere(release: Release, rendered: Rendered, con
   const { objects, hooks } = rendered;
   const crds = crdsOf(content.chart, content.values).filter((one) => groupKind(one) === CRD);
   return [
-    ...entriesOf(without(await objectsOfHooks(release, hooks), objects)),
+    ...entriesOf(without(await release.objectsOfHooks(hooks), objects)),
     ...without(crds, objects).map((crd) => ({ ...refOf(crd), namespace: undefined, keep: true })),
   ];
 }
@@ -39,7 +39,7 @@ export function withRoles(entries: Entry[], elsewhere: Entry[]): Entry[] {
  * earlier revisions lack these while Helm runs. A rollback needs them again.
  */
 export async function sparingHooks<T>(release: Release, rendered: Rendered, run: () => Promise<T>): Promise<T> {
-  const replacing = await objectsOfHooks(release, hooksAt(rendered, 'pre-upgrade'));
+  const replacing = await release.objectsOfHooks(hooksAt(rendered, 'pre-upgrade'));
   const keys = new Set(without(replacing, rendered.objects).map(refOf).map(keyOf));
   const manifests = new Map<number, string | undefined>();
   for (const { number } of keys.size > 0 ? release.liveRevisions() : []) {
@@ -71,8 +71,4 @@ function mayHaveShipped(record: ReleaseRecord | undefined, crd: string): boolean
   const { files, metadata } = record?.chart ?? {};
   const shipped = (files ?? []).filter(({ name }) => name.startsWith('crds/'));
   return shipped.some(({ data }) => atob(data ?? '').includes(crd)) || Boolean(metadata?.dependencies?.length);
-}
-
-function objectsOfHooks(release: Release, hooks: Hook[]): Promise<KubeObject[]> {
-  return release.objectsIn(hooks.map(({ manifest }) => manifest).join('\n---\n'));
 }

@@ -1,7 +1,7 @@
 // Histories of manifests and releases that hold what an application does: Jobs, StatefulSets, CRDs, hooks and secrets.
 import { Invariant } from '../invariant.ts';
 import { objectsThatFail, releaseProperties } from '../objects.ts';
-import { watchJobs } from '../observe.ts';
+import { readThings, watchJobs } from '../observe.ts';
 import { history, isRelease, nextTemplate, releaseName } from './history.ts';
 import { objectsOf } from './objects.ts';
 import { Sources } from './sources.ts';
@@ -31,6 +31,7 @@ export const applications = {
         return { ...(isAtUrl ? sources.storeManifest(id, objects) : { Manifest: objects }), ...common };
       },
       mustFail: () => false,
+      observe: async () => [...(await readThings(lane.h, namespace)).values()],
       disturb: (how) => sources.disturb(how),
       check: (...ending) => invariant.check(...ending),
       stop: () => watching.abort(),
