@@ -10,7 +10,16 @@ export default {
   maxConcurrency: 10,
   maxWorkers: 3,
   projects: [
-    { ...common, displayName: 'unit', testMatch: ['<rootDir>/test/**/*.test.ts', '!**/*.cluster.test.ts'] },
+    // No cluster, and under a minute in all.
+    {
+      ...common,
+      displayName: 'unit',
+      testMatch: ['<rootDir>/test/**/*.test.ts', '!**/*.{cluster,e2e}.test.ts', '!<rootDir>/test/cdk/**'],
+    },
+    // Each file loads the CDK, and synthesizes.
+    { ...common, displayName: 'cdk', testMatch: ['<rootDir>/test/cdk/**/*.test.ts', '!**/*.{cluster,e2e}.test.ts'] },
+    // These start control planes or other programs of their own.
+    { ...common, displayName: 'e2e', testMatch: ['<rootDir>/test/**/*.e2e.test.ts'] },
     // These share one sandbox, started only when one of them is selected.
     {
       ...common,

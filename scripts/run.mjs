@@ -62,6 +62,10 @@ const TASKS = {
   lint: [lint],
   typecheck: [typecheck],
   jest: [jest],
+  unit: [
+    [...build, 'lambdas', 'cli'],
+    [...jest, '--selectProjects=unit', '--'],
+  ],
 };
 
 /**

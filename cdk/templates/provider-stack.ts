@@ -3,7 +3,7 @@ import * as ec2 from 'aws-cdk-lib/aws-ec2';
 import * as iam from 'aws-cdk-lib/aws-iam';
 import * as kms from 'aws-cdk-lib/aws-kms';
 import * as s3 from 'aws-cdk-lib/aws-s3';
-import { acknowledge } from '../acknowledge.ts';
+import { acknowledge, acknowledgeWildcard } from '../acknowledge.ts';
 import { KubeConfig, KubeProvider } from '../index.ts';
 import { allowPublicEcrLogin } from '../kubernetes/registries.ts';
 import { Helpers } from '../provider/helpers.ts';
@@ -134,6 +134,10 @@ export class ProviderStack extends PlainStack {
       description: 'cfn-kube: diff, drift and status with --read-only',
     });
     provider.grantPlan(planPolicy);
+    const stacks = this.formatArn({ service: 'cloudformation', resource: 'stack', resourceName: '*' });
+    const bootstrap = this.formatArn({ service: 'ssm', resource: 'parameter', resourceName: 'cdk-bootstrap/*' });
+    for (const arn of ['*', stacks, bootstrap])
+      acknowledgeWildcard(planPolicy, arn, 'A plan reads whichever stack it is asked about, and what that imports.');
     exported(
       'PlanPolicyArn',
       planPolicy.managedPolicyArn,

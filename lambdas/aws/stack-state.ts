@@ -53,7 +53,9 @@ export async function stateOfRoot(scope: Asker, root: string): Promise<StackStat
 
 function stateOf(root: string, stack: Dated | undefined, readAt: number): StackState {
   if (!stack) return { phase: 'unknown', readAt };
-  return { phase: phaseOf(stack), readAt, root, deployment: stack.deployment, isNested: stack.RootId !== undefined };
+  const { StackStatus, RootId, deployment } = stack;
+  const hasRollbackFailed = StackStatus?.endsWith('ROLLBACK_FAILED') || undefined;
+  return { phase: phaseOf(stack), readAt, hasRollbackFailed, root, deployment, isNested: RootId !== undefined };
 }
 
 function isBusy({ StackStatus = '' }: Described): boolean {

@@ -19,6 +19,8 @@ export type Phase = 'forward' | 'committed' | 'rollback' | 'rolledBack' | 'stopp
 export interface StackState {
   phase: Phase;
   readAt: number;
+  /** It has stopped in its rollback, so it can never commit. */
+  hasRollbackFailed?: boolean;
   /** The id of the stack that is being deployed, above any nested ones. */
   root?: string;
   /** When that began, which tells one deployment from the next. */

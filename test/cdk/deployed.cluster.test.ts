@@ -114,6 +114,7 @@ function expectAllAllowed(verdicts) {
   expect(verdicts.filter((verdict) => !verdict.endsWith(' allowed'))).toEqual([]);
   expect(verdicts).toEqual(
     expect.arrayContaining([
+      'Gateway cloudformation:DescribeStacks allowed',
       'Gateway lambda:InvokeFunction allowed',
       'Helm kms:Decrypt allowed',
       'Helm s3:GetObject allowed',

@@ -25,6 +25,8 @@ export function requestOf({ service, operation, url, body }: AwsCall) {
     return { action: `lambda:${operation.replace(/^Invoke$/, 'InvokeFunction')}`, resource };
   }
   if (service === 'eks') return { action: `eks:${operation}`, resource: `arn:aws:eks:${HERE}:cluster/${path[2]}` };
+  if (service === 'cloudformation')
+    return { action: `cloudformation:${operation}`, resource: new URLSearchParams(body.toString()).get('StackName') };
   if (service === 'ec2' && operation.startsWith('Describe')) return { action: `ec2:${operation}`, resource: '*' };
   throw new Error(`No rule says what ${service} ${operation} needs`);
 }

@@ -4,7 +4,7 @@ import { isJsonObject, mapStrings } from '../../contract/json.ts';
 import { groupKind, isBuiltIn, type KubeObject, keyOf, refOf } from '../../kube/object.ts';
 import { asStored } from '../../kube/patch/read.ts';
 import { claimsUsedBy, claimTemplatesOf, secretsUsedBy } from '../../kube/uses.ts';
-import type { Rendered } from './documents.ts';
+import type { Rendered } from '../release/documents.ts';
 
 /** Helm's functions that give something else each time: a password, a key, a certificate or a salted hash. */
 export const DRAWS =

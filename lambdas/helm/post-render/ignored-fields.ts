@@ -6,9 +6,9 @@ import { keysOfPointer, valueAt, withField } from '../../kube/fields.ts';
 import { groupKind, type KubeObject, keyOf, refOf } from '../../kube/object.ts';
 import { asStored } from '../../kube/patch/read.ts';
 import { HOOK_ANNOTATION } from '../marks.ts';
+import { editDocuments, type Rendered } from '../release/documents.ts';
 import { rewriteRecord } from '../release/records.ts';
 import type { Release } from '../release/release.ts';
-import { editDocuments, type Rendered } from './documents.ts';
 
 /** The objects, in the same order, with these fields as they are live. One that does not exist yet stays as it is. */
 export async function withLiveFields(

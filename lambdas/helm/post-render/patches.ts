@@ -11,7 +11,7 @@ import { mergePatch, strategicPatch } from '../../kube/patch/merge.ts';
 import { asStored, type GivenPatch, parsePatch, patchFor } from '../../kube/patch/read.ts';
 import { Failure } from '../../runtime/errors.ts';
 import type { Scope } from '../../runtime/resource.ts';
-import type { Rendered } from './documents.ts';
+import type { Rendered } from '../release/documents.ts';
 
 const MOST_LISTED = 5;
 

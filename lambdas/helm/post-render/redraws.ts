@@ -4,7 +4,7 @@ import { valueAt } from '../../kube/fields.ts';
 import { groupKind, type KubeObject, keyOf, refOf } from '../../kube/object.ts';
 import { asStored } from '../../kube/patch/read.ts';
 import { HOOK_ANNOTATION } from '../marks.ts';
-import type { Rendered } from './documents.ts';
+import type { Rendered } from '../release/documents.ts';
 
 export interface Draws {
   /** Other renderings. A draw from a small range may repeat, so two tell more than one. */

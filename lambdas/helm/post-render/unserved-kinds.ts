@@ -1,7 +1,7 @@
 // Helm's dry run, which alone can `lookup`, refuses a kind that is not served yet. So such objects are kept from it.
 import { type KubeObject, keyOf, refOf } from '../../kube/object.ts';
+import { editDocuments } from '../release/documents.ts';
 import type { Release } from '../release/release.ts';
-import { editDocuments } from './documents.ts';
 import { withLastLineFeeds } from './post-renderer.ts';
 import type { PostRenderer } from './relay.ts';
 

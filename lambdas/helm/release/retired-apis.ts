@@ -1,7 +1,7 @@
 // Helm reads every object of the revision that it leaves or returns to, and fails if the cluster no longer serves one.
 import { textAt } from '../../kube/fields.ts';
 import { CRD, groupKind, groupOf, type KubeObject, labelOf, refOf } from '../../kube/object.ts';
-import { editDocuments } from '../post-render/documents.ts';
+import { editDocuments } from './documents.ts';
 import { type Hook, rewriteRecord } from './records.ts';
 import type { Release } from './release.ts';
 import type { Revision } from './revisions.ts';

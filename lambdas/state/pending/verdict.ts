@@ -18,7 +18,7 @@ export interface Queued {
 /** `cancel`: the rollback never reached the resource, and its objects are wanted again. */
 export type Verdict = 'prune' | 'wait' | 'hold' | 'cancel';
 
-export function verdictOn(queued: Queued, { phase, readAt, deployment }: StackState): Verdict {
+export function verdictOn(queued: Queued, { phase, readAt, deployment, hasRollbackFailed }: StackState): Verdict {
   if (queued.dueAt !== undefined) return 'prune';
   if (readAt < queued.queuedAt || phase === 'rollback') return 'wait';
   if (phase === 'committed' || phase === 'teardown') return 'prune';
@@ -26,5 +26,6 @@ export function verdictOn(queued: Queued, { phase, readAt, deployment }: StackSt
   const isEarlier = queued.deployment !== undefined && deployment !== undefined && queued.deployment < deployment;
   if (isEarlier && !queued.isHeld) return 'prune';
   if (phase === 'rolledBack') return queued.isRollback ? 'prune' : 'cancel';
+  if (hasRollbackFailed && !queued.isRollback) return 'cancel';
   return phase === 'forward' ? 'wait' : 'hold';
 }

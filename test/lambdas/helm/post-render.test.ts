@@ -1,8 +1,8 @@
 import * as fc from 'fast-check';
 import { helmRelease } from '../../../lambdas/contract/helm-release.ts';
 import { validate } from '../../../lambdas/contract/validate.ts';
-import { linesOf } from '../../../lambdas/helm/post-render/documents.ts';
 import { isTarget, parsePatches, patched } from '../../../lambdas/helm/post-render/patches.ts';
+import { linesOf } from '../../../lambdas/helm/release/documents.ts';
 import { readYaml } from '../../../lambdas/kube/parsing/yaml/read.ts';
 
 const WEB = {

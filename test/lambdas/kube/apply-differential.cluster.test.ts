@@ -23,7 +23,10 @@ const { apiVersion: widgetVersion } = (await defineWidgets(h, { spec: WIDGET_SPE
 const API_VERSIONS = { ConfigMap: 'v1', Service: 'v1', Deployment: 'apps/v1', Widget: widgetVersion };
 const { server, ca, adminToken } = h.sandbox.description;
 const clock = new Clock({ startedAt: Date.now(), deadline: Infinity, pauseAt: Infinity, cutOffAt: Infinity });
-const client = new KubeClient({ clock }, { server, tls: { ca }, namespace: 'default', token: async () => adminToken });
+const client = new KubeClient(
+  { clock, log: { warn() {} } },
+  { server, tls: { ca }, namespace: 'default', token: async () => adminToken },
+);
 
 const kubectl = (args, objects) =>
   h.kubectl([...args, '--validate=false', '-f', '-'], objects.map((object) => JSON.stringify(object)).join('\n'));

@@ -133,3 +133,9 @@ test.each([
 ])('what deployment 1 dropped, with %j, under %s of deployment %s: %s', (more, phase, deployment, verdict) => {
   expect(verdictOn({ queuedAt: 50, deployment: 1, ...more }, { phase, deployment, readAt: 100 })).toBe(verdict);
 });
+
+test('a rollback that has failed cancels what its deployment dropped, and holds what it dropped itself', () => {
+  const stack = { phase: 'stopped', hasRollbackFailed: true, deployment: 1, readAt: 100 };
+  const verdicts = [false, true].map((isRollback) => verdictOn({ queuedAt: 50, deployment: 1, isRollback }, stack));
+  expect(verdicts).toEqual(['cancel', 'hold']);
+});

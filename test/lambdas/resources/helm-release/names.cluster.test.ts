@@ -18,7 +18,7 @@ test.each(['may', 'may not'])(
       'Unknown property ChartVersion: did you mean Version?',
     );
     resource.properties = resource.previous;
-    await succeeds(resource.update(plain));
+    await succeeds(resource.update({ ...plain, Values: { a: 'b' } }));
     stack.rollBack();
     await succeeds(resource.rollback());
     await succeeds(resource.delete());

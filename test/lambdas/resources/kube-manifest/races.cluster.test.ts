@@ -100,7 +100,7 @@ test.each(['diff', 'drift'])('what a controller writes just before the dry run i
   const writing = holdOnce(
     api,
     ({ method }) => method === 'PATCH',
-    () => h.kubectl(['annotate', '-n', ns, 'configmap', x, 'seen=yes']),
+    () => h.kubectl(['annotate', '-n', ns, 'configmap', x, 'seen=yes', '--field-manager=controller']),
   );
   const { payload } = await h.lambda.invoke('gateway', resource.planCall(mode));
   await writing;

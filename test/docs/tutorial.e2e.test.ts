@@ -15,8 +15,8 @@ test('the tutorial does what it says', () => {
     const [command, ...shown] = step.trim().split('\n');
     const script = `cfn-kube() { "$NODE" "$CLI" "$@"; }; ${command}`;
     const env = { ...process.env, NODE: process.execPath, CLI: resolve('dist/cli/main.mjs') };
-    const { status, stdout } = spawnSync('bash', ['-c', script], { cwd: scratch, env, encoding: 'utf8' });
-    for (const line of shown) expect(squeezed(stdout)).toContain(squeezed(line));
+    const { status, stdout, stderr } = spawnSync('bash', ['-c', script], { cwd: scratch, env, encoding: 'utf8' });
+    for (const line of shown) expect(squeezed(stdout + stderr)).toContain(squeezed(line));
     expect(status).toBe(step.includes('ROLLBACK') ? 1 : 0);
   }
 });

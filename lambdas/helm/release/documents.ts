@@ -1,8 +1,8 @@
-// The text that passes through a post-renderer. A document that nothing changed goes back as it came.
+// Edits to a manifest, as it is stored or as it passes through a post-renderer. A document that nothing changed goes back as it came.
 import { canonicalJson, isJsonObject, type Json } from '../../contract/json.ts';
 import type { KubeObject } from '../../kube/object.ts';
-import type { Release } from '../release/release.ts';
 import { valuesText } from '../values/serialize.ts';
+import type { Release } from './release.ts';
 
 /** Safe without quotes, unless YAML 1.1 takes it for a boolean or null. */
 const PLAIN = /^(?!(y|n|yes|no|on|off|true|false|null)$)[a-z][\w./-]*$/i;
