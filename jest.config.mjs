@@ -14,7 +14,8 @@ export default {
     {
       ...common,
       displayName: 'unit',
-      testMatch: ['<rootDir>/test/**/*.test.ts', '!**/*.{cluster,e2e}.test.ts', '!<rootDir>/test/cdk/**'],
+      testMatch: ['<rootDir>/test/**/*.test.ts', '!**/*.{cluster,e2e}.test.ts'],
+      testPathIgnorePatterns: ['<rootDir>/test/cdk/'],
     },
     // Each file loads the CDK, and synthesizes.
     { ...common, displayName: 'cdk', testMatch: ['<rootDir>/test/cdk/**/*.test.ts', '!**/*.{cluster,e2e}.test.ts'] },

@@ -5,6 +5,7 @@ import { connect } from '../../../cli/stack/account.ts';
 import { parseTemplate } from '../../../cli/template/read.ts';
 import { contentOf, isHook, labelOf } from './observe.ts';
 
+const HELMS_MARK = /^meta\.helm\.sh\/|^app\.kubernetes\.io\/managed-by$/;
 /** Kubernetes makes these for a StatefulSet. */
 const isMadeByController = ({ metadata }) => metadata.labels?.value === 'data';
 
@@ -113,5 +114,11 @@ export class Oracle {
 function actionBetween(before, after) {
   if (!before || !after) return before ? 'delete' : 'create';
   if (before.metadata.uid !== after.metadata.uid) return 'recreate';
-  return contentOf(before) === contentOf(after) ? undefined : 'change';
+  return contentOf(unmarked(before)) === contentOf(unmarked(after)) ? undefined : 'change';
+}
+
+/** Helm's marks say whose the object is, as our claims do, and go when it moves to a manifest. */
+function unmarked({ metadata, ...object }) {
+  const without = (map = {}) => Object.fromEntries(Object.entries(map).filter(([key]) => !HELMS_MARK.test(key)));
+  return { ...object, metadata: { labels: without(metadata.labels), annotations: without(metadata.annotations) } };
 }
