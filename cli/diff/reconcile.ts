@@ -30,7 +30,7 @@ export function reconcile(plans: PlacedPlan[]): Reconciled[] {
     const stack = plan.resource.replace(/[^/]*$/, '');
     const heirs = new Set<string>();
     const changes: ObjectChange[] = [];
-    for (const { sharedWith = [], ...change } of plan.changes) {
+    for (const { sharedWith = [], ...change } of withoutCoveredFields(plan, plans)) {
       const heir = isRemoval(change) ? holders.get(`${plan.cluster} ${change.object}`) : undefined;
       if (heir) {
         if (heir !== plan.resource) heirs.add(heir);
@@ -48,6 +48,19 @@ export function reconcile(plans: PlacedPlan[]): Reconciled[] {
     return { plan, changes, heirs: [...heirs] };
   });
   return withEmptiedDeleted(reconciled);
+}
+
+/** A patch gives no field back that another patch of the deployment sets. */
+function withoutCoveredFields(plan: PlacedPlan, all: PlacedPlan[]): ObjectChange[] {
+  if (!plan.sets) return plan.changes;
+  return plan.changes.flatMap((change) => {
+    const isSetBy = ({ cluster, sets }: PlacedPlan, path: string): boolean =>
+      cluster === plan.cluster && sets?.object === change.object && sets.paths.includes(path);
+    const fields = change.fields.filter(
+      ({ path }) => isSetBy(plan, path) || !all.some((other) => isSetBy(other, path)),
+    );
+    return fields.length === 0 && change.fields.length > 0 ? [] : [{ ...change, fields }];
+  });
 }
 
 /** A Namespace or a CRD goes after all, when other resources delete everything that holds it. */

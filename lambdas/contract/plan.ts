@@ -32,6 +32,8 @@ export interface Plan {
   changes: ObjectChange[];
   /** Every object that the resource would hold afterwards, unchanged ones too. */
   holds?: string[];
+  /** Of a patch: the fields that it would set, unchanged ones too. Its other changes give a field back. */
+  sets?: { object: string; paths: string[] };
   /** What `Ref` and `GetAtt` would give, as far as that is known. */
   physicalId?: string;
   attributes: Record<string, string>;

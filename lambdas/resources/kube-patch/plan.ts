@@ -7,7 +7,7 @@ import { isSecretPath } from '../../kube/client/read-only.ts';
 import { type KubeObject, labelOf, type ObjectRef, refOf } from '../../kube/object.ts';
 import { NotComparable } from '../../runtime/read-only.ts';
 import { advanced, stampOf } from '../../state/fence.ts';
-import { claimWith } from '../../state/patches/layers.ts';
+import { claimWith, type Layer, withoutLayers } from '../../state/patches/layers.ts';
 import { patchRecordStore } from '../../state/patches/record.ts';
 import { withCluster } from '../cluster-access.ts';
 import { findRef } from '../named-object.ts';
@@ -20,10 +20,13 @@ import { readTarget } from './write.ts';
 
 type Mode = PlanCall['Plan'];
 
+const NOTHING = { object: '', paths: [] };
+
 export function planPatch(step: PatchStep, mode: Mode): Promise<Plan> {
   return withCluster(step, step.properties, async (client) => {
     const { request, properties } = step;
-    if (request.RequestType === 'Delete') return { changes: await restoration(step, client), attributes: {} };
+    if (request.RequestType === 'Delete')
+      return { changes: await restoration(step, client), sets: NOTHING, attributes: {} };
 
     if (isUnknown(properties.Name) || isUnknown(properties.Namespace)) {
       const note = 'Which object it patches is not known yet';
@@ -41,7 +44,11 @@ export function planPatch(step: PatchStep, mode: Mode): Promise<Plan> {
       return { changes: [{ object, action: mode === 'diff' ? 'change' : 'delete', note, fields: [] }], attributes: {} };
     }
     const physicalId = physicalIdOf(step, path, target.layers);
-    return { changes: await patchChanges(step, target, physicalId, mode), physicalId, attributes: {} };
+    const { changes, sets } = await patchChanges(step, target, physicalId, mode);
+    const isReplaced = step.oldProperties && mode === 'diff' && physicalId !== request.PhysicalResourceId;
+    const old = { ...step, properties: step.oldProperties ?? properties };
+    const restored = isReplaced ? await withCluster(old, old.properties, (other) => restoration(old, other)) : [];
+    return { changes: [...changes, ...restored], sets, physicalId, attributes: {} };
   });
 }
 
@@ -61,36 +68,39 @@ async function restoration(step: PatchStep, client: KubeClient): Promise<ObjectC
   const path = await pathToRestore(step, client);
   const target = path && (await targetAt(step, client, path));
   const changes = target ? changesOf(step, target.live, await takingOff(step, target), 'diff') : [];
-  return changes.map((change) => ({
-    ...change,
-    note: 'Restored, but for fields that a new patch in this update sets too',
-  }));
+  return changes.map((change) => ({ ...change, note: 'restored' }));
 }
 
-async function patchChanges(step: PatchStep, target: Target, physicalId: string, mode: Mode): Promise<ObjectChange[]> {
-  const ref = refOf(target.live);
-  const patch = await readPatch(target.client, ref, step.properties);
-  const restore = await readRestorePatch(step, target.client, ref);
+async function patchChanges(
+  step: PatchStep,
+  target: Target,
+  physicalId: string,
+  mode: Mode,
+): Promise<Pick<Plan, 'changes' | 'sets'>> {
+  const { client, live } = target;
+  const [ref, owner] = [refOf(live), ownerOf(step)];
+  const object = labelOf(ref);
+  const patch = await readPatch(client, ref, step.properties);
+  const restore = await readRestorePatch(step, client, ref);
   try {
-    return changesOf(
-      step,
-      target.live,
-      await patchingOnce(
-        target,
-        patch,
-        restore,
-        ownerOf(step),
-        claimWith(physicalId, advanced(undefined, stampOf(step))),
-      ),
-      mode,
-    );
+    const claim = claimWith(physicalId, advanced(undefined, stampOf(step)));
+    const change = await patchingOnce(target, patch, restore, owner, claim);
+    const result = change.write?.expected ?? live;
+    const own = change.layersAfter(result).filter(({ claims }) => owner in claims);
+    return { changes: changesOf(step, live, change, mode), sets: { object, paths: pathsOf(own, result) } };
   } catch (error) {
     // The stand-in for a value that is not known yet is seldom valid, so the dry run proves nothing.
     if (!(error instanceof ApiFailure) || !isUnknown(JSON.stringify(step.properties.Patch))) throw error;
-    return [
-      { object: labelOf(ref), action: 'change', note: 'The patch holds values that are not known yet', fields: [] },
-    ];
+    return {
+      changes: [{ object, action: 'change', note: 'The patch holds values that are not known yet', fields: [] }],
+    };
   }
+}
+
+/** As a diff writes them. */
+function pathsOf(layers: Layer[], patched: KubeObject): string[] {
+  const erased = layers.map((layer) => ({ ...layer, edits: layer.edits.map((edit) => ({ ...edit, was: undefined })) }));
+  return diffObjects(withoutLayers({ object: patched, layers: erased }) as KubeObject, patched).map(({ path }) => path);
 }
 
 function changesOf(step: PatchStep, live: KubeObject, { write }: Change, mode: Mode): ObjectChange[] {

@@ -108,13 +108,15 @@ async function undoChange(undo: Undo, entry: Entry, read: KubeObject | undefined
   const { log, clock } = client.scope;
   const key = keyOf(entry);
   clock.pauseIfDue(`rolling back ${labelOf(entry)}`);
-  const page = await pages.read(key);
+  let page = await pages.read(key);
   const noteRestored = (now: KubeObject | undefined, wasReady: boolean): void => {
     if (now && claimOf(ownershipOf(now), claimant)) undone.restored.push({ ...entry, uid: now.metadata.uid, wasReady });
   };
   for (let live = page && read ? await client.get(entry) : read; ; live = await client.get(entry)) {
     try {
       const isChanged = live !== undefined && claimOf(ownershipOf(live), claimant)?.journal === journal.token;
+      // The request that is being undone may have saved and changed it since.
+      if (isChanged && live !== read) page ??= await pages.read(key);
       if (!page && isChanged && journal.taken[key])
         reportIrreversible(log, labelOf(entry), 'its earlier content could not be saved');
       else if (!page && isChanged) undone.isWhole &&= journal.before?.absent?.includes(key) === true;

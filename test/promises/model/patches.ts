@@ -30,6 +30,13 @@ export const patches = {
       },
       // Every target is foreign, so a patch collides with nothing.
       mustFail: () => false,
+      /** Of two patches of one label, the lower one has truly drifted. */
+      contradictsItself(template) {
+        const places = Object.values(template)
+          .flatMap(Object.keys)
+          .map((name) => JSON.stringify(placeOf(name)));
+        return new Set(places).size < places.length;
+      },
       observe: () => Promise.all(TARGETS.map((name) => h.get(`${configMaps}/${name}`))),
       async check(template, _attempted, { ended, isSettled }) {
         const had = before;

@@ -72,7 +72,8 @@ export class Stack {
     if (isFollowerDead) this.#unsettle(Object.keys(this.#resources));
     if (commits && this.isSettled) {
       await plan?.checkOutcome();
-      if (!isDelete) await this.#oracle?.checkAtRest({ id: this.#status.root.id, resources: this.#resources });
+      if (!isDelete && !this.#model.contradictsItself?.(next))
+        await this.#oracle?.checkAtRest({ id: this.#status.root.id, resources: this.#resources });
     }
     return { ...outcome, isFollowerDead, wasSettled, isSettled: this.isSettled };
   }

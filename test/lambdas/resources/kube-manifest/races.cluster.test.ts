@@ -57,6 +57,31 @@ test('a cancelled rename leaves the old content, though its write arrives after 
   expect(await read(x)).toBeUndefined();
 });
 
+test('and though it saves and writes just after its Delete has looked for a page', async () => {
+  const x = unique('x');
+  const [old, renamed, creating, deleting] = [h.resource(), h.resource(), await h.proxyApi(), await h.proxyApi()];
+  await succeeds(old.create(holding(configMap(x, { from: 'old' }))));
+  const content = holding(configMap(x, { from: 'new' }));
+  const [hasLooked, isDeleted] = [Promise.withResolvers(), Promise.withResolvers()];
+  const savesPage = ({ method, path }) => method === 'POST' && path.includes('/secrets');
+  holdOnce(creating, savesPage, () => {
+    const ResourceProperties = stringified({ ...deleting.access, ...content });
+    isDeleted.resolve(renamed.delete({ PhysicalResourceId: 'stack-Renamed-1A2B3C', ResourceProperties }));
+    return hasLooked.promise;
+  });
+  holdOnce(
+    deleting,
+    ({ isWrite, path }) => isWrite && path.includes(`/configmaps/${x}`),
+    () => {
+      hasLooked.resolve();
+      return eventually(async () => (await read(x)).data.from === 'new');
+    },
+  );
+  await renamed.create({ ...creating.access, ...content });
+  await succeeds(isDeleted.promise);
+  expect((await read(x)).data).toEqual({ from: 'old' });
+});
+
 test('so does a cancelled adoption', async () => {
   const [x, resource, api] = [unique('x'), h.resource(), await h.proxyApi()];
   await h.kube.call('POST', corePath(ns, 'configmaps', ''), configMap(x, { from: 'hand' }));
