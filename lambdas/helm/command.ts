@@ -129,9 +129,8 @@ function environmentOf(folder: WorkFolder): NodeJS.ProcessEnv {
     HELM_DRIVER: 'secret',
     HELM_BURST_LIMIT: '300',
     HELM_QPS: '100',
-    // A short run gains more from fewer collections than it pays in memory.
-    GOGC: '300',
-    // A soft limit, which leaves the rest of the function's memory to Node.
+    // Collections take a quarter of a short run, so Helm collects only near this soft limit. The rest is Node's.
+    GOGC: 'off',
     GOMEMLIMIT: `${Math.round(Number(process.env.AWS_LAMBDA_FUNCTION_MEMORY_SIZE ?? 1024) / 3)}MiB`,
   };
 }

@@ -15,6 +15,8 @@ import type { Content } from './content.ts';
 import { failureOf } from './failure.ts';
 
 const DRY_RUN = ['--dry-run=server', '--take-ownership', '--disable-openapi-validation', '--output=json'];
+/** A chart with none of these renders alike anywhere, which spares Helm its discovery and its search for revisions. */
+const ASKS_CLUSTER = /\b(lookup|Capabilities|Revision|kubeVersion)\b/;
 
 export interface Rendered {
   objects: KubeObject[];
@@ -29,14 +31,15 @@ export async function render(operation: HelmOperation, content: Content): Promis
   const isUpgrade = isInstalled(release.history);
   const dryRun = (postRender?: PostRenderer): Promise<HelmResult> =>
     isUpgrade ? helm('upgrade', [...DRY_RUN, '--reset-values'], postRender) : helm('install', DRY_RUN, postRender);
-  let result = step.readOnly ? undefined : await dryRun();
+  const asksCluster = mentions(content.chart, ASKS_CLUSTER) || ASKS_CLUSTER.test(call.values ?? '');
+  let result = step.readOnly || !asksCluster ? undefined : await dryRun();
   if (result?.ending === 'succeeded') return renderedIn(release, result);
 
   // A dry run needs every kind to be served already. Rendering alone does not, but cannot use `lookup`.
   if (!result || /no matches for kind|another operation/.test(result.error)) {
     const looksUp = mentions(content.chart, /\blookup\b/);
     const lacksKind = result?.error.includes('no matches for kind');
-    const capabilities = await capabilityFlags(operation);
+    const capabilities = asksCluster ? await capabilityFlags(operation) : [];
     result = await helm('template', [...capabilities, ...(isUpgrade ? ['--is-upgrade'] : [])]);
     if (looksUp && lacksKind) {
       const { withholdingUnserved } = await import('../post-render/unserved-kinds.ts');
