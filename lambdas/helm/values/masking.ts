@@ -9,7 +9,7 @@ import { Redactor } from '../../runtime/redactor.ts';
 import type { GivenValues } from './compose.ts';
 import { withDottedKeys } from './path.ts';
 
-const NAMING_KEY = /(name|names|nameOverride|namespace|existing\w*|ref|pullSecrets?)$/i;
+const NAMING_KEY = /(name|names|nameOverride|namespace|existing\w*|ref|pullSecrets?|^kind|^apiVersion)$/i;
 const SHORTEST_MASKED_VALUE = 8;
 
 /** The credentials among the values are secrets wherever they turn up. */
