@@ -85,6 +85,8 @@ export interface Journal {
   pages?: string[];
   /** A release before Helm ran: its newest revision, the one to go back to, and the keys of what was not ready. */
   release?: { latest: number; deployed?: { revision: number; uid: string }; unready?: string[] };
+  /** The labels of what it changed from a chart's `crds/`, which no undo takes back. */
+  crds?: string[];
   succeeded?: boolean;
   /** When the request ended, or at the latest will, on CloudFormation's clock. Of several, the first. */
   endedAt: number;

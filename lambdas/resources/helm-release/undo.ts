@@ -10,6 +10,7 @@ import type { Generation } from '../../state/inventory.ts';
 import type { Journal } from '../../state/inventory-record.ts';
 import { droppedFrom, heldBefore, withWanted } from '../../state/journal/journal.ts';
 import type { Undone } from '../../state/journal/replay.ts';
+import { reportIrreversible } from '../../state/journal/restore.ts';
 import { keyOfClaim } from '../../state/ledger.ts';
 import { ledgerRef } from '../../state/names.ts';
 import { awaitRestored, completed, replayOn } from '../lifecycle/replaying.ts';
@@ -35,6 +36,7 @@ export async function goBack(operation: Operation, journal: Journal, { waits = f
   const isBack = release.ledger.deployments.some(({ request }) => request === intentOf(operation).request);
   if (hasRun && !canGoBack && !isBack) return { restored: [], isWhole: false };
 
+  for (const crd of journal.crds ?? []) reportIrreversible(client.scope.log, crd, "it is in the chart's crds/");
   const since = await release.objectsOf(release.history.filter(({ number }) => number > latest));
   if (hasRun && deployed) {
     const run: Parameters<typeof converge>[1] = async () => ({

@@ -110,7 +110,7 @@ test.concurrent("a chart's crds/ drop a version, and a rollback leaves what the 
   const next = both('v1', { size: 'M' });
   await scene.rolledBack(app, () => app.updateTo(next, chartWith('v1')));
   expect((await Promise.all(next.map(scene.live))).map(({ spec }) => spec.size)).toEqual(['S', 'M']);
-  expect(scene.stack.notUndone()).toEqual([scene.labelOf(next[1])]);
+  expect(scene.stack.notUndone()).toEqual([scene.labelOf(crd('v1')), scene.labelOf(next[1])]);
 });
 
 test.concurrent('a Delete runs the hooks that still can be run', async () => {

@@ -14,6 +14,7 @@ import { REPEATED_KEY } from '../../../helm/objects/dry-run.ts';
 import { mendManagedFields, type Pair, withLive, without } from '../../../helm/objects/live.ts';
 import { mendRevisions } from '../../../helm/release/retired-apis.ts';
 import { isInstalled } from '../../../helm/release/revisions.ts';
+import { labelOf } from '../../../kube/object.ts';
 import { Failure, messageOf } from '../../../runtime/errors.ts';
 import { checkpointOf } from '../../../runtime/resource.ts';
 import type { Entry } from '../../../state/inventory.ts';
@@ -81,7 +82,11 @@ export async function install(
   const takeovers = [...installation.takeovers];
   if (verb === 'upgrade') await guardLeavingObjects(operation, objects);
   if (installation.needsCrds) {
-    await applyCrds(client, crdsOf(chart, values), Crds, release.namespace);
+    const changed = await applyCrds(client, crdsOf(chart, values), Crds, release.namespace);
+    await inventory.amend(operation.id, (_, { journal }) => {
+      if (journal && changed.length > 0)
+        journal.crds = [...new Set([...(journal.crds ?? []), ...changed.map(labelOf)])];
+    });
     await mendRevisions(release, release.liveRevisions());
   }
   await mendManagedFields(client, pairs);
