@@ -30,7 +30,8 @@ const FALLBACK = /^["']?[\])]?[ \t]*(?:\|\||\?\?|\?:|or\b|\| *default\b)[ \t]*(?
 const STARTS_LINE = /^[ \t]*(?:[#;]+ *|\/\/ *|- +)?(?:(?:export|set|ENV) +)?["']?$/;
 
 const VALUE_PREFIX = /(?:(?:<<|[bru@]|N)(?=["'])|(?:!!\w+|&\w+) +)?/y;
-const QUOTED = /"""([\s\S]*?)"""|'''([\s\S]*?)'''|"((?:[^"\\\n]|\\.)*)"|'((?:[^'\\\n]|''|\\.)*)'|\\"(.*?)\\"/dy;
+const QUOTED =
+  /"""([\s\S]*?)"""|'''([\s\S]*?)'''|"((?:[^"\\\n]|\\.)*)"|'((?:[^'\\\n]|''|\\.)*)'|\\"(.*?)\\"|`([^`]*)`/dy;
 /** A quote that ends the string in which the name stands, as in `"password=" + value`. */
 const CLOSING_QUOTE = /^\\?["'](?:[\s),;]|$)/;
 const BLOCK = /^(?:[[{(]|[|>][+-]?\d?\s*$|<<[-~]?["']?\w+["']?\s*$|\\?\s*$|#\s)/;
@@ -97,6 +98,7 @@ function valueFrom(text: string, from: number, ending: RegExp, isCode: boolean):
     const isJoined = /^["'] *[+.] *["']/.test(text.slice(quoted.end, quoted.end + 8));
     return isJoined ? { start, end: start + line.length, isVague: true } : quoted;
   }
+  if (isCode && line.startsWith('`')) return withGroup(QUOTED, text, start);
   if (/^qq?\{/.test(line)) return withGroup(/qq?\{([^}]*)\}/dy, text, start);
   const first = FIRST_WORD.exec(line)?.[0] ?? '';
   const isVariable = (/^[$<{%#]./.test(first) && isHarmless(first.replace(/[)\]}]$/, ''))) || isHarmless(first);

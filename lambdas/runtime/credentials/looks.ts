@@ -4,9 +4,9 @@ const SWITCH =
   /^(|true|false|yes|no|on|off|none|null|nil|undefined|~|enabled?|disabled?|required|optional|auto|default|always|never|\d{1,3})$/i;
 const SETTING =
   /^(basic|bearer|digest|oidc|oauth2?|ldap|md5|trust|scram-sha-\d+|string|str|text,?|(var)?char\(\d+\),?|include|same-origin|\d+(\.\d+)?(ms|[smhd])|\[\]|\{\}|[-*.\\]+|(~|\.{0,2})(\/[\w.${}-]+){2,}\/?|arn:\S+|\w+:\/\/\S*)$/i;
-/** Of shells, Kubernetes and templates. `${NAME:default}` is none, since it holds a value. */
+/** Of shells, Kubernetes and templates. One with a default, such as `${NAME:x}`, is none. */
 const VARIABLE =
-  /^(\$([A-Z_][A-Z\d_]*|[a-z_]+([A-Z][a-z]+)*|\d)|\$\(.*\)|`.*`|\$\w*\{([^{}:]*(:[-=]?|:\?[^{}]*|:-?\$[^:]*)?|[a-z]+:[^-=][^{}]*)\}|[#%]\{[^{}]*\}|\{\{.*\}\}|<%.*%>|<[\w -]+>|%(\(\w+\))?[sv]|%[A-Z_]+%|__\w+__|@[A-Z_]+@|(os\.environ\/|env:)[A-Z\d_]+)$/s;
+  /^(\$([A-Z_][A-Z\d_]*|[a-z_]+([A-Z][a-z]+)*|\d)|\$\(.*\)|`(.* .*|\$\{.*\})`|\$\w*\{([^{}:]*(:[-=]?|:\?[^{}]*|:-?\$[^:]*)?|[a-z]+:[^-=][^{}]*)\}|[#%]\{[^{}]*\}|\{\{.*\}\}|<%([^"']|["'][A-Z\d_]+["'])*%>|<[\w -]+>|%(\(\w+\))?[sv]|%[A-Z_]+%|__\w+__|@[A-Z_]+@|(os\.environ\/|env:)[A-Z\d_]+)$/s;
 /** Letters and digits that together are the name of a standard or a product, or an amount. */
 const TERM =
   /^(v?\d+((alpha|beta|rc)\d*)?|\d+[a-z]{1,4}|(sha|md|aes|rsa|[hrep]s|ed|x|pkcs|base|utf|u?int|float|ipv|tlsv?|sslv?|https?|oauth|saml|route|amd|arm|win|log|pbkdf|argon|python|php|sqlite|apache|nistp)\d+([a-z]{1,3}\d*)?)$/i;

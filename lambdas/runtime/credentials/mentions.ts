@@ -124,8 +124,7 @@ function isDirective(mention: Mention): boolean {
 /** `rootpw --plaintext x`, `The password is x1.` */
 function precedesLiteral(mention: Mention): boolean {
   const { after } = mention;
-  if (!isProse(mention))
-    return /^[ \t]/.test(after) && isLiteral(wordsAfter(mention).find((word) => !/^--?[a-z]/.test(word)));
+  if (!isProse(mention)) return /^[ \t]/.test(after) && wordsAfter(mention).some((word) => isLiteral(word));
   const [, said = ''] = /^(?: \w+){0,3} (?:is|to):? (\S+?)\.?$/.exec(after) ?? [];
   return isLiteral(said) && !/^[a-z]+$/i.test(said);
 }
