@@ -43,7 +43,7 @@ export function throughAlias({ plan, status }: Cloud): Pick<Cloud, 'plan' | 'sta
 
 async function invoke<T>(clients: LambdaClient[], FunctionName: string, call: PlanCall | StatusCall): Promise<T> {
   const remedy = FunctionName.endsWith(`:${PLAN_ALIAS}`)
-    ? '. That alias needs a provider after 0.2.0, and the rights of grantPlan or PlanPolicyArn'
+    ? '. That alias needs a provider of 0.3.0 or later, and the rights of grantPlan or PlanPolicyArn'
     : '. If you have only the right to plan, add --read-only';
   const { Payload, FunctionError } = await sendAsAny(clients, { FunctionName, Payload: JSON.stringify(call) }).catch(
     explained(`Cannot invoke ${FunctionName}`, remedy),

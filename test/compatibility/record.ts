@@ -29,6 +29,19 @@ async function record(name) {
   const stack = new Stack(h, name);
   let handOver: unknown;
 
+  /** Keeps the first hand-over that holds `text`, in place of delivering it. */
+  const keepHandOver = (text) => {
+    h.aws.serve('lambda', ({ headers, body }) => {
+      if (headers['x-amz-invocation-type'] !== 'Event') return undefined;
+      const { gzip } = JSON.parse(body);
+      const plain = gzip ? decoded(gzip).base64.gzip : String(body);
+      if (!plain.includes(text)) return undefined;
+      const payload = plain.replace(/"ResponseURL":"[^"]+"/, '"ResponseURL":"<url>"');
+      handOver = { payload, around: gzip && { ...JSON.parse(body), gzip: '<payload>' } };
+      return { status: 202 };
+    });
+  };
+
   await SCENARIOS[name]({
     h,
     stack,
@@ -43,17 +56,9 @@ async function record(name) {
       h.aws.clusterOverrides.set(DEFAULT_CLUSTER_NAME, { endpoint: url });
       await assert.rejects(request, /got no answer/);
     },
-    /** Keeps the first hand-over that holds `text`, in place of delivering it. */
+    keepHandOver,
     async stopAtHandOver(text, request) {
-      h.aws.serve('lambda', ({ headers, body }) => {
-        if (headers['x-amz-invocation-type'] !== 'Event') return undefined;
-        const { gzip } = JSON.parse(body);
-        const plain = gzip ? decoded(gzip).base64.gzip : String(body);
-        if (!plain.includes(text)) return undefined;
-        const payload = plain.replace(/"ResponseURL":"[^"]+"/, '"ResponseURL":"<url>"');
-        handOver = { payload, around: gzip && { ...JSON.parse(body), gzip: '<payload>' } };
-        return { status: 202 };
-      });
+      keepHandOver(text);
       await assert.rejects(request, /got no answer/);
     },
   });

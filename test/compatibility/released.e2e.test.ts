@@ -8,6 +8,19 @@ import { startSandbox } from '../../cli/sandbox/index.ts';
 import { createHarness, fails, succeeds } from '../support/index.ts';
 import { FIXTURES, readFixture } from './fixture.ts';
 import { labelled, ROLES, settings } from './scenarios.ts';
+import {
+  deletes,
+  drops,
+  labelsOf,
+  MADE_UP_ID,
+  nothing,
+  rollsBack,
+  THEIRS,
+  undoesCreate,
+  updatesAndRollsBack,
+  withFirst,
+  withValue,
+} from './steps.ts';
 import { s3Of, serveKeylessKms } from './stored.ts';
 import { withFixture } from './thaw.ts';
 
@@ -15,43 +28,6 @@ const sandbox = await startSandbox();
 const h = await createHarness(sandbox);
 afterAll(() => h.stop().then(sandbox.stop));
 serveKeylessKms(h);
-
-const MADE_UP_ID = { PhysicalResourceId: 'stack-App-1A2B3C4D5E6F' };
-const withFirst = ({ properties }, object) => ({
-  ...properties,
-  Manifest: [properties.Manifest].flat().with(0, object),
-});
-const withValue = ({ properties }, value) => ({ ...properties, Values: { value } });
-const THEIRS = { value: 'theirs', own: 'yes' };
-const labelsOf = async (object) => (await object).metadata.labels;
-
-async function updatesAndRollsBack({ stack }, resource, properties, read, [changed, before]) {
-  const id = resource.physicalId;
-  stack.status.begin();
-  expect((await succeeds(resource.update(properties))).PhysicalResourceId).toBe(id);
-  expect(await read()).toEqual(changed);
-  await stack.rollBack(async () => expect((await succeeds(resource.rollback())).PhysicalResourceId).toBe(id));
-  expect(await read()).toEqual(before);
-}
-
-const rollsBack = ({ stack }, resource) => stack.rollBack(() => succeeds(resource.rollback()));
-const nothing = () => {};
-
-/** Rolls back the stack's creation. */
-async function undoesCreate({ stack }, resource, overrides) {
-  stack.status.set('ROLLBACK_IN_PROGRESS');
-  await succeeds(resource.delete(overrides));
-}
-
-/** Takes a resource out of the template. */
-const drops = ({ stack }, resource) => stack.deploy(nothing, () => succeeds(resource.delete()));
-
-/** Deletes the stack. */
-async function deletes({ stack, objects }, resources, left = []) {
-  stack.status.set('DELETE_IN_PROGRESS');
-  for (const resource of resources) await succeeds(resource.delete());
-  expect(await objects()).toEqual(left);
-}
 
 /** Goes on with a Create that waits for `go`. */
 async function finishesManifest(world) {
@@ -109,7 +85,13 @@ const SEQUELS = {
     async (world) => {
       const { Old, New, value } = world;
       await drops(world, Old);
-      expect(await world.objects()).toEqual(['ConfigMap/cfn-kube-ea95d565d45265f7182e54f6', 'ConfigMap/settings']);
+      // A page lasts until its resource's next request.
+      const pages = ['0.1.0', '0.2.0'].includes(world.release) ? [] : ['Secret/cfn-kube-undo-b7305978758330636b85ddac'];
+      expect(await world.objects()).toEqual([
+        'ConfigMap/cfn-kube-ea95d565d45265f7182e54f6',
+        'ConfigMap/settings',
+        ...pages,
+      ]);
       await updatesAndRollsBack(world, New, withFirst(New, settings('three')), value, ['three', 'two']);
       await deletes(world, [New]);
     },
@@ -212,6 +194,22 @@ const SEQUELS = {
     },
     // With rollback off, the stack is deleted as it stands.
     (world) => deletes(world, [Object.assign(world.App, { properties: world.App.previous })]),
+  ],
+  uncommitted: [
+    async (world) => {
+      const { App, value } = world;
+      await rollsBack(world, App);
+      expect([await value(), await value('dropped')]).toEqual(['one', 'one']);
+      await deletes(world, [App]);
+    },
+    async (world) => {
+      const { App, stack, follow, value } = world;
+      stack.status.set('UPDATE_COMPLETE');
+      follow();
+      await stack.status.idle();
+      expect([await value(), await value('dropped')]).toEqual(['two', undefined]);
+      await deletes(world, [App]);
+    },
   ],
   users: [
     async (world) => {

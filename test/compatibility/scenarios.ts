@@ -1,4 +1,4 @@
-// What a release is made to do before its state is frozen. released.test.ts goes on from each of these.
+// What a release is made to do before its state is frozen. released.e2e.test.ts goes on from each of these.
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -86,7 +86,8 @@ export const SCENARIOS = {
   /** One object is kept by a prune, and one by `OnDelete`. */
   async kept({ stack }) {
     await succeeds(stack.resource('App').create({ Manifest: [settings('one'), unbound] }));
-    await succeeds(stack.resource('App').update({ Manifest: [settings('two'), settings('two', 'added')] }));
+    const Manifest = [settings('two'), settings('two', 'added')];
+    await stack.deploy(() => succeeds(stack.resource('App').update({ Manifest })));
     await succeeds(stack.resource('Gone').create({ Manifest: settings('one', 'retained'), OnDelete: 'Retain' }));
     await succeeds(stack.resource('Gone').delete());
   },
@@ -98,6 +99,16 @@ export const SCENARIOS = {
     const Manifest = [settings('two'), settings('two', 'added'), deployment('web', { replicas: 0 })];
     const written = ['/configmaps/settings', '/configmaps/added'];
     await world.killAfterWriting(written, () => app.update({ Manifest }));
+  },
+
+  /** An Update has answered. Its page, its place in the queue and its follower wait for the stack. */
+  async uncommitted({ stack, keepHandOver }) {
+    const app = stack.resource('App');
+    await succeeds(app.create({ Manifest: [settings('one'), settings('one', 'dropped')] }));
+    stack.status.begin();
+    keepHandOver('"following"');
+    await succeeds(app.update({ Manifest: [settings('two')] }));
+    await stack.status.idle();
   },
 
   async users(world) {

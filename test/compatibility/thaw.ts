@@ -35,6 +35,7 @@ export async function withFixture(h, release, name, work) {
       const stored = await readFiles(h, `${name}.copies`);
       return Object.fromEntries(stored.map(({ Key, Metadata }) => [Key, Metadata['cfn-kube-claims-v1']]));
     },
+    follow: () => h.lambda.invokeAsync('gateway', JSON.parse(handOver.payload)),
     async resume() {
       const [{ event }] = requests;
       const answer = await deliver(h, handOver);
