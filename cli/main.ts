@@ -2,58 +2,8 @@
 import { Command, CommanderError } from 'commander';
 import { messageOf } from '../lambdas/runtime/errors.ts';
 import packageJson from '../package.json' with { type: 'json' };
+import { COMMANDS } from './commands/index.ts';
 import { errorColors, oneLine } from './terminal.ts';
-
-interface CommandEntry {
-  summary: string;
-  /** The module's `define` adds arguments, options, examples and the action. */
-  load(): Promise<{ define(command: Command): void }>;
-  /** 1 unless that means something else for this command. */
-  errorExitCode?: number;
-}
-
-const COMMANDS: Record<string, CommandEntry> = {
-  try: {
-    summary: 'create, update and delete a stack on a local Kubernetes API, with no AWS account',
-    load: () => import('./commands/try.ts'),
-  },
-  lint: {
-    summary: 'check templates for mistakes, with no cluster or account',
-    load: () => import('./commands/lint.ts'),
-  },
-  diff: {
-    summary: 'show what deploying a template would change in the cluster',
-    load: () => import('./commands/diff.ts'),
-    errorExitCode: 2,
-  },
-  drift: {
-    summary: "show what was edited or deleted in the cluster behind a stack's back",
-    load: () => import('./commands/drift.ts'),
-    errorExitCode: 2,
-  },
-  status: {
-    summary: "show the health of a stack's objects, and what a running deployment waits for",
-    load: () => import('./commands/status.ts'),
-    errorExitCode: 2,
-  },
-  convert: {
-    summary: 'turn Kubernetes YAML into a template or a CDK construct, or migrate a Quick Start template',
-    load: () => import('./commands/convert.ts'),
-  },
-  import: {
-    summary: 'write a template or a CDK construct that adopts what runs in a namespace',
-    load: () => import('./commands/import.ts'),
-  },
-  parent: {
-    summary: 'write a Quick Start style parent for a workload template with parameters of its own',
-    load: () => import('./commands/parent.ts'),
-  },
-  publish: {
-    summary: 'upload the functions, the Helm layer and the templates to S3',
-    load: () => import('./commands/publish.ts'),
-  },
-  kubeconfig: { summary: 'encrypt a kubeconfig and upload it to S3', load: () => import('./commands/kubeconfig.ts') },
-};
 
 const EXAMPLES = `
 Examples:

@@ -1,13 +1,17 @@
-// Writes the reference at the end of docs/cdk.md from the doc comments in cdk/: `npm run generate`.
+// Writes docs/constructs.md from the doc comments in cdk/: `npm run generate`.
 // The formatter gives every declaration one shape, so patterns are enough to read them.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { table } from './markdown.ts';
 
 const ROOT = join(import.meta.dirname, '..');
-export const CDK_PAGE = join(ROOT, 'docs', 'cdk.md');
+export const CONSTRUCTS_PAGE = join(ROOT, 'docs', 'constructs.md');
 
-const MARK = '<!-- From here on, generated from cdk/ by `npm run generate`. Edit the doc comments, not this. -->';
+const INTRODUCTION = `<!-- Generated from cdk/ by \`npm run generate\`. Edit the doc comments, not this file. -->
+
+# Construct reference
+
+[Deploy with the CDK](cdk.md) shows these in use.`;
 const COMMENT = String.raw`(?:/\*\*((?:(?!\*/).)*)\*/\s*)?`;
 const DECLARATION = new RegExp(
   String.raw`${COMMENT}^export (class|interface|type) (\w+)(.*?)(?:^\}|^(?=\n))(?!\n? )`,
@@ -25,9 +29,8 @@ interface Declaration {
   rest: string;
 }
 
-/** `page` with its generated part brought up to date. */
-export function withConstructReference(page: string): string {
-  return `${[`${page.split(MARK)[0]}${MARK}`, ...exported().flatMap(section)].join('\n\n')}\n`;
+export function renderConstructReference(): string {
+  return `${[INTRODUCTION, ...exported().flatMap(section)].join('\n\n')}\n`;
 }
 
 /** The provider and each other class, followed by its props; then the other types. */
@@ -58,7 +61,7 @@ function section({ comment, keyword, name, rest }: Declaration): string[] {
     return [`\`${signature}\``, `\`${type ?? returns}\``, ...(isProps ? [byDefault] : []), meaning];
   });
   const header = isProps ? ['Prop', 'Type', 'Default', 'Meaning'] : ['Member', 'Type', 'Meaning'];
-  return [`### ${name}`, notes.filter(Boolean).join(' '), rows.length > 0 ? table(header, rows) : ''].filter(Boolean);
+  return [`## ${name}`, notes.filter(Boolean).join(' '), rows.length > 0 ? table(header, rows) : ''].filter(Boolean);
 }
 
 /** `@default - text` is prose, and `@default value` is code. */

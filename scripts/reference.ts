@@ -20,7 +20,7 @@ const COMMON = `## Rules for every type
 
 - A property set to \`""\` counts as not set, so a blank parameter can be passed straight through.
 - An unknown property is logged by name and ignored. One that is a near miss of a real name, or another tool's name for
-  it, fails with "did you mean", unless the resource is already deployed with it.
+  it, fails with "did you mean". A rollback or a Delete never fails on one.
 - A Kubernetes type needs \`KubeConfigPath\` or \`ClusterName\`.
 
 ### Secret references
@@ -39,7 +39,7 @@ references in a template. It refuses a template that has \`{{resolve:ssm-secure:
 A value that is the base64 of text with a reference, as \`Fn::Base64\` makes it for a Secret's \`data\`, becomes the base64 of
 that text with the secret.
 
-CloudFormation sends no Update when a secret is rotated. Change \`Triggers\` to [roll it out](operations.md#rolling-out-a-rotated-secret).`;
+CloudFormation sends no Update when a secret is rotated. Change \`Triggers\` to [roll it out](secret-rotation.md).`;
 
 export function renderReference(): string {
   const overview = table(

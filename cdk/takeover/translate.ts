@@ -117,10 +117,6 @@ function chartOf({ construct, old, provider }: Original): Properties {
     // Packed anew: that asset is a zip, and a chart archive is a .tgz.
     return { Chart: chartSource(construct, provider, resolve(Stage.of(asset)?.outdir ?? '', asset.assetPath)) };
   }
-  if (Repository && !Version) {
-    const advice = 'Set version to the one in "helm list", or the takeover upgrades the release to the latest';
-    warn(construct, 'unpinnedChart', advice);
-  }
   // For OCI the CDK ignores `chart`: the repository ends in the chart's name.
   const isOci = Repository?.startsWith('oci://');
   const url = isOci && Repository ? Repository : Chart;

@@ -130,8 +130,8 @@ describe('an app with every kind of resource', () => {
     expect(JSON.parse(Patch)).toEqual({ data: { mapAccounts: '["111122223333"]' } });
   });
 
-  test('the first step already warns of a chart that would be upgraded', () => {
-    expect(retained.warnings).toEqual([expect.stringContaining('upgrades the release to the latest')]);
+  test('a chart with no version needs no warning, since its release keeps the one that it has', () => {
+    expect(retained.warnings).toEqual([]);
   });
 });
 

@@ -1,11 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from '@jest/globals';
-import { CDK_PAGE, withConstructReference } from '../../scripts/construct-reference.ts';
+import { CONSTRUCTS_PAGE, renderConstructReference } from '../../scripts/construct-reference.ts';
 
-const page = readFileSync(CDK_PAGE, 'utf8');
+const page = readFileSync(CONSTRUCTS_PAGE, 'utf8');
 
-test('the reference in docs/cdk.md is what `npm run generate` writes', () => {
-  expect(page).toBe(withConstructReference(page));
+test('docs/constructs.md is what `npm run generate` writes', () => {
+  expect(page).toBe(renderConstructReference());
 });
 
 test('every row says what it means', () => {
@@ -18,7 +18,7 @@ test('it has a section for every export, and a row for every property of one', (
   expect(exports.length).toBeGreaterThan(10);
   for (const [, names, path] of exports) {
     for (const name of names.match(/\b[A-Z]\w+/g)) {
-      const section = page.split(`\n### ${name}\n`)[1]?.split('\n### ')[0];
+      const section = page.split(`\n## ${name}\n`)[1]?.split('\n## ')[0];
       const source = read(path)
         .split(new RegExp(`export \\w+ ${name}\\b`))[1]
         .split(/^\}|^export/m)[0];

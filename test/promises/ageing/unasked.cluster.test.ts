@@ -123,3 +123,12 @@ test.concurrent('a chart that is edited under the same version draws anew', asyn
   expect(await deploy((properties) => resource.create(properties), 8)).toBe(8);
   expect(await deploy((properties) => resource.update(properties), 30)).toBe(30);
 });
+
+test.concurrent('a release that is adopted with the values that it has keeps what was drawn for it', async () => {
+  const { resource, place, at, helm } = await h.release();
+  const Chart = h.chart([DRAWING]);
+  await helm('install', 'app', Chart, '--set', 'user=first');
+  const { data } = await h.get(at('secrets', 'drawn'));
+  await succeeds(resource.create({ ...place, Chart, Values: { user: 'first' }, Adopt: true }));
+  expect((await h.get(at('secrets', 'drawn'))).data).toEqual(data);
+});
