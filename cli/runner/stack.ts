@@ -220,6 +220,7 @@ export class Stack implements StackContext {
       status: this.status,
       reason: this.#reason,
       ...this.#times,
+      disableRollback: this.account.options.disableRollback,
       parentId: this.#ancestorIds[0],
       rootId: this.#ancestorIds.at(-1),
       parameters: [...(this.shownDeployment?.parameters ?? [])].map(([name, { given, resolved, noEcho }]) =>

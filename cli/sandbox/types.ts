@@ -122,6 +122,7 @@ export interface StackDescription {
   /** ISO times. The second is when the latest update began; a stack that was never updated has none. */
   creationTime?: string;
   lastUpdatedTime?: string;
+  disableRollback?: boolean;
   /** Only a nested stack has these two. */
   rootId?: string;
   parentId?: string;

@@ -53,16 +53,24 @@ export async function stateOfRoot(scope: Asker, root: string): Promise<StackStat
 
 function stateOf(root: string, stack: Dated | undefined, readAt: number): StackState {
   if (!stack) return { phase: 'unknown', readAt };
-  const { StackStatus, RootId, deployment } = stack;
+  const { StackStatus, RootId, deployment, isRollbackOff } = stack;
   const hasRollbackFailed = StackStatus?.endsWith('ROLLBACK_FAILED') || undefined;
-  return { phase: phaseOf(stack), readAt, hasRollbackFailed, root, deployment, isNested: RootId !== undefined };
+  return {
+    phase: phaseOf(stack),
+    readAt,
+    hasRollbackFailed,
+    isRollbackOff,
+    root,
+    deployment,
+    isNested: RootId !== undefined,
+  };
 }
 
 function isBusy({ StackStatus = '' }: Described): boolean {
   return StackStatus.endsWith('_IN_PROGRESS');
 }
 
-type Dated = Described & Pick<StackState, 'deployment'>;
+type Dated = Described & Pick<StackState, 'deployment' | 'isRollbackOff'>;
 
 /** Undefined if the role may not ask, or there is no such stack. Trouble that may pass is never taken for that. */
 async function describe({ clock, log }: Asker, stackId: string): Promise<Dated | undefined> {
@@ -74,7 +82,8 @@ async function describe({ clock, log }: Asker, stackId: string): Promise<Dated |
     if (status === 200 && field('StackStatus')) {
       const deployment = Date.parse(field('LastUpdatedTime') ?? field('CreationTime') ?? '') || undefined;
       const [StackStatus, StackStatusReason, RootId] = ['StackStatus', 'StackStatusReason', 'RootId'].map(field);
-      return { StackStatus, StackStatusReason, RootId, deployment };
+      const isRollbackOff = field('DisableRollback') === 'true' || undefined;
+      return { StackStatus, StackStatusReason, RootId, deployment, isRollbackOff };
     }
     const cause = status === 0 ? text : `CloudFormation answered ${field('Code') ?? `HTTP ${status}`}`;
     if (status > 0 && status < 500 && status !== 429 && !THROTTLED.test(cause)) {

@@ -21,6 +21,7 @@ export interface StackState {
   readAt: number;
   /** It has stopped in its rollback, so it can never commit. */
   hasRollbackFailed?: boolean;
+  isRollbackOff?: boolean;
   /** The id of the stack that is being deployed, above any nested ones. */
   root?: string;
   /** When that began, which tells one deployment from the next. */

@@ -118,6 +118,8 @@ export interface InventoryRecord extends ResourceId, Fence {
   classification: Classification;
   /** It has ended. */
   settled: boolean;
+  /** Its Reason, masked, if it has failed. */
+  failure?: string;
   /** It began while an older one was still at work. */
   overtook?: boolean;
   journal?: Journal;

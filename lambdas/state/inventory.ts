@@ -17,6 +17,9 @@ import { requestToken, resourceIdOf } from './names.ts';
 
 export type { Entry, Generation } from './inventory-record.ts';
 
+/** More would not fit into a response. */
+const LONGEST_REASON = 4096;
+
 export interface Beginning extends Sighting {
   objects: Entry[];
   /** What a generation that is not in the record yet starts with. */
@@ -174,19 +177,19 @@ export class Inventory {
       Object.assign(generation, { objects, pending, committed: true, data: { ...generation.data, ...data, inputs } });
       if (replays) record.journal = undefined;
       if (kind === 'forward' && record.journal) record.journal = this.#ended({ ...record.journal, succeeded: true });
-      record.settled = true;
+      Object.assign(record, { settled: true, failure: undefined });
     });
     await Promise.all([writing, this.record.readTombstone()]);
     if (this.record.isSuperseded) throw new Superseded();
   }
 
   /** Records that this request has failed, so that nobody waits for it. */
-  async markFailed(): Promise<void> {
+  async markFailed(reason: string): Promise<void> {
     await this.record.assertCurrent();
     if (!this.hasBegun) return;
     await this.#change((record) => {
       if (this.#classification.kind === 'forward' && record.journal) record.journal = this.#ended(record.journal);
-      record.settled = true;
+      Object.assign(record, { settled: true, failure: reason.slice(0, LONGEST_REASON) });
     });
   }
 

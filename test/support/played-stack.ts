@@ -19,9 +19,10 @@ export function playStack(aws: Aws, makeResource: MakeResource, options: StackOp
   const rootId = nested ? newStackId() : id;
   const creationTime = new Date().toISOString();
   let lastUpdatedTime: string | undefined;
+  let disableRollback = false;
 
   const set = (status: string, reason?: string) => {
-    const description = { status, reason, creationTime, lastUpdatedTime };
+    const description = { status, reason, creationTime, lastUpdatedTime, disableRollback };
     stacks.set(rootId, description);
     if (nested) stacks.set(id, { ...description, rootId, parentId: rootId });
   };
@@ -32,7 +33,8 @@ export function playStack(aws: Aws, makeResource: MakeResource, options: StackOp
     throw new Error(`A function is still at work on a stack that is ${stacks.get(rootId)?.status}`);
   };
   /** Starts an update. Its time is later than that of the last one, however soon it comes. */
-  const begin = () => {
+  const begin = ({ isRollbackOff = false } = {}) => {
+    disableRollback = isRollbackOff;
     lastUpdatedTime = new Date(Math.max(Date.now(), Date.parse(lastUpdatedTime ?? creationTime) + 1)).toISOString();
     set('UPDATE_IN_PROGRESS');
   };

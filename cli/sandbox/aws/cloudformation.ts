@@ -40,6 +40,7 @@ function described(id: string, stack: StackDescription): Json {
     StackStatusReason: reason,
     CreationTime: creationTime,
     LastUpdatedTime: lastUpdatedTime,
+    DisableRollback: stack.disableRollback ?? false,
     RootId: rootId,
     ParentId: parentId,
     Parameters: parameters.map(({ name, value, resolved }) => ({

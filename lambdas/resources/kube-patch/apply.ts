@@ -140,16 +140,15 @@ class PatchPhases implements Phases, Fenced {
     const step = this.#step;
     const { RequestId, ResourceProperties, OldResourceProperties: old } = step.request;
     const [owner, before] = [ownerOf(step), ownClaim(step, target.layers)];
+    // A second copy would overwrite what came since.
+    if (fenceIn(before)?.request === RequestId) return noChange(target);
     const fence = advanced(fenceIn(before), stampOf(step));
     const claim = { ...claimWith(this.physicalId, fence), inputs: digest(ResourceProperties) };
     if (before?.journal && isUndoOf(step, { from: before.journal.from, hasFailed: false }))
       return undoing(target, owner, claim, before.journal);
     if (findsNothingToUndo(step, before?.inputs)) return reclaiming(target, owner, claim);
 
-    const isCopy = fenceIn(before)?.request === RequestId;
-    const journal = isCopy
-      ? before?.journal
-      : old && journalOf({ object: target.live, layers: target.layers }, owner, digest(old));
+    const journal = old && journalOf({ object: target.live, layers: target.layers }, owner, digest(old));
     return patchingOnce(target, ...(await this.#readPatches()), owner, { ...claim, journal });
   }
 

@@ -33,13 +33,17 @@ export async function removePatch(
     const claim = ownClaim(step, layers);
     return !isSuperseded(stampOf(step), fenceIn(claim)) && (!physicalId || claim?.physicalId === physicalId);
   };
+  const tombstones = new TombstoneStore(client, StateNamespace, resourceIdOf(step.request));
+  const requestsIn = (layers: Layer[]): string[] => ownClaim(step, layers)?.requests ?? [];
+  const bury = (requests: string[]): Promise<void> =>
+    tombstones.write({ deletedAt: step.requestedAt, requests, paths: [path] });
   // The tombstone comes first, to stop a request that is late or still running.
-  const layers = (await readTarget(subject)).target?.layers ?? [];
-  if (mayRemove(layers)) {
-    const tombstone = { deletedAt: step.requestedAt, requests: ownClaim(step, layers)?.requests ?? [], paths: [path] };
-    await new TombstoneStore(client, StateNamespace, resourceIdOf(step.request)).write(tombstone);
-  }
-  await changeTarget(step, subject, async (target) =>
-    mayRemove(target.layers) ? takingOff(step, target) : noChange(target),
-  );
+  const first = (await readTarget(subject)).target?.layers ?? [];
+  if (mayRemove(first)) await bury(requestsIn(first));
+  await changeTarget(step, subject, async (target) => {
+    if (!mayRemove(target.layers)) return noChange(target);
+    const newer = requestsIn(target.layers).filter((request) => !requestsIn(first).includes(request));
+    if (newer.length > 0) await bury(newer);
+    return takingOff(step, target);
+  });
 }

@@ -38,7 +38,7 @@ export function forwardPhases<P extends Stateful>(opened: Opened<P>, type: Inven
       const { objects, data } = work.contents();
       return commitWithPending(opened, id, { objects: [...objects, ...(prunesAtOnce ? [] : dropped())], data });
     },
-    markFailed: () => inventory.markFailed(),
+    markFailed: (reason) => inventory.markFailed(reason),
     async retract() {
       await work.retract(() => wantedBySuccessor(opened));
       // Unless the newer request goes on with this journal, or has yet to replay it, nothing leads to these pages.

@@ -7,6 +7,7 @@ import { withCluster } from '../cluster-access.ts';
 import { type Context, type InventoriedType, openContext, openInventory, type Stateful } from './context.ts';
 import { forwardPhases } from './forward.ts';
 import { applyInPhases } from './phases.ts';
+import { repeatPhases } from './repeat.ts';
 
 /** Create and Update. */
 export function applyResource<P extends Stateful>(step: Step<P>, type: InventoriedType<P>): Promise<Applied> {
@@ -17,7 +18,10 @@ export function applyResource<P extends Stateful>(step: Step<P>, type: Inventori
     await Promise.allSettled([opening, preparing]);
     const opened = await opening;
     if (opened.inventory.classification.kind === 'undo') return (await import('./undo.ts')).undoPhases(opened, type);
-    return forwardPhases(opened, type, await (preparing ?? type.prepare(step, client, opening)));
+    return (
+      repeatPhases(opened, type) ??
+      forwardPhases(opened, type, await (preparing ?? type.prepare(step, client, opening)))
+    );
   });
 }
 

@@ -1,7 +1,7 @@
 // The order in which every Create and Update of a manifest, a release or a patch runs, and what happens if it stops.
 import type { AccessProperties } from '../../contract/common.ts';
 import type { KubeClient } from '../../kube/client/client.ts';
-import { isFinal, orElse } from '../../runtime/errors.ts';
+import { isFinal, messageOf, orElse } from '../../runtime/errors.ts';
 import type { Applied, Step } from '../../runtime/resource.ts';
 import { Superseded } from '../../state/fence.ts';
 import { withCluster } from '../cluster-access.ts';
@@ -23,7 +23,7 @@ export interface Phases {
   cleanUp(): Promise<void>;
   /** Records success, unless a newer request has come meanwhile. */
   commit(): Promise<Pick<Applied, 'followWith'> | undefined>;
-  markFailed?(): Promise<void>;
+  markFailed?(reason: string): Promise<void>;
   /** For a superseded request: takes back what it wrote that the newer one does not want. */
   retract(): Promise<void>;
   /** Gives the error to report in place of this one. */
@@ -45,13 +45,14 @@ export function applyInPhases(
       await phases.cleanUp();
       return { ...applied, ...(await phases.commit()) };
     } catch (error) {
+      const explained = (await phases.explain?.(error)) ?? error;
       if (isFinal(error) && !(error instanceof Superseded) && step.fixedId)
-        await phases.markFailed?.().catch(orElse(undefined));
+        await phases.markFailed?.(step.redactor.redact(messageOf(explained))).catch(orElse(undefined));
       if (error instanceof Superseded || record.isSuperseded) {
         await phases.retract();
         await record.noteSuperseded();
       }
-      throw (await phases.explain?.(error)) ?? error;
+      throw explained;
     }
   });
 }

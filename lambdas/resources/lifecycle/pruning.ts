@@ -25,15 +25,21 @@ export async function commitWithPending(
   id: string,
   { objects, data, pending: earlier }: Pick<Generation, 'objects' | 'data' | 'pending'>,
 ): Promise<Pick<Applied, 'followWith'> | undefined> {
-  const { step, inventory, queue } = opened;
+  const { step, inventory } = opened;
   const { token: request } = inventory;
   const { startedAt, deadline } = step.clock.times;
   const own: Pending = { ...termsOf(opened), request, timeoutMs: deadline - startedAt };
   const pending = objects.some(({ dropped }) => dropped) ? (earlier ?? own) : undefined;
   await inventory.commit(id, { objects, data, pending });
+  return joinQueue(opened, pending);
+}
 
-  const name = inventoryName(resourceIdOf(step.request));
-  const { deployment, phase } = step.stack;
+export async function joinQueue(
+  { step, inventory, queue }: Opened<Stateful>,
+  pending: Pending | undefined,
+): Promise<Pick<Applied, 'followWith'> | undefined> {
+  const [name, request] = [inventoryName(resourceIdOf(step.request)), inventory.token];
+  const { deployment, phase, isRollbackOff } = step.stack;
   await queue.change((record) => {
     record.follower = request;
     if (!inventory.generations.some((generation) => generation.pending)) delete record.resources[name];
@@ -43,6 +49,7 @@ export async function commitWithPending(
       queuedAt: Date.now(),
       deployment,
       isRollback: phase === 'rollback' || undefined,
+      isHeld: isRollbackOff,
     };
   });
   return queue.current && phase !== 'unknown' ? { followWith: accessOf(step) } : undefined;

@@ -38,7 +38,7 @@ export function undoPhases<P extends Stateful>(opened: Opened<P>, type: Inventor
     },
     cleanUp: () => removeAbandoned(opened, type, id),
     commit: () => commitWithPending(opened, id, inventory.generation(id)),
-    markFailed: () => inventory.markFailed(),
+    markFailed: (reason) => inventory.markFailed(reason),
     retract: () => inventory.record.discardIfOwn(),
     explain: (error) => explainOwnWebhook(opened, error),
   };

@@ -9,7 +9,7 @@ export interface Queued {
   /** Of that request: its deployment, and whether that was rolling back. */
   deployment?: number;
   isRollback?: boolean;
-  /** The deployment stopped with rollback off, so it may yet be rolled back. */
+  /** The deployment has rollback off, or has stopped. So a later one does not prove that it committed. */
   isHeld?: boolean;
   /** Its deployment was seen to commit, so the stack's status no longer matters. */
   dueAt?: number;

@@ -77,7 +77,9 @@ export class Invariant {
       assert.ok(!rerun, `${name} had finished, and has run again`);
       // The first request after a follower's death prunes what the last commit dropped.
       const isOverdue = this.#hasFollowerDied && !(name in declared);
-      if (isHook(had) || isOverdue || isExcused(had)) continue;
+      // A rollback may take with it what an earlier one, which was skipped, should have removed.
+      const isStray = !(name in declared) && !this.#committed.has(name) && !live.has(name);
+      if (isHook(had) || isOverdue || isStray || isExcused(had)) continue;
       const has = live.get(name);
       assert.ok(has, `${name} is gone after the rollback`);
       if (!this.#mayBeMadeAgain(name)) assert.equal(uidOf(has), uidOf(had), `${name} was made anew`);

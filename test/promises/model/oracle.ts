@@ -61,8 +61,11 @@ export class Oracle {
     };
   }
 
-  /** `Triggers` makes the second diff ask the cluster, though the template is the same. */
-  async checkAtRest(stack) {
+  /**
+   * `Triggers` makes the second diff ask the cluster, though the template is the same. Only what was `deployed` counts:
+   * a deployment that rolled back has overwritten the files and secrets of the others.
+   */
+  async checkAtRest(stack, deployed) {
     const cloud = this.#cloudOf(stack);
     const again = Object.values(stack.resources).map(({ id, properties }) => [
       id,
@@ -71,7 +74,9 @@ export class Oracle {
     const drift = await driftOf(cloud, { stack: stack.id });
     const diff = await diffStack(cloud, this.#templateOf(Object.fromEntries(again)), { stack: stack.id });
     for (const { mode, resources } of [drift, diff]) {
-      const found = resources.filter(({ error, changes }) => error || changes.length > 0);
+      const found = resources.filter(
+        ({ resource, error, changes }) => deployed.includes(resource) && (error || changes.length > 0),
+      );
       assert.ok(found.length === 0, `after a success, ${mode} has ${JSON.stringify(found)}`);
     }
   }

@@ -23,8 +23,8 @@ export class StackStatus {
     if (!this.exists) [this.root, this.#nestedIds] = [this.#h.stack({ id: newStackId(this.#name) }), {}];
   }
 
-  begin() {
-    if (this.exists) this.root.begin();
+  begin(options) {
+    if (this.exists) this.root.begin(options);
     this.set(this.exists ? 'UPDATE_IN_PROGRESS' : 'CREATE_IN_PROGRESS');
   }
 

@@ -57,7 +57,7 @@ export class Stack {
     // The command itself warns that a stack which has stopped halfway may not match its template.
     const plan = wasSettled ? await this.#plan(next, requests, deployment) : undefined;
     if (isDelete) this.#status.set('DELETE_IN_PROGRESS');
-    else this.#status.begin();
+    else this.#status.begin({ isRollbackOff });
     this.#courier.begin(deployment);
 
     const done = await this.#advance(requests, deployment);
@@ -73,7 +73,10 @@ export class Stack {
     if (commits && this.isSettled) {
       await plan?.checkOutcome();
       if (!isDelete && !this.#model.contradictsItself?.(next))
-        await this.#oracle?.checkAtRest({ id: this.#status.root.id, resources: this.#resources });
+        await this.#oracle?.checkAtRest(
+          { id: this.#status.root.id, resources: this.#resources },
+          done.map(({ made }) => made.id),
+        );
     }
     return { ...outcome, isFollowerDead, wasSettled, isSettled: this.isSettled };
   }

@@ -2,7 +2,7 @@
 import { describe, expect, test } from '@jest/globals';
 import { eventually, fails, first, succeeds } from '../../support/index.ts';
 import { BALANCER, FAILING_JOB, login, passwordIn, settings } from './objects.ts';
-import { OWNERS, startStage } from './scene.ts';
+import { OWNERS, startStage, WRITERS } from './scene.ts';
 
 const h = await startStage();
 const [KEPT, DROPPED] = [settings('kept'), settings('dropped', 'dropped')];
@@ -149,6 +149,21 @@ describe.each(OWNERS)('a %s', (type) => {
     expect(await live(KEPT)).toBeUndefined();
   });
 
+  test.concurrent('takes no retry for a commit when rollback is off, though its follower has died', async () => {
+    const { stack, deployed, uidOf } = await (await startStage()).scene();
+    const app = await deployed(type, [KEPT, DROPPED]);
+    const uid = await uidOf(DROPPED);
+    stack.begin({ isRollbackOff: true });
+    await succeeds(app.updateTo([KEPT]));
+    await stack.killFollower();
+    stack.set('UPDATE_FAILED');
+    stack.begin({ isRollbackOff: true });
+    await succeeds(app.updateTo([settings('next')]));
+    expect(await uidOf(DROPPED)).toBe(uid);
+    await stack.commit();
+    expect(await uidOf(DROPPED)).toBeUndefined();
+  });
+
   test.concurrent.each(['its next Update', "a sibling's Delete"])(
     'leaves the prune to %s if its follower dies',
     async (later) => {
@@ -193,4 +208,29 @@ test.concurrent('one follower serves all the resources of a deployment', async (
   expect(await dropped()).toHaveLength(4);
   await stack.commit();
   expect(await dropped()).toEqual([]);
+});
+
+test.concurrent.each(WRITERS)(
+  'a late copy of the request of a %s gets its answer again, and writes nothing',
+  async (type) => {
+    const { stack, deployed, edit, live } = await h.scene();
+    const app = await deployed(type, [settings('one')]);
+    stack.begin();
+    const { PhysicalResourceId, Data } = await succeeds(app.updateTo([settings('two')]));
+    expect(await succeeds(h.send(app.lastEvent))).toMatchObject({ PhysicalResourceId, ...(Data && { Data }) });
+    await stack.commit();
+    await edit(KEPT, { data: { value: 'since' } });
+    await succeeds(h.send(app.lastEvent));
+    expect((await live(KEPT)).data.value).toBe('since');
+  },
+);
+
+test.concurrent.each(OWNERS)('so does one of a %s that has failed', async (type) => {
+  const { stack, deployed, edit, live } = await h.scene();
+  const app = await deployed(type, [settings('one')]);
+  stack.begin();
+  await fails(app.updateTo([settings('two'), FAILING_JOB]), 'broken');
+  await edit(KEPT, { data: { value: 'since' } });
+  await fails(h.send(app.lastEvent), /Job\S+broken/);
+  expect((await live(KEPT)).data.value).toBe('since');
 });
