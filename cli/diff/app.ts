@@ -96,8 +96,8 @@ export async function driftOfApp({ selected, cloudOf }: App<AssemblyStack>, opti
     try {
       comparisons.push(await driftOf(await cloudOf(stack), { ...options, stack: name }));
     } catch (error) {
-      const isLastHope = index === selected.length - 1 && comparisons.length === 0;
-      if (!(error instanceof NoSuchStack) || isLastHope) throw error;
+      const noneIsDeployed = index === selected.length - 1 && comparisons.length === 0;
+      if (!(error instanceof NoSuchStack) || noneIsDeployed) throw error;
       options.onWarning?.(`The stack ${name} is not deployed`);
     }
   }

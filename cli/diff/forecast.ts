@@ -48,7 +48,7 @@ export class Forecast {
   readonly #previous: Side;
   readonly #otherStacks: OtherStacks;
   /** Other AWS resources that the deployment would create. */
-  readonly #unborn = new Set<string>();
+  readonly #toBeCreated = new Set<string>();
   readonly #futures = new Map<string, Promise<Future>>();
 
   /** A parameter that is not given keeps its deployed value, except in a nested stack, where it takes its default. */
@@ -173,7 +173,7 @@ export class Forecast {
       const labels = new Set(stays.map(describeTarget));
       finding.doom(targetsOf(type, old).filter((target) => target.name && !labels.has(describeTarget(target))));
     });
-    if (!exists) this.#unborn.add(logicalId);
+    if (!exists) this.#toBeCreated.add(logicalId);
     return (attribute) => {
       const isFunction = type === 'AWS::Lambda::Function';
       // A gateway whose code changes is still the one to ask.
@@ -201,8 +201,8 @@ export class Forecast {
       if (refusal) throw new SureFailure(refusal.message);
       finding.deployedProperties = exists ? await deployed.properties(logicalId) : properties;
       finding.isTentative = isSame;
-      const needsUnborn = this.#side.graph.get(logicalId)?.some((need) => this.#unborn.has(need));
-      finding.isExact = !isSame && !needsUnborn && !holdsUnknown(properties);
+      const needsNewResource = this.#side.graph.get(logicalId)?.some((need) => this.#toBeCreated.has(need));
+      finding.isExact = !isSame && !needsNewResource && !holdsUnknown(properties);
       plan = await deployed.plan('diff', exists ? 'Update' : 'Create', definition, properties);
       if (isSame || (old && keepsUnknowns(old, properties))) plan.changes = provenPart(plan.changes, 'after');
       holder.plan = plan;
@@ -235,7 +235,7 @@ export class Forecast {
     }
     if (!file && isSame) return (attribute) => deployed.value(logicalId, attribute);
     const given = nestedParameters(properties);
-    const target = child ?? deployed.unborn(logicalId);
+    const target = child ?? deployed.newChild(logicalId);
     const forecast = await Forecast.of(target, template, given, this.#findings.inside(logicalId), this.#otherStacks);
     await forecast.run();
     return (attribute) =>

@@ -94,7 +94,7 @@ export class Deployed {
   }
 
   /** A nested stack that the deployment would create. */
-  unborn(logicalId: string): Deployed {
+  newChild(logicalId: string): Deployed {
     return new Deployed(this.cloud, emptyStack(this.stack.id.replace(/\/[^/]*$/, `-${logicalId}/new`)));
   }
 

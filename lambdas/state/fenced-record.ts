@@ -36,7 +36,7 @@ export class FencedRecord {
 
   /** Whether the record was restored from a backup, and so is not in the cluster that it was written to. */
   get isRestored(): boolean {
-    return Boolean(this.current?.home) && this.current?.home !== this.#store.stored?.metadata.uid;
+    return Boolean(this.current?.configMapUid) && this.current?.configMapUid !== this.#store.stored?.metadata.uid;
   }
 
   refresh(): Promise<void> {
@@ -118,11 +118,11 @@ export class FencedRecord {
 
   #asNewest(classification: Classification): InventoryRecord {
     const old = structuredClone(this.current);
-    const home = this.#store.stored?.metadata.uid;
-    if (old && this.hasBegun) return { ...old, home };
+    const configMapUid = this.#store.stored?.metadata.uid;
+    if (old && this.hasBegun) return { ...old, configMapUid };
     return {
       version: INVENTORY_FORMAT.version,
-      home,
+      configMapUid,
       ...resourceIdOf(this.#step.request),
       ...advanced(old, stampOf(this.#step)),
       classification,

@@ -124,7 +124,7 @@ export interface InventoryRecord extends ResourceId, Fence {
   overtook?: boolean;
   journal?: Journal;
   /** The UID of the ConfigMap that this was written to. A backup restored into another cluster gets a new one. */
-  home?: string;
+  configMapUid?: string;
   generations: Generation[];
 }
 
@@ -135,15 +135,16 @@ export const INVENTORY_FORMAT: RecordFormat<InventoryRecord> = {
   decode({ data, binaryData }) {
     const packed = isJsonObject(binaryData) && binaryData[PACKED_KEY];
     const text = packed ? gunzipSync(Buffer.from(String(packed), 'base64')) : isJsonObject(data) && data[PLAIN_KEY];
-    const record: InventoryRecord = JSON.parse(String(text || ''));
+    const { home: configMapUid, ...stored } = JSON.parse(String(text || ''));
+    const record: InventoryRecord = { ...stored, configMapUid };
     return {
       version: record.version,
       record: record.version === 1 && !record.classification ? withJournal(record) : record,
     };
   },
 
-  encode(record) {
-    const text = JSON.stringify(record);
+  encode({ configMapUid: home, ...record }) {
+    const text = JSON.stringify({ ...record, home });
     const metadata = { labels: { [MANAGED_BY_LABEL]: 'cfn-kube', [STACK_LABEL]: stackKey(record.stack) } };
     if (text.length <= PACK_ABOVE_BYTES) return { metadata, data: { [PLAIN_KEY]: text } };
     return { metadata, binaryData: { [PACKED_KEY]: gzipSync(text).toString('base64') } };

@@ -22,8 +22,8 @@ export async function crdsToWrite(
   // Now and then the folder holds something else as well.
   const placed = await pMap(crds, async (crd) => {
     const { namespaced } = await client.typeOf(refOf(crd));
-    const home = namespaced ? crd.metadata.namespace || namespace : undefined;
-    return { ...crd, metadata: { ...crd.metadata, namespace: home } };
+    const ownNamespace = namespaced ? crd.metadata.namespace || namespace : undefined;
+    return { ...crd, metadata: { ...crd.metadata, namespace: ownNamespace } };
   });
   if (policy === 'Upgrade') return placed;
   const present = new Set((await withLive(client, placed)).map(({ written }) => written));

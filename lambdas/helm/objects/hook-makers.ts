@@ -43,13 +43,13 @@ export class HookMakers {
   /** Those of other releases in the object's namespace, and those elsewhere that were under way when it was made. */
   async #otherRevisions(live: KubeObject): Promise<{ other: Release; revision: number }[]> {
     const { client, label } = this.#release;
-    const { namespace: home } = live.metadata;
+    const { namespace: ownNamespace } = live.metadata;
     const keep = (record: KubeObject): boolean =>
-      record.metadata.namespace === home || wasUnderWay(record, createdAt(live));
+      record.metadata.namespace === ownNamespace || wasUnderWay(record, createdAt(live));
     const options = { labelSelector: 'owner=helm,status!=uninstalled', metadataOnly: true, cached: true, keep };
     const recordsIn = (namespace?: string): Promise<KubeObject[] | undefined> =>
       client.list({ apiVersion: 'v1', kind: 'Secret', namespace }, options).catch(onStatus([403], undefined));
-    return ((await recordsIn()) ?? (home ? await recordsIn(home) : undefined) ?? [])
+    return ((await recordsIn()) ?? (ownNamespace ? await recordsIn(ownNamespace) : undefined) ?? [])
       .map(({ metadata: { labels = {}, namespace = '' } }) => ({
         other: new Release(client, { name: labels.name ?? '', namespace }),
         revision: Number(labels.version),

@@ -134,10 +134,10 @@ export async function objectsIn(client: KubeClient, manifest: string, namespace:
   const objects: KubeObject[] = [];
   for (const object of manifest.split(/^---.*$/m).flatMap(namedObjectsOf)) {
     const type = await client.discovery.findInAnyVersion(object);
-    const home = type?.namespaced === false ? undefined : object.metadata.namespace || namespace;
+    const ownNamespace = type?.namespaced === false ? undefined : object.metadata.namespace || namespace;
     // A template whose loop has nothing to say leaves `annotations:` null.
     const maps = { labels: object.metadata.labels ?? undefined, annotations: object.metadata.annotations ?? undefined };
-    objects.push({ ...object, metadata: { ...object.metadata, ...maps, namespace: home } });
+    objects.push({ ...object, metadata: { ...object.metadata, ...maps, namespace: ownNamespace } });
   }
   return objects;
 }

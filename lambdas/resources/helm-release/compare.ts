@@ -1,5 +1,5 @@
 // A release's objects as subjects of a comparison: the dry runs are of the very apply that Helm would send.
-import { type FieldChange, NOT_KNOWN_YET, type ObjectChange } from '../../contract/plan.ts';
+import { type FieldChange, NOT_KNOWN_YET, type ObjectChange, SECRET_VALUE } from '../../contract/plan.ts';
 import { PASSING, type Rehearsal, rehearseObject } from '../../helm/actions/rehearse.ts';
 import { render } from '../../helm/actions/render.ts';
 import { mentions } from '../../helm/chart/archive.ts';
@@ -69,7 +69,12 @@ export async function withoutDraws(
       after: NOT_KNOWN_YET,
       ...(masked && { masked: { ...masked, after: NOT_KNOWN_YET } }),
     });
-    return { ...change, fields: change.fields.map((field) => (drawn.has(field.path) ? hide(field) : field)) };
+    return {
+      ...change,
+      fields: change.fields.map((field) =>
+        drawn.has(field.path) && field.after !== SECRET_VALUE ? hide(field) : field,
+      ),
+    };
   });
 }
 

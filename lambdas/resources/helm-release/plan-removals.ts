@@ -47,16 +47,16 @@ export async function releaseRemoval(context: ReleaseContext, generation: Genera
 async function uninstallRemovals(operation: Operation, objects: Entry[]): Promise<ObjectChange[]> {
   const { release } = operation;
   const remover = removerOf(holdingOn(operation), termsOf(operation));
-  const home = namespaceRef(release.namespace);
-  const isHome = (ref: ObjectRef): boolean => keyOf(ref) === keyOf(home);
+  const namespace = namespaceRef(release.namespace);
+  const isItsNamespace = (ref: ObjectRef): boolean => keyOf(ref) === keyOf(namespace);
   const entries = [...objects];
-  const live = entries.some(isHome) ? undefined : await readNamespace(release.client, home);
-  if (live && isOnlyForReleases(live)) entries.push(home);
+  const live = entries.some(isItsNamespace) ? undefined : await readNamespace(release.client, namespace);
+  if (live && isOnlyForReleases(live)) entries.push(namespace);
 
   const decide: Remover['decide'] = (entry, object, ownership) => {
     const decision = remover.decide(entry, object, ownership);
     const after = decision.action === 'share' ? withOwnership(object, decision.ownership) : object;
-    if (!isHome(entry) || !isOnlyForReleases(after)) return decision;
+    if (!isItsNamespace(entry) || !isOnlyForReleases(after)) return decision;
     return { action: 'delete', policy: 'Protect', ifKept: unclaimedOwnership() };
   };
   const records = [ledgerRef(release), ...release.history.map(({ number }) => recordRef(release, number))].map(keyOf);

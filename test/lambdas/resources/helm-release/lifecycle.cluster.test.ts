@@ -124,7 +124,7 @@ test.concurrent('a rollback brings the previous revision back, though the chart 
   const repository = await serveRepository();
   const publish = (version, more) => repository.publish({ 'templates/a.yaml': VALUES_MAP, ...more }, { version });
   const live = async () => (await h.get(at('configmaps', 'app-values'))).data;
-  const first = { ...place, Chart: 'alias/app', RepoUrl: repository.url, Values: { a: 1 } };
+  const first = { ...place, Chart: 'alias/app', RepoUrl: repository.url, Version: '*', Values: { a: 1 } };
   publish('1.0.0');
   await succeeds(resource.create(first));
   const original = await live();

@@ -150,14 +150,13 @@ test('a copy of an Update that was held up does not undo the rollback', async ()
   const x = unique('x');
   const [resource, api] = [h.resource(), await h.proxyApi()];
   await succeeds(resource.create({ ...api.access, ...holding(configMap(x, { v: 'old' })) }));
-  await succeeds(resource.update({ ...api.access, ...holding(configMap(x, { v: 'new' })) }));
-  // The copy reads the inventory before the rollback, and the object after it.
+  // One copy reads the inventory before the other has begun, and the object after the rollback.
   holdOnce(
     api,
     ({ path }) => path.includes(`/configmaps/${x}`),
-    () => resource.rollback(),
+    () => succeeds(h.send(resource.lastEvent)).then(() => resource.rollback()),
   );
-  await fails(h.send(resource.lastEvent), /newer request/);
+  await fails(resource.update({ ...api.access, ...holding(configMap(x, { v: 'new' })) }), /newer request/);
   expect((await read(x)).data).toEqual({ v: 'old' });
 });
 
