@@ -88,6 +88,8 @@ export interface Journal {
   /** The labels of what it changed from a chart's `crds/`, which no undo takes back. */
   crds?: string[];
   succeeded?: boolean;
+  /** It has been replayed, and its pages are being dropped. */
+  isUndone?: boolean;
   /** When the request ended, or at the latest will, on CloudFormation's clock. Of several, the first. */
   endedAt: number;
   /** A Create went on where a failed one had stopped. */

@@ -171,7 +171,11 @@ export class Inventory {
   ): Promise<void> {
     const inputs = digest(this.#step.request.ResourceProperties);
     const { kind, replays } = this.#classification;
-    if (replays) await this.dropPages();
+    if (replays) {
+      // Or a step that dies here would leave the next one a journal that seems to lack pages.
+      await this.#change(({ journal }) => journal && Object.assign(journal, { isUndone: true }));
+      await this.dropPages();
+    }
     const writing = this.#change((record) => {
       const generation = this.generation(id, record);
       Object.assign(generation, { objects, pending, committed: true, data: { ...generation.data, ...data, inputs } });

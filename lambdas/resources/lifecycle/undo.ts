@@ -16,7 +16,7 @@ export function undoPhases<P extends Stateful>(opened: Opened<P>, type: Inventor
   /** Nothing, once a copy of this request has finished. */
   const toUndo = (generations = inventory.generations, journal = inventory.journal): [Generation, Journal] | [] => {
     const written = replays && generations.find(({ token }) => token === journal?.generation);
-    return written && journal ? [written, journal] : [];
+    return written && journal && !journal.isUndone ? [written, journal] : [];
   };
   return {
     record: inventory.record,

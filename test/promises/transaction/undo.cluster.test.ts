@@ -245,3 +245,21 @@ test.concurrent("a release's rollback does not run the old upgrade hook again", 
   expect((await live(hook())).spec.template.spec.containers[0].image).toBe('task:2');
   expect((await live(settings())).data.value).toBe('one');
 });
+
+test.concurrent('an undo that dies as it drops its pages does not take them for missing', async () => {
+  const stage = await startStage();
+  const [{ deployed, rolledBack, live }, api] = [await stage.scene(), await stage.proxyApi()];
+  const secret = await storeSecret(stage, 'first');
+  const app = await deployed('manifest', [login(secret.reference), settings('one')], api.access);
+  const update = () => app.updateTo([login(secret.reference), { ...settings('two'), immutable: true }]);
+  let kills = 0;
+  await rolledBack(app, update, async () => {
+    await secret.rotate('second');
+    api.hook = ({ method, path }) =>
+      method === 'DELETE' && path.includes('cfn-kube-undo-') && kills++ === 0
+        ? { loseReply: () => stage.lambda.kill('manifest') }
+        : undefined;
+  });
+  expect(kills).toBeGreaterThan(0);
+  expect(passwordIn(await live(login()))).toBe('first');
+});
