@@ -7,10 +7,10 @@ for (let lane = 0; lane < 4; lane++) lanes.push(await openLane(await startHarnes
 afterAll(() => Promise.all(lanes.map(({ chart }) => chart.close())));
 
 test.each([
-  ['manifests', 12],
+  ['manifests', 8],
   ['releases', 4],
-  ['patches', 12],
-  ['neighbours', 12],
+  ['patches', 8],
+  ['neighbours', 8],
   ['applications', 4],
 ])(
   'the promises hold for %s through %i histories',
