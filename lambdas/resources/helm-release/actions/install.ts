@@ -94,12 +94,14 @@ export async function install(
   await takeOver(operation, takeovers, inventory.journal);
   await resizeVolumes(operation, objects);
   const appliesOnServer = await isServerSide(operation, verb);
+  // This makes Helm search the namespace's Secrets once more, so only an install over earlier revisions gets it.
+  const replace = lease.revision > 1 ? ['--replace'] : [];
   const runOnce = (): Promise<RunResult> =>
     run(operation, lease, {
       ...call,
       flags: [
         ...call.flags,
-        verb === 'upgrade' ? '--reset-values' : '--replace',
+        ...(verb === 'upgrade' ? ['--reset-values'] : replace),
         `--labels=${STEP_LABEL}=${lease.step}`,
       ],
       ...applyMethodOf(step.properties, appliesOnServer),

@@ -43,6 +43,13 @@ test.concurrent.each(['4', '3'])('with Helm %s, no search of ours among the Secr
   expect([searches.length > 0, uncached.map(({ path }) => path)]).toEqual([true, []]);
 });
 
+test.concurrent('in a first install Helm searches the Secrets once, as it does by hand', async () => {
+  const { h, api, resource, place } = await crowdedRelease('4');
+  await succeeds(resource.create({ ...place, Chart: h.chart([SERVICE]) }));
+  const helms = api.requests.filter(({ headers }) => headers['user-agent'].startsWith('Helm'));
+  expect(helms.filter(({ url }) => url.searchParams.get('labelSelector')?.includes('owner=helm'))).toHaveLength(1);
+});
+
 test.concurrent("a connection of Helm's that breaks is tried again", async () => {
   const { h, api, resource, place, at } = await crowdedRelease('4');
   api.hook = first(1, 'reset', ({ isWrite, path }) => isWrite && path.includes('/services'));
