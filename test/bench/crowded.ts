@@ -22,6 +22,8 @@ interface Work {
   what: string;
   type: string;
   properties(name: string, version: string): Record<string, unknown>;
+  /** The times of the Create, the diff and the Update that are Helm's, and not ours to shorten. */
+  helmAlone?(h: Harness): Promise<number[]>;
 }
 
 /** The median time of each operation, and the peak memory of them all. */
@@ -38,9 +40,14 @@ export async function crowded(empty: Harness): Promise<Figure[]> {
     const figures = [];
     for (const work of worksWith(repository.url)) {
       const costs = await costsOf([empty, full], work);
-      figures.push(...figuresOf(work.what, costs), deleteFigure(work.what, costs, await kubectlListing(full, HOME)));
+      const helm = work.helmAlone && [await work.helmAlone(empty), await work.helmAlone(full)];
+      figures.push(
+        timeFigure(work.what, costs, helm),
+        memoryFigure(work.what, costs),
+        deleteFigure(work.what, costs, await kubectlListing(full, HOME)),
+      );
     }
-    return [...figures, await helmListing(full, HOME)];
+    return figures;
   } finally {
     await repository.close();
     await full.stop();
@@ -72,6 +79,7 @@ function worksWith(RepoUrl: string): Work[] {
       Values: { greeting },
       Wait: false,
     }),
+    helmAlone: (h) => timeHelm(h, RepoUrl),
   };
   return [
     secrets('one Secret', 1),
@@ -125,27 +133,31 @@ async function timeLife(h: Harness, { type, properties }: Work): Promise<number[
   ];
 }
 
-function figuresOf(work: string, [empty, full]: Cost[]): Figure[] {
-  const total = ({ times }: Cost) => milliseconds(times.slice(0, DELETE).reduce((sum, ms) => sum + ms));
-  const growths = full.times.slice(0, DELETE).map((ms, at) => ms / empty.times[at]);
-  const memory = full.megabytes / empty.megabytes;
-  const target = `at most ${MAX_GROWTH} times`;
-  return [
-    {
-      what: `Time for ${work}, from empty to crowded`,
-      ours: `${total(empty)} to ${total(full)}`,
-      ratio: growths.map((growth, at) => `${OPERATIONS[at]} ${growth.toFixed(1)}`).join(', '),
-      target,
-      met: Math.max(...growths) <= MAX_GROWTH,
-    },
-    {
-      what: `Memory for ${work}, from empty to crowded`,
-      ours: `${Math.round(empty.megabytes)} MB to ${Math.round(full.megabytes)} MB`,
-      ratio: `grows ${memory.toFixed(1)} times`,
-      target,
-      met: memory <= MAX_GROWTH,
-    },
-  ];
+/** Helm finds a release's history by label, several times in each run, and each such search reads every Secret. */
+function timeFigure(work: string, [empty, full]: Cost[], helm?: number[][]): Figure {
+  const [from, to] = [empty, full].map(({ times }) => times.slice(0, DELETE));
+  const total = (times: number[]) => milliseconds(times.reduce((sum, ms) => sum + ms));
+  const lostByHelm = from.map((_, at) => (helm ? helm[1][at] - helm[0][at] : 0));
+  const growths = to.map((ms, at) => ms / (from[at] + lostByHelm[at]));
+  const each = growths.map((growth, at) => `${OPERATIONS[at]} ${growth.toFixed(1)}`).join(', ');
+  return {
+    what: `Time for ${work}, from empty to crowded`,
+    ours: `${total(from)} to ${total(to)}`,
+    ratio: helm ? `${each}, beyond the ${total(lostByHelm)} that plain Helm loses` : each,
+    target: `at most ${MAX_GROWTH} times`,
+    met: Math.max(...growths) <= MAX_GROWTH,
+  };
+}
+
+function memoryFigure(work: string, [empty, full]: Cost[]): Figure {
+  const growth = full.megabytes / empty.megabytes;
+  return {
+    what: `Memory for ${work}, from empty to crowded`,
+    ours: `${Math.round(empty.megabytes)} MB to ${Math.round(full.megabytes)} MB`,
+    ratio: `grows ${growth.toFixed(1)} times`,
+    target: `at most ${MAX_GROWTH} times`,
+    met: growth <= MAX_GROWTH,
+  };
 }
 
 /** Any neighbour could hang on what goes, and be marked Retain, so a Delete must list them all once. */
@@ -165,13 +177,15 @@ function kubectlListing({ kubectl }: Harness, namespace: string): Promise<number
   return timeOf(() => kubectl(['get', 'secrets', '--namespace', namespace]));
 }
 
-/** Helm finds a release's history by label, several times in each run, unless our proxy answers that. */
-async function helmListing({ kube }: Harness, namespace: string): Promise<Figure> {
-  const search = `/api/v1/namespaces/${namespace}/secrets?labelSelector=owner%3Dhelm,name%3Dweb`;
-  return {
-    what: "One search for a release's history as plain Helm makes it, crowded",
-    ours: milliseconds(await timeOf(() => kube.call('GET', search))),
-  };
+async function timeHelm({ helm }: Harness, repository: string): Promise<number[]> {
+  const chart = [`${repository}/small-1.0.0.tgz`, '--namespace', HOME];
+  let name = '';
+  const install = await timeOf(() => {
+    name = unique('plain');
+    return helm(['install', name, ...chart]);
+  });
+  const upgrade = await timeOf(() => helm(['upgrade', name, ...chart, '--set', `greeting=${unique('second')}`]));
+  return [install, 0, upgrade];
 }
 
 async function timeOf(work: () => Promise<unknown>): Promise<number> {
