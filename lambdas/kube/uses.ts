@@ -41,8 +41,12 @@ function secretsNamedIn(spec: Json | undefined): string[] {
   });
 }
 
+export function podSpecPathOf(workload: KubeObject): string {
+  return POD_SPECS.get(groupKind(workload)) ?? 'spec.template.spec';
+}
+
 function podSpecOf(workload: KubeObject): Json | undefined {
-  return valueAt(workload, POD_SPECS.get(groupKind(workload)) ?? 'spec.template.spec');
+  return valueAt(workload, podSpecPathOf(workload));
 }
 
 function textsAt(items: Json[], path: string): string[] {

@@ -1,5 +1,5 @@
 // What an error of Helm's means, and what the user can do about it.
-import { sizeRemedy } from '../../kube/client/api-failure.ts';
+import { isDenial, sizeRemedy } from '../../kube/client/api-failure.ts';
 import { isBuiltIn } from '../../kube/object.ts';
 import { Failure, TransientFailure } from '../../runtime/errors.ts';
 import { CLIENT_SIDE_REMEDY, ONLY_SERVER_SIDE, RECREATE_REMEDY } from '../objects/dry-run.ts';
@@ -33,6 +33,9 @@ export interface HelmError {
   content?: Content;
 }
 
+/** A webhook or a policy refused one of the objects. Helm has gone on to apply the others. */
+export class Denied extends Failure {}
+
 export async function failureOf({ release }: HelmOperation, verb: string, error: HelmError): Promise<Failure> {
   const { masked, hook } = error;
   const fact = `${release.label}: ${hook ? `the ${hook.label}` : `the ${verb}`} failed`;
@@ -48,9 +51,9 @@ export async function failureOf({ release }: HelmOperation, verb: string, error:
     return new Failure(`${fact}: ${cause}.${age} In a chart, that takes another Version, other values, or Patches`);
   }
   const causes = hook?.cause ? `${hook.cause}. Helm said: ${masked}` : masked;
-  return new Failure(
-    `${fact}: ${causes.replace(/\.$/, '')}. ${remedyFor(error) ?? wayPastDeleteHook(release) ?? 'Check the chart and its values'}`,
-  );
+  const remedy = remedyFor(error) ?? wayPastDeleteHook(release) ?? 'Check the chart and its values';
+  const message = `${fact}: ${causes.replace(/\.$/, '')}. ${remedy}`;
+  return !hook && isDenial({ message: error.raw }) ? new Denied(message) : new Failure(message);
 }
 
 /** A stack that has failed to delete takes no update, so no property can be the remedy. */

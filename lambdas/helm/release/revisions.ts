@@ -30,6 +30,11 @@ export function hasWorked({ status }: Revision): boolean {
   return status === 'deployed' || status === 'superseded';
 }
 
+/** `helm rollback` copies the labels of the revision that it goes back to. */
+export function isRollbackTo(target: Revision | undefined, revision: Revision): boolean {
+  return target !== undefined && revision.number > target.number && revision.step === target.step;
+}
+
 /** If not, the next run is an install: an upgrade would skip the install hooks. `history` is newest first. */
 export function isInstalled(history: Revision[]): boolean {
   return history.some(hasWorked) && history[0]?.status !== 'uninstalled';

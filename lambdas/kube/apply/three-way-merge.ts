@@ -3,7 +3,8 @@
 import { canonicalJson, isJsonObject, type Json, type JsonObject } from '../../contract/json.ts';
 import { isBuiltIn, type KubeObject } from '../object.ts';
 import { hasMembers, memberFor } from './field-set.ts';
-import { type Owners, ownersOf } from './managed-fields.ts';
+import { appliedContent, type Owners, ownersOf } from './managed-fields.ts';
+import { mayLeaveCopies, withoutStaleCopies } from './stale-copies.ts';
 
 /** Controllers add entries of their own to these. When one leaves the manifest, kubectl would wipe theirs too; we do not. */
 const SHARED = /^(metadata|labels|annotations|finalizers|ownerReferences|data|binaryData)$/;
@@ -19,8 +20,9 @@ export interface Merge {
 export function threeWayMerge(body: KubeObject, live: KubeObject, isAdopting: boolean): Merge {
   const merger = new Merger(body, isAdopting);
   const written = { ...body, status: body.status ?? undefined };
-  const result = merger.map(written, live, ownersOf(live, isAdopting), '') as KubeObject;
-  return { result, departs: merger.departs };
+  const merged = merger.map(written, live, ownersOf(live, isAdopting), '') as KubeObject;
+  const result = mayLeaveCopies(body) ? withoutStaleCopies(merged, appliedContent(live, isAdopting), body) : merged;
+  return { result, departs: merger.departs || result !== merged };
 }
 
 /** kubectl takes a null to mean that the key is not there. Server-side apply stores a zero value, or refuses. */

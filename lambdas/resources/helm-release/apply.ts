@@ -2,7 +2,7 @@
 
 import { readinessInput } from '../../helm/actions/monitor.ts';
 import { correctCustomObjects } from '../../helm/objects/client-side.ts';
-import { dropStaleSecretKeys } from '../../helm/objects/stale-keys.ts';
+import { dropStaleCopies } from '../../helm/objects/stale-copies.ts';
 import { mendRevisions } from '../../helm/release/retired-apis.ts';
 import { isUnderWay } from '../../helm/release/revisions.ts';
 import { readMany } from '../../kube/client/read-many.ts';
@@ -95,11 +95,7 @@ export class ReleaseWork implements Work {
     await inventory.amend(id, (generation) => {
       generation.objects = withWanted(generation.objects, entriesOf(objects));
     });
-    await dropStaleSecretKeys(
-      client,
-      await release.objectsOf(release.liveRevisions(release.history.slice(1))),
-      objects,
-    );
+    await dropStaleCopies(client, await release.objectsOf(release.liveRevisions(release.history.slice(1))), objects);
     if (record.apply_method !== 'ssa' && record.version > 1)
       await correctCustomObjects(deploy, objects, () => inventory.record.assertCurrent());
 

@@ -9,6 +9,7 @@ import { STALE_STRATEGY } from '../../helm/objects/strategy.ts';
 import { DRAWS } from '../../helm/post-render/drawn-values.ts';
 import type { Release } from '../../helm/release/release.ts';
 import { immutableFields } from '../../kube/apply/apply-object.ts';
+import { withoutStaleCopies } from '../../kube/apply/stale-copies.ts';
 import { PARALLEL_CALLS } from '../../kube/client/client.ts';
 import { readMany } from '../../kube/client/read-many.ts';
 import { type KubeObject, keyOf, labelOf, refOf } from '../../kube/object.ts';
@@ -21,19 +22,23 @@ import { diffObjects, isUnknown } from '../plan/field-changes.ts';
 import { planRecreation, problemOf } from './objects/recreate.ts';
 import type { Operation } from './operation.ts';
 
-/** `appliedClientSide` is what a release from Helm 3 has applied. */
+/** `applied` is what the release has applied so far, where a dry run cannot tell what will become of it. */
 export async function releaseChanges(
   operation: Operation,
   rehearsal: Rehearsal,
-  appliedClientSide: KubeObject[],
+  { applied, isClientSide }: { applied: KubeObject[]; isClientSide: boolean },
 ): Promise<ObjectChange[]> {
   const { step, release } = operation;
   const cascade = new Cascade(release.client);
-  const earlier = new Map(appliedClientSide.map((object) => [keyOf(refOf(object)), object]));
+  const earlier = new Map(applied.map((object) => [keyOf(refOf(object)), object]));
   const complete = (subject: Subject, isInRelease: boolean): DiffSubject => ({
     ...subject,
     isAdopted: isInRelease && subject.live !== undefined && !belongsTo(subject.live, release),
-    earlier: earlier.get(keyOf(refOf(subject.wanted))),
+    earlier: isClientSide ? earlier.get(keyOf(refOf(subject.wanted))) : undefined,
+    async dryRun(body, live) {
+      const [result, before] = [await subject.dryRun(body, live), earlier.get(keyOf(refOf(body)))];
+      return before ? withoutStaleCopies(result, before, body) : result;
+    },
     checkCreation: (body) => rehearseObject(operation, rehearsal, body),
     getsPast: ({ message }) => PASSING.test(message) || STALE_STRATEGY.test(message),
     planRecreation(live, refusal) {

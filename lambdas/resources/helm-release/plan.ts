@@ -16,6 +16,7 @@ import type { Release } from '../../helm/release/release.ts';
 import { isInstalled, isOnRecord } from '../../helm/release/revisions.ts';
 import { readValues } from '../../helm/values/compose.ts';
 import { hideFormerSecrets } from '../../helm/values/masking.ts';
+import { mayLeaveCopies } from '../../kube/apply/stale-copies.ts';
 import { readMany } from '../../kube/client/read-many.ts';
 import { isBuiltIn, type KubeObject, keyOf, labelOf, numberedNames, refOf } from '../../kube/object.ts';
 import { compileWaits } from '../../kube/wait/await-objects.ts';
@@ -101,7 +102,9 @@ async function planDiff(deploy: Deploy): Promise<Plan> {
     throw new Failure(`${release.label}: ${await release.client.discovery.explainNotServed(refOf(retired))}`);
   const isServerSide = wantsServerSide(step.properties, latest);
   const rehearsal: Rehearsal = { verb, objects, crds, content, isServerSide, mayRecreate: step.properties.Recreate };
-  const appliedClientSide = isClientSide ? await release.objectsOf(release.liveRevisions()) : [];
+  const applied = (await release.objectsOf(release.liveRevisions())).filter(
+    (one) => isClientSide || mayLeaveCopies(one),
+  );
   const summary = { revision: (latest?.version ?? 0) + 1, chart: content.chart.metadata };
   const attributes = {
     ...Object.fromEntries(numberedNames(objects.map(refOf))),
@@ -110,7 +113,7 @@ async function planDiff(deploy: Deploy): Promise<Plan> {
   return {
     changes: [
       ...(latest && !release.ownership ? [{ ...aboutRelease(release, 'change', 'adopted'), adopted: true }] : []),
-      ...(await withoutDraws(deploy, rehearsal, await releaseChanges(deploy, rehearsal, appliedClientSide))),
+      ...(await withoutDraws(deploy, rehearsal, await releaseChanges(deploy, rehearsal, { applied, isClientSide }))),
       ...(await objectRemovals(deploy, droppedFrom(await allEntries(deploy), shipped))),
     ],
     holds: objects.map(refOf).map(labelOf),

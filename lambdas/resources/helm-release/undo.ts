@@ -1,7 +1,9 @@
 // The undo of a request that ran Helm. The revision that it found is its journal.
+
+import { Denied } from '../../helm/actions/failure.ts';
 import { readinessInput } from '../../helm/actions/monitor.ts';
-import { dropStaleSecretKeys } from '../../helm/objects/stale-keys.ts';
-import { isOnRecord } from '../../helm/release/revisions.ts';
+import { dropStaleCopies } from '../../helm/objects/stale-copies.ts';
+import { isOnRecord, isRollbackTo } from '../../helm/release/revisions.ts';
 import { keyOf, refOf } from '../../kube/object.ts';
 import { replaceStuckPods } from '../../kube/wait/stuck-pods.ts';
 import type { Applied } from '../../runtime/resource.ts';
@@ -9,14 +11,15 @@ import { claimOf, type KeptBy } from '../../state/claims.ts';
 import type { Generation } from '../../state/inventory.ts';
 import type { Journal } from '../../state/inventory-record.ts';
 import { droppedFrom, heldBefore, withWanted } from '../../state/journal/journal.ts';
+import { outlastRefusals } from '../../state/journal/refusals.ts';
 import type { Undone } from '../../state/journal/replay.ts';
 import { reportIrreversible } from '../../state/journal/restore.ts';
 import { keyOfClaim } from '../../state/ledger.ts';
 import { ledgerRef } from '../../state/names.ts';
 import { awaitRestored, completed, replayOn } from '../lifecycle/replaying.ts';
-import { rollBack } from './actions/rollback.ts';
+import { denialsOf, rollBack } from './actions/rollback.ts';
 import { answerFor } from './attributes.ts';
-import { converge } from './converge.ts';
+import { type Action, converge } from './converge.ts';
 import {
   entriesOf,
   holdingOn,
@@ -37,13 +40,21 @@ export async function goBack(operation: Operation, journal: Journal, { waits = f
   if (hasRun && !canGoBack && !isBack) return { restored: [], isWhole: false };
 
   for (const crd of journal.crds ?? []) reportIrreversible(client.scope.log, crd, "it is in the chart's crds/");
-  const since = await release.objectsOf(release.history.filter(({ number }) => number > latest));
-  if (hasRun && deployed) {
-    const run: Parameters<typeof converge>[1] = async () => ({
-      verb: 'rollback',
-      run: (lease, options) => rollBack(operation, lease, deployed.revision, options),
-    });
-    await converge(operation, run, waits);
+  const target = release.history.find(({ uid }) => uid === deployed?.uid);
+  const since = await release.objectsOf(
+    release.history.filter((revision) => revision.number > latest && !isRollbackTo(target, revision)),
+  );
+  const runHelm = async (): Promise<void> => {
+    if (!hasRun || !deployed) return;
+    const run: Action['run'] = (lease, options) => rollBack(operation, lease, deployed.revision, options);
+    await converge(operation, async () => ({ verb: 'rollback', run }), waits);
+  };
+  let isDenied = false;
+  try {
+    await runHelm();
+  } catch (error) {
+    if (!(error instanceof Denied)) throw error;
+    isDenied = true;
   }
   const current = await release.objectsOf(hasRun ? release.history.slice(0, 1) : release.liveRevisions());
   const listed = listedFor(operation);
@@ -55,7 +66,12 @@ export async function goBack(operation: Operation, journal: Journal, { waits = f
   ];
   await replayOn(operation, holdingOn(operation), journal, { held: listed, added });
   if (!hasRun) return { restored: [], isWhole: true };
-  await dropStaleSecretKeys(client, since, current);
+  if (isDenied) {
+    // Each run of Helm costs a revision, so dry runs tell when another is worth it.
+    await outlastRefusals(client.scope.clock, () => denialsOf(operation));
+    await runHelm();
+  }
+  await dropStaleCopies(client, since, current);
   await replaceStuckPods(client, current.map(refOf));
   const uids = new Map(listed.map((entry) => [keyOf(entry), entry.uid]));
   const restored = entriesOf(current).map((entry) => ({

@@ -8,7 +8,7 @@ import { readMany } from '../../kube/client/read-many.ts';
 import { CRD, groupKind, type KubeObject, keyOf, labelOf, refOf } from '../../kube/object.ts';
 import { awaitObjects } from '../../kube/wait/await-objects.ts';
 import { replaceStuckPods } from '../../kube/wait/stuck-pods.ts';
-import { Failure, isFinal } from '../../runtime/errors.ts';
+import { type Failure, isFinal } from '../../runtime/errors.ts';
 import { forEach } from '../../runtime/parallel.ts';
 import {
   type Claim,
@@ -29,6 +29,7 @@ import type { Entry, Journal } from '../inventory-record.ts';
 import { CLAIMS_ANNOTATION } from '../names.ts';
 import { keysOfPages } from './journal.ts';
 import type { Page, Pages } from './pages.ts';
+import { outlastRefusals } from './refusals.ts';
 import { Irreversible, reportIrreversible, restoreObject } from './restore.ts';
 
 /** Each holds a page and a live object, which may have a megabyte. */
@@ -60,29 +61,34 @@ export interface Undone {
 /** A refusal that someone can mend does not stop it: all else is undone, and then it fails. */
 export async function replay(undo: Undo): Promise<Undone> {
   const { client, journal, held, added, policy, isJustMade, assertCurrent } = undo;
-  const refusals: Failure[] = [];
-  const note = (error: unknown): void => {
-    if (!isFinal(error) || error instanceof Superseded) throw error;
-    refusals.push(error);
-  };
+  const undone: Undone = { restored: [], isWhole: true };
+  /** What was refused, each with the way to try it again. */
+  const refused = new Map<() => Promise<void>, Failure>();
+  const attempt = (work: () => Promise<void>, again = work): Promise<void> =>
+    work().catch((error) => {
+      if (!isFinal(error) || error instanceof Superseded) throw error;
+      refused.set(again, error);
+    });
   const remover = removerOf(undo, {
     policy,
     pruned: journal.before && true,
     undo: { taken: journal.taken, isJustMade },
   });
   const remove = (entries: Entry[]): Promise<void> =>
-    removeObjects(client, leaving(entries, remover), { assertCurrent }).catch(note);
+    attempt(() => removeObjects(client, leaving(entries, remover), { assertCurrent }));
 
   // An added webhook or policy could refuse the rest.
   await remove(added.filter((entry) => isAdmissionHook(entry) && !journal.taken[keyOf(entry)]));
   const keys = new Set(keysOfPages(journal));
   const entries = [...new Map([...added, ...held].map((entry) => [keyOf(entry), entry])).values()];
-  const undone: Undone = { restored: [], isWhole: true };
   for (const stage of inApplyOrder(entries.filter((entry) => keys.has(keyOf(entry))))) {
     const live = await readMany(client, stage, { metadataOnly: true });
     await assertCurrent?.();
     await forEach(stage, PARALLEL_RESTORES, (entry) =>
-      undoChange(undo, entry, live.get(keyOf(entry)), undone).catch(note),
+      attempt(
+        () => undoChange(undo, entry, live.get(keyOf(entry)), undone),
+        async () => undoChange(undo, entry, await client.get(entry), undone),
+      ),
     );
     const crds = undone.restored.filter((entry) => groupKind(entry) === CRD && !live.has(keyOf(entry)));
     if (stage.some((entry) => groupKind(entry) === CRD)) {
@@ -91,16 +97,22 @@ export async function replay(undo: Undo): Promise<Undone> {
     }
   }
   // What still has our content keeps our claim, so that the next try finds it.
-  if (refusals.length === 0) await remove(added);
-  else await remove(added.filter((entry) => !journal.taken[keyOf(entry)]));
+  const heldBack = refused.size > 0 ? added.filter((entry) => journal.taken[keyOf(entry)]) : [];
+  await remove(added.filter((entry) => !heldBack.includes(entry)));
   await replaceStuckPods(client, undone.restored);
-
-  const [first, ...more] = refusals;
-  if (!first) return { ...undone, restored: undone.restored.filter((entry) => !journal.taken[keyOf(entry)]) };
-  const others = more.length > 0 ? ` (and ${more.length} more)` : '';
-  throw new Failure(`${first.message}${others}. All else is undone. Mend that, and continue the rollback`, {
-    cause: first,
-  });
+  if (refused.size > 0) {
+    await outlastRefusals(client.scope.clock, async () => {
+      const due = [...refused].filter(([, error]) => hasStatus(error, ...REFUSED));
+      await forEach(due, PARALLEL_RESTORES, async ([again]) => {
+        refused.delete(again);
+        await attempt(again);
+      });
+      if (refused.size === 0) await remove(heldBack);
+      return [...refused.values()];
+    });
+    await replaceStuckPods(client, undone.restored);
+  }
+  return { ...undone, restored: undone.restored.filter((entry) => !journal.taken[keyOf(entry)]) };
 }
 
 async function undoChange(undo: Undo, entry: Entry, read: KubeObject | undefined, undone: Undone): Promise<void> {

@@ -6,6 +6,7 @@ import { leavingFields } from '../../kube/apply/ignore-fields.ts';
 import { ownEntriesOf } from '../../kube/apply/managed-fields.ts';
 import { contentToReapply } from '../../kube/apply/reapply-object.ts';
 import { revertObject, withManagersOf } from '../../kube/apply/revert-object.ts';
+import { reassignmentWarning } from '../../kube/apply/service-type.ts';
 import { resizeWarning, VOLUME_SIZE } from '../../kube/apply/volume-size.ts';
 import { ApiFailure, hasStatus, isDenial, unknownField } from '../../kube/client/api-failure.ts';
 import type { KubeClient } from '../../kube/client/client.ts';
@@ -24,6 +25,8 @@ import type { Page } from './pages.ts';
 
 /** Helm signs with the name of its binary. */
 const OUR_MANAGERS = /^cfn-kube$|^helm/;
+
+export const MADE_AGAIN = 'it had been deleted, so it is made again with a new UID';
 
 export interface Restoration {
   page: Page;
@@ -102,7 +105,8 @@ async function changeBack(client: KubeClient, live: KubeObject, restoration: Res
   const saved = page.object;
   const others = othersThan(ownership, claimant);
   const hasGrown = resizeWarning(saved, live);
-  if (hasGrown) reportIrreversible(client.scope.log, labelOf(refOf(live)), hasGrown);
+  const lost = hasGrown ?? reassignmentWarning(saved, live);
+  if (lost) reportIrreversible(client.scope.log, labelOf(refOf(live)), lost);
   const left = hasGrown ? [VOLUME_SIZE] : [];
   // Between manifests, what we applied is all that changes hands. Anything else gets its field managers back too.
   if (ownEntriesOf(saved).length > 0 && ownershipOf(saved) && !releaseOf(saved) && !releaseOf(live)) {
@@ -124,11 +128,7 @@ async function createAgain(client: KubeClient, { page, ownership }: Restoration)
     const why = hasStatus(error, 404) ? 'its namespace or its kind is gone' : whyIrreversible(error);
     throw why ? new Irreversible(why) : error;
   });
-  reportIrreversible(
-    client.scope.log,
-    labelOf(refOf(created)),
-    'it had been deleted, so it is made again with a new UID',
-  );
+  reportIrreversible(client.scope.log, labelOf(refOf(created)), MADE_AGAIN);
   return withManagersOf(client, created, page.object.metadata.managedFields ?? []);
 }
 

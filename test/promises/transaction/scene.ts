@@ -58,10 +58,12 @@ async function openScene(h, Chart, stackOptions) {
       ...(objects && contentOf[type](objects)),
       ...{ Namespace, StateNamespace: Namespace, ...always, ...more },
     });
+    const ask = async (...call) => JSON.parse((await h.lambda.invoke('gateway', resource.planCall(...call))).payload);
     return Object.assign(resource, {
       createWith: (objects, more) => create(properties(objects, more)),
       updateTo: (objects, more) => update(properties(objects, more)),
-      ask: async (Plan) => JSON.parse((await h.lambda.invoke('gateway', resource.planCall(Plan))).payload),
+      diffTo: (objects) => ask('diff', properties(objects, {})),
+      ask,
     });
   }
 

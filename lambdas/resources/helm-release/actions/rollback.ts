@@ -11,15 +11,18 @@ import { STALE_STRATEGY } from '../../../helm/objects/strategy.ts';
 import { leaveFieldsOnRollback } from '../../../helm/post-render/ignored-fields.ts';
 import { rewriteRecord } from '../../../helm/release/records.ts';
 import { groupsDefinedBy, hooksAsServed, mendRevisions } from '../../../helm/release/retired-apis.ts';
+import { isRollbackTo } from '../../../helm/release/revisions.ts';
+import { withoutValues } from '../../../helm/values/masking.ts';
 import { immutableFields } from '../../../kube/apply/apply-object.ts';
+import { reassignmentWarning } from '../../../kube/apply/service-type.ts';
 import { resizeWarning, VOLUME_SIZE } from '../../../kube/apply/volume-size.ts';
-import { ApiFailure } from '../../../kube/client/api-failure.ts';
+import { ApiFailure, isDenial } from '../../../kube/client/api-failure.ts';
 import { PARALLEL_CALLS } from '../../../kube/client/client.ts';
 import { readMany } from '../../../kube/client/read-many.ts';
 import { groupOf, type KubeObject, keyOf, labelOf, refOf } from '../../../kube/object.ts';
-import { Failure, isFinal, messageOf } from '../../../runtime/errors.ts';
+import { Failure, isFinal, messageOf, orElse } from '../../../runtime/errors.ts';
 import { Cascade } from '../../../state/deletion/cascade.ts';
-import { reportIrreversible, runsOnce, whyIrreversible } from '../../../state/journal/restore.ts';
+import { MADE_AGAIN, reportIrreversible, runsOnce, whyIrreversible } from '../../../state/journal/restore.ts';
 import type { Lease } from '../../../state/ledger.ts';
 import { mayRecreate } from '../../lifecycle/context.ts';
 import { guardLeavingObjects, unguard } from '../objects/guard.ts';
@@ -40,6 +43,7 @@ export async function rollBack(
   { waits, isSuperseded }: MonitorOptions,
 ): Promise<RunResult> {
   const { step, client, release } = operation;
+  await recordFailedTry(operation, revision);
   await mendForRollback(operation, revision);
   const stored = await release.objectsOf([{ number: revision }]);
   await leaveFieldsOnRollback(release, await ignoredFields(operation, stored), revision);
@@ -71,6 +75,30 @@ export async function rollBack(
     if (NOT_IN_LATEST.test(messageOf(error)) && previous?.manifest !== record?.manifest) return 'interrupted';
     throw error;
   });
+}
+
+/** Client-side, Helm takes back what differs from the newest revision. That of a failed try says that all is back already. */
+async function recordFailedTry({ release }: Operation, revision: number): Promise<void> {
+  const [newest, previous] = release.history;
+  const target = release.history.find(({ number }) => number === revision);
+  if (newest?.status !== 'failed' || !previous || !isRollbackTo(target, newest)) return;
+  const before = await release.objectsOf([previous]);
+  await release.replaceObjects([newest], new Map(before.map((object) => [keyOf(refOf(object)), object])));
+}
+
+/** What webhooks and policies say now to the newest revision's objects. */
+export async function denialsOf({ release }: Operation): Promise<Failure[]> {
+  const { manifest, config = {} } = (await release.record(release.history[0]?.number ?? 0)) ?? {};
+  const objects = await release.objectsIn(manifest);
+  // A rollback resolves no reference, so any value may be a secret.
+  const masked = ({ message }: Failure): Failure =>
+    new Failure(withoutValues(message, config, objects.map(refOf).map(labelOf)));
+  const denial = (object: KubeObject): Promise<Failure[]> =>
+    dryRun(release, withHelmsMarks(object, release), false).then(
+      () => [],
+      (error) => (error instanceof Failure && isDenial(error) ? [masked(error)] : orElse([])(error)),
+    );
+  return (await pMap(objects, denial, { concurrency: PARALLEL_CALLS })).flat();
 }
 
 async function mendForRollback({ client, release }: Operation, revision: number): Promise<void> {
@@ -126,9 +154,9 @@ async function leaveWhatCannotGoBack(operation: Operation, revision: number): Pr
       pair,
       isServerSide && !goingBack.has(groupOf(pair.written.apiVersion)),
     );
-    if (why === undefined) return;
-    reportIrreversible(step.log, labelOf(refOf(pair.written)), why);
-    changes.set(keyOf(refOf(pair.written)), newer.get(keyOf(refOf(pair.written))));
+    const lost = why ?? reassignmentWarning(pair.written, pair.live);
+    if (lost) reportIrreversible(step.log, labelOf(refOf(pair.written)), lost);
+    if (why !== undefined) changes.set(keyOf(refOf(pair.written)), newer.get(keyOf(refOf(pair.written))));
   };
   await pMap(
     pairs.filter((_, index) => !others[index]),
@@ -145,7 +173,7 @@ async function whyNotBack(
   pair: Pair,
   isStrict: boolean,
 ): Promise<string | undefined> {
-  const { release } = operation;
+  const { step, release } = operation;
   const answer = await dryRun(release, withHelmsMarks(pair.written, release), isStrict, { optional: true }).catch(
     (error) => {
       if (!(error instanceof Failure)) throw error;
@@ -159,7 +187,7 @@ async function whyNotBack(
   if (!fields || !mayRecreate(operation)) return why;
   if (runsOnce(pair.written)) return `a ${pair.written.kind} that has run is not run again`;
   return planRecreation(operation, cascade, { ...pair, fields }).then(
-    () => undefined,
+    () => void reportIrreversible(step.log, labelOf(refOf(pair.written)), MADE_AGAIN),
     (refusal) => (isFinal(refusal) && !(refusal instanceof ApiFailure) ? refusal.message : undefined),
   );
 }

@@ -1,0 +1,77 @@
+// An Update may bring an admission policy that refuses the content from before it. Its rollback must get past that.
+import { describe, expect, test } from '@jest/globals';
+import { configMap } from '../../lambdas/resources/kube-manifest/objects.ts';
+import { eventually, fails, succeeds, unique } from '../../support/index.ts';
+import { startStage } from './scene.ts';
+
+const h = await startStage();
+const [EARLIER, LATER] = [configMap('settings', { value: 'one' }), configMap('settings', { value: 'two', more: 'x' })];
+
+function policyFor({ Namespace }, ...allowed) {
+  const [apiVersion, metadata] = ['admissionregistration.k8s.io/v1', { name: Namespace }];
+  const rule = { apiGroups: [''], apiVersions: ['v1'], operations: ['UPDATE'], resources: ['configmaps'] };
+  const matchConstraints = {
+    namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': Namespace } },
+    resourceRules: [{ ...rule, resourceNames: ['settings'] }],
+  };
+  const validations = [{ expression: `object.data.value in ${JSON.stringify(allowed)}`, message: 'not that value' }];
+  const spec = { policyName: Namespace, validationActions: ['Deny'] };
+  return [
+    { apiVersion, kind: 'ValidatingAdmissionPolicy', metadata, spec: { matchConstraints, validations } },
+    { apiVersion, kind: 'ValidatingAdmissionPolicyBinding', metadata, spec },
+  ];
+}
+
+const admitsEarlier = async ({ pathOf }) =>
+  (await h.kube.request('PATCH', `${pathOf(EARLIER)}?dryRun=All`, { data: EARLIER.data })).status === 200;
+const untilRefused = (scene) => eventually(async () => !(await admitsEarlier(scene)));
+
+describe.each([
+  ['manifest', {}],
+  ['release', {}],
+  ['release', { ServerSideApply: false }],
+])('a %s with %j', (type, always) => {
+  test.concurrent('rolls back past a policy that its Update added', async () => {
+    const scene = await h.scene();
+    const app = await scene.deployed(type, [EARLIER], always);
+    const policy = policyFor(scene, 'two');
+    await scene.rolledBack(
+      app,
+      () => app.updateTo([LATER, ...policy]),
+      () => untilRefused(scene),
+    );
+    expect((await scene.live(EARLIER)).data).toEqual(EARLIER.data);
+    expect(await Promise.all(policy.map(scene.live))).toEqual([undefined, undefined]);
+  });
+
+  test.concurrent('rolls back past a policy that its Update tightened', async () => {
+    const scene = await h.scene();
+    const app = await scene.deployed(type, [EARLIER, ...policyFor(scene, 'one', 'two')], always);
+    await scene.rolledBack(
+      app,
+      () => app.updateTo([LATER, ...policyFor(scene, 'two')]),
+      () => untilRefused(scene),
+    );
+    expect((await scene.live(EARLIER)).data).toEqual(EARLIER.data);
+  });
+
+  test.concurrent("removes what its Update added, though someone else's policy refuses, and ends once that is gone", async () => {
+    const scene = await h.scene();
+    const { stack, live } = scene;
+    const added = configMap('added', { value: 'new' });
+    const app = await scene.deployed(type, [EARLIER], always);
+    stack.begin();
+    await succeeds(app.updateTo([LATER, added]));
+    const [policy, binding] = policyFor(scene, 'two');
+    for (const object of [policy, binding]) await scene.make(object);
+    await untilRefused(scene);
+
+    stack.rollBack();
+    await fails(app.rollback(), /settings.*not that value.*continue the rollback/s);
+    expect(await live(added)).toBeUndefined();
+    await h.kube.call('DELETE', scene.pathOf(binding));
+    await eventually(() => admitsEarlier(scene));
+    await stack.undo(() => succeeds(h.send({ ...app.lastEvent, RequestId: unique('continued') })));
+    expect((await live(EARLIER)).data).toEqual(EARLIER.data);
+  });
+});
