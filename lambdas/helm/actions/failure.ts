@@ -1,5 +1,5 @@
 // What an error of Helm's means, and what the user can do about it.
-import { isDenial, sizeRemedy } from '../../kube/client/api-failure.ts';
+import { isNotAdmitted, sizeRemedy, WebhookDown } from '../../kube/client/api-failure.ts';
 import { isBuiltIn } from '../../kube/object.ts';
 import { Failure, TransientFailure } from '../../runtime/errors.ts';
 import { CLIENT_SIDE_REMEDY, ONLY_SERVER_SIDE, RECREATE_REMEDY } from '../objects/dry-run.ts';
@@ -33,15 +33,16 @@ export interface HelmError {
   content?: Content;
 }
 
-/** A webhook or a policy refused one of the objects. Helm has gone on to apply the others. */
-export class Denied extends Failure {}
+/** Admission refused one of the objects. Helm has gone on to apply the others, as it has after a WebhookDown. */
+export class NotAdmitted extends Failure {}
 
 export async function failureOf({ release }: HelmOperation, verb: string, error: HelmError): Promise<Failure> {
   const { masked, hook } = error;
   const fact = `${release.label}: ${hook ? `the ${hook.label}` : `the ${verb}`} failed`;
   // Waiting does not give a function a route to the host of a schema.
   if (PASSING_TROUBLE.test(masked) && !SCHEMA.test(masked)) {
-    return new TransientFailure(`${fact}: ${masked}`, { patienceMs: 120_000 });
+    const Trouble = !hook && error.raw.includes('failed calling webhook') ? WebhookDown : TransientFailure;
+    return new Trouble(`${fact}: ${masked}`, { patienceMs: 120_000 });
   }
   const [, name = '', kind, apiVersion] = NOT_SERVED.exec(masked) ?? [];
   if (kind && apiVersion) {
@@ -53,7 +54,7 @@ export async function failureOf({ release }: HelmOperation, verb: string, error:
   const causes = hook?.cause ? `${hook.cause}. Helm said: ${masked}` : masked;
   const remedy = remedyFor(error) ?? wayPastDeleteHook(release) ?? 'Check the chart and its values';
   const message = `${fact}: ${causes.replace(/\.$/, '')}. ${remedy}`;
-  return !hook && isDenial({ message: error.raw }) ? new Denied(message) : new Failure(message);
+  return !hook && isNotAdmitted(error.raw) ? new NotAdmitted(message) : new Failure(message);
 }
 
 /** A stack that has failed to delete takes no update, so no property can be the remedy. */

@@ -2,7 +2,7 @@
 import pMap from 'p-map';
 import { mendStaleEntries } from '../../kube/apply/stale-entries.ts';
 import { onStatus } from '../../kube/client/api-failure.ts';
-import { type KubeClient, PARALLEL_CALLS } from '../../kube/client/client.ts';
+import { type KubeClient, PARALLEL_CALLS, type WriteOptions } from '../../kube/client/client.ts';
 import { readMany } from '../../kube/client/read-many.ts';
 import { type KubeObject, keyOf, refOf } from '../../kube/object.ts';
 
@@ -36,7 +36,8 @@ export async function annotate(
   client: KubeClient,
   live: KubeObject,
   annotations: Record<string, string | null>,
+  options?: WriteOptions,
 ): Promise<void> {
   const patch = { metadata: { uid: live.metadata.uid, annotations } };
-  await client.patch(refOf(live), 'merge', patch).catch(onStatus([404], undefined));
+  await client.patch(refOf(live), 'merge', patch, options).catch(onStatus([404], undefined));
 }

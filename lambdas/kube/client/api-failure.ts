@@ -49,8 +49,13 @@ export class ApiTrouble extends TransientFailure {}
 export class WebhookDown extends TransientFailure {}
 
 /** Whether a webhook or a policy refused, which someone can mend, and not Kubernetes' own validation. */
-export function isDenial({ message }: Pick<Failure, 'message'>): boolean {
-  return DENIAL.test(message);
+export function isDenial(failure: Failure): boolean {
+  return DENIAL.test(failure.message);
+}
+
+/** Whether a webhook, a policy or a quota refused, in the server's words or in Helm's. */
+export function isNotAdmitted(text: string): boolean {
+  return DENIAL.test(text) || text.includes('exceeded quota');
 }
 
 /** For a dry run: the server judged the object against one that is not there yet, and may be written before it. */

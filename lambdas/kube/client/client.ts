@@ -19,6 +19,7 @@ import {
 import { onStatus } from './api-failure.ts';
 import type { Call } from './call.ts';
 import { type ApiType, collectionPath, Discovery, objectPath, type TypeRef } from './discovery.ts';
+import { SchemaLag } from './schema-lag.ts';
 import { Transport } from './transport.ts';
 
 export const FIELD_MANAGER = 'cfn-kube';
@@ -52,6 +53,7 @@ interface Page {
 /** The verbs of the Kubernetes API. A refusal is an ApiFailure that starts with `Kind/namespace/name`. */
 export class KubeClient extends Transport implements ClusterReader {
   readonly discovery: Discovery = new Discovery(this);
+  readonly #schemaLag = new SchemaLag();
   readonly #sizes = new Map<string, Promise<number>>();
 
   /** Runs side work that has a deadline of its own. */
@@ -210,7 +212,7 @@ export class KubeClient extends Transport implements ClusterReader {
     { dryRun, fieldManager = FIELD_MANAGER, isLenient, optional }: WriteOptions,
     call: Partial<Call>,
   ): Promise<KubeObject> {
-    return this.call<KubeObject>({
+    const write: Call = {
       ...call,
       path: call.path ?? (await this.pathOf(ref)),
       query: {
@@ -221,7 +223,10 @@ export class KubeClient extends Transport implements ClusterReader {
       },
       subject: labelOf(ref),
       optional,
-    });
+    };
+    const stored = await this.#schemaLag.outlast(ref, () => this.call<KubeObject>(write));
+    if (!dryRun) this.#schemaLag.noteWritten(stored);
+    return stored;
   }
 }
 

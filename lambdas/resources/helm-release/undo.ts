@@ -1,14 +1,16 @@
 // The undo of a request that ran Helm. The revision that it found is its journal.
 
-import { Denied } from '../../helm/actions/failure.ts';
+import { NotAdmitted } from '../../helm/actions/failure.ts';
 import { readinessInput } from '../../helm/actions/monitor.ts';
 import { dropStaleCopies } from '../../helm/objects/stale-copies.ts';
 import { isOnRecord, isRollbackTo } from '../../helm/release/revisions.ts';
-import { keyOf, refOf } from '../../kube/object.ts';
+import { isAdmissionHook } from '../../kube/apply/stages.ts';
+import { WebhookDown } from '../../kube/client/api-failure.ts';
+import { type KubeObject, keyOf, refOf } from '../../kube/object.ts';
 import { replaceStuckPods } from '../../kube/wait/stuck-pods.ts';
 import type { Applied } from '../../runtime/resource.ts';
 import { claimOf, type KeptBy } from '../../state/claims.ts';
-import type { Generation } from '../../state/inventory.ts';
+import type { Entry, Generation } from '../../state/inventory.ts';
 import type { Journal } from '../../state/inventory-record.ts';
 import { droppedFrom, heldBefore, withWanted } from '../../state/journal/journal.ts';
 import { outlastRefusals } from '../../state/journal/refusals.ts';
@@ -17,7 +19,8 @@ import { reportIrreversible } from '../../state/journal/restore.ts';
 import { keyOfClaim } from '../../state/ledger.ts';
 import { ledgerRef } from '../../state/names.ts';
 import { awaitRestored, completed, replayOn } from '../lifecycle/replaying.ts';
-import { denialsOf, rollBack } from './actions/rollback.ts';
+import { hasFailedToReach, refusalsOf } from './actions/failed-rollback.ts';
+import { rollBack } from './actions/rollback.ts';
 import { answerFor } from './attributes.ts';
 import { type Action, converge } from './converge.ts';
 import {
@@ -42,34 +45,30 @@ export async function goBack(operation: Operation, journal: Journal, { waits = f
   for (const crd of journal.crds ?? []) reportIrreversible(client.scope.log, crd, "it is in the chart's crds/");
   const target = release.history.find(({ uid }) => uid === deployed?.uid);
   const since = await release.objectsOf(
-    release.history.filter((revision) => revision.number > latest && !isRollbackTo(target, revision)),
+    release.history.filter((revision) => hasRun && revision.number > latest && !isRollbackTo(target, revision)),
   );
-  const runHelm = async (): Promise<void> => {
-    if (!hasRun || !deployed) return;
-    const run: Action['run'] = (lease, options) => rollBack(operation, lease, deployed.revision, options);
-    await converge(operation, async () => ({ verb: 'rollback', run }), waits);
-  };
-  let isDenied = false;
-  try {
-    await runHelm();
-  } catch (error) {
-    if (!(error instanceof Denied)) throw error;
-    isDenied = true;
-  }
-  const current = await release.objectsOf(hasRun ? release.history.slice(0, 1) : release.liveRevisions());
   const listed = listedFor(operation);
-  const held = [...entriesOf(current), ...(journal.before ? heldBefore(journal, { objects: listed }) : [])];
   const taken = listed.filter((entry) => journal.taken[keyOf(entry)]);
-  const others = droppedFrom([...entriesOf(hasRun ? since : []), ...listed], [...held, ...taken]);
-  const added = [
-    ...new Map([...others, ...taken].map((entry) => [keyOf(entry), { ...entry, uid: undefined }])).values(),
-  ];
-  await replayOn(operation, holdingOn(operation), journal, { held: listed, added });
+  const addedTo = (objects: KubeObject[]): Entry[] => {
+    const held = [...entriesOf(objects), ...(journal.before ? heldBefore(journal, { objects: listed }) : [])];
+    return droppedFrom([...entriesOf(since), ...listed], [...held, ...taken]);
+  };
+  const replay = (held: Entry[], leaving: Entry[]): Promise<Undone> => {
+    const added = [...new Map(leaving.map((entry) => [keyOf(entry), { ...entry, uid: undefined }])).values()];
+    return replayOn(operation, holdingOn(operation), journal, { held, added });
+  };
+
+  const revision = hasRun ? deployed?.revision : undefined;
+  // A webhook or a policy that the request added could refuse what Helm is about to write.
+  if (target && since.some(isAdmissionHook))
+    await replay([], addedTo(await release.objectsOf([target])).filter(isAdmissionHook));
+  const isRefused = revision !== undefined && !(await tryRollBack(operation, revision, waits));
+  const current = await release.objectsOf(hasRun ? release.history.slice(0, 1) : release.liveRevisions());
+  await replay(listed, [...addedTo(current), ...taken]);
   if (!hasRun) return { restored: [], isWhole: true };
-  if (isDenied) {
-    // Each run of Helm costs a revision, so dry runs tell when another is worth it.
-    await outlastRefusals(client.scope.clock, () => denialsOf(operation));
-    await runHelm();
+  if (isRefused) {
+    await outlastRefusals(client.scope.clock, () => refusalsOf(release, revision));
+    await rollBackTo(operation, revision, waits);
   }
   await dropStaleCopies(client, since, current);
   await replaceStuckPods(client, current.map(refOf));
@@ -80,6 +79,26 @@ export async function goBack(operation: Operation, journal: Journal, { waits = f
     wasReady: !unready.includes(keyOf(entry)),
   }));
   return { restored, isWhole: true };
+}
+
+function rollBackTo(operation: Operation, revision: number, waits: boolean): Promise<void> {
+  const run: Action['run'] = (lease, options) => rollBack(operation, lease, revision, options);
+  return converge(operation, async () => ({ verb: 'rollback', run }), waits);
+}
+
+/** False if admission refuses an object, now or still. */
+async function tryRollBack(operation: Operation, revision: number, waits: boolean): Promise<boolean> {
+  const { release } = operation;
+  if (hasFailedToReach(release, revision) && (await refusalsOf(release, revision)).length > 0) return false;
+  return rollBackTo(operation, revision, waits).then(
+    () => true,
+    (error) => {
+      const isRefusal = error instanceof NotAdmitted || error instanceof WebhookDown;
+      // With no revision written, Helm has applied nothing, and what the request added is still in use.
+      if (!isRefusal || !hasFailedToReach(release, revision)) throw error;
+      return false;
+    },
+  );
 }
 
 /** A journal that was made up for a request of 0.2.0 or earlier gets its revision from the ledger. */

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Clock } from '../../runtime/clock.ts';
-import { Failure } from '../../runtime/errors.ts';
+import { Failure, TransientFailure } from '../../runtime/errors.ts';
 
 /** The API server reloads its admission policies about once a second. */
 const POLICY_LAG_MS = 5000;
@@ -16,6 +16,8 @@ export async function outlastRefusals(clock: Clock, retry: () => Promise<Failure
     const [first, ...more] = await retry();
     if (!first) return;
     if (Date.now() >= giveUpAt) {
+      // A webhook that is down is waited for, as by any other request.
+      if (first instanceof TransientFailure) throw first;
       const others = more.length > 0 ? ` (and ${more.length} more)` : '';
       const remedy = 'All else is undone. Mend that, and continue the rollback';
       throw new Failure(`${first.message}${others}. ${remedy}`, { cause: first });

@@ -77,11 +77,15 @@ export async function replay(undo: Undo): Promise<Undone> {
   const remove = (entries: Entry[]): Promise<void> =>
     attempt(() => removeObjects(client, leaving(entries, remover), { assertCurrent }));
 
-  // An added webhook or policy could refuse the rest.
+  // A webhook or a policy that the request added or changed could refuse the rest, so those go back first.
   await remove(added.filter((entry) => isAdmissionHook(entry) && !journal.taken[keyOf(entry)]));
   const keys = new Set(keysOfPages(journal));
   const entries = [...new Map([...added, ...held].map((entry) => [keyOf(entry), entry])).values()];
-  for (const stage of inApplyOrder(entries.filter((entry) => keys.has(keyOf(entry))))) {
+  const paged = entries.filter((entry) => keys.has(keyOf(entry)));
+  // One that the request deleted must wait for the pods that answer it.
+  const inForce = await readMany(client, paged.filter(isAdmissionHook), { metadataOnly: true });
+  const { first = [], rest = [] } = Object.groupBy(paged, (entry) => (inForce.has(keyOf(entry)) ? 'first' : 'rest'));
+  for (const stage of [...inApplyOrder(first), ...inApplyOrder(rest)]) {
     const live = await readMany(client, stage, { metadataOnly: true });
     await assertCurrent?.();
     await forEach(stage, PARALLEL_RESTORES, (entry) =>

@@ -1,7 +1,8 @@
-// An Update may bring an admission policy that refuses the content from before it. Its rollback must get past that.
+// An Update may bring a policy, a quota or a dead webhook that refuses the content from before it. Its rollback gets past that.
 import { describe, expect, test } from '@jest/globals';
-import { configMap } from '../../lambdas/resources/kube-manifest/objects.ts';
+import { configMap, deployment } from '../../lambdas/resources/kube-manifest/objects.ts';
 import { eventually, fails, succeeds, unique } from '../../support/index.ts';
+import { BALANCER } from './objects.ts';
 import { startStage } from './scene.ts';
 
 const h = await startStage();
@@ -20,6 +21,20 @@ function policyFor({ Namespace }, ...allowed) {
     { apiVersion, kind: 'ValidatingAdmissionPolicy', metadata, spec: { matchConstraints, validations } },
     { apiVersion, kind: 'ValidatingAdmissionPolicyBinding', metadata, spec },
   ];
+}
+
+/** No Service answers it. */
+function webhookOn({ Namespace }, resource) {
+  const webhook = {
+    name: 'dead.example.com',
+    admissionReviewVersions: ['v1'],
+    sideEffects: 'None',
+    clientConfig: { service: { namespace: Namespace, name: 'absent' } },
+    namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': Namespace } },
+    rules: [{ apiGroups: ['apps'], apiVersions: ['v1'], operations: ['*'], resources: [resource] }],
+  };
+  const [apiVersion, kind] = ['admissionregistration.k8s.io/v1', 'ValidatingWebhookConfiguration'];
+  return { apiVersion, kind, metadata: { name: Namespace }, webhooks: [webhook] };
 }
 
 const admitsEarlier = async ({ pathOf }) =>
@@ -53,6 +68,37 @@ describe.each([
       () => untilRefused(scene),
     );
     expect((await scene.live(EARLIER)).data).toEqual(EARLIER.data);
+  });
+
+  test.concurrent.each(['added', 'widened'])('rolls back past a dead webhook that its Update %s', async (how) => {
+    const scene = await h.scene();
+    const [web, added] = [deployment('web', { image: 'web:1' }), deployment('added')];
+    const earlier = how === 'widened' ? [webhookOn(scene, 'daemonsets')] : [];
+    const app = await scene.deployed(type, [web, ...earlier], { ...always, Wait: false, TimeoutMinutes: 1.5 });
+    await scene.rolledBack(
+      app,
+      () => app.updateTo([deployment('web', { image: 'web:2' }), added, webhookOn(scene, 'deployments')]),
+      () =>
+        eventually(async () => (await h.kube.request('PATCH', `${scene.pathOf(web)}?dryRun=All`, {})).status === 500),
+    );
+    expect((await scene.live(web)).spec.template.spec.containers[0].image).toBe('web:1');
+    expect(await scene.live(added)).toBeUndefined();
+    expect((await scene.live(webhookOn(scene, '')))?.webhooks[0].rules[0].resources).toEqual(
+      earlier[0] && ['daemonsets'],
+    );
+  });
+
+  test.concurrent('rolls back past a quota that its Update added', async () => {
+    const { deployed, rolledBack, live } = await h.scene();
+    const hard = { 'services.loadbalancers': '0' };
+    const quota = { apiVersion: 'v1', kind: 'ResourceQuota', metadata: { name: 'none' }, spec: { hard } };
+    const app = await deployed(type, [BALANCER], always);
+    await rolledBack(
+      app,
+      () => app.updateTo([{ ...BALANCER, spec: { ...BALANCER.spec, type: 'ClusterIP' } }, quota]),
+      () => eventually(async () => (await live(quota)).status?.hard),
+    );
+    expect((await live(BALANCER)).spec.type).toBe('LoadBalancer');
   });
 
   test.concurrent("removes what its Update added, though someone else's policy refuses, and ends once that is gone", async () => {
