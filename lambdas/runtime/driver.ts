@@ -28,6 +28,8 @@ export interface Invocation {
   describeStack(): Promise<StackState>;
 }
 
+type Failed = Extract<Outcome, { status: 'failed' }>;
+
 /** Undefined means that a fresh invocation should go on. */
 export async function drive(invocation: Invocation): Promise<Outcome | undefined> {
   const { request, progress, log } = invocation;
@@ -74,7 +76,7 @@ function record(delivery: Delivery<StepResult>, stepId: string, progress: Progre
   if (delivery.is === 'returned') {
     const { result } = delivery;
     progress.physicalId = result.physicalId ?? progress.physicalId;
-    if (result.status !== 'pending') return result;
+    if (result.status !== 'pending') return result.status === 'failed' ? withLastTrouble(result, progress) : result;
     progress.checkpoint = result.checkpoint;
     progress.waitingFor = result.waitingFor;
     progress.troubleSince = result.troubleSince;
@@ -92,6 +94,12 @@ function record(delivery: Delivery<StepResult>, stepId: string, progress: Progre
     };
   }
   return undefined;
+}
+
+/** A step that begins as the time runs out fails before it meets the trouble that has used that time up. */
+function withLastTrouble(failed: Failed, { troubleSince, waitingFor = '', deadline }: Progress): Failed {
+  const isUntold = troubleSince !== undefined && Date.now() >= deadline && !failed.reason.includes(waitingFor);
+  return isUntold ? { ...failed, reason: `${failed.reason}. The time went on this: ${waitingFor}` } : failed;
 }
 
 function gaveUp({ waitingFor = 'the worker was never reached', deadline, startedAt }: Progress): Outcome {

@@ -19,7 +19,7 @@ import {
 import { onStatus } from './api-failure.ts';
 import type { Call } from './call.ts';
 import { type ApiType, collectionPath, Discovery, objectPath, type TypeRef } from './discovery.ts';
-import { SchemaLag } from './schema-lag.ts';
+import { RuleLag } from './rule-lag.ts';
 import { Transport } from './transport.ts';
 
 export const FIELD_MANAGER = 'cfn-kube';
@@ -53,7 +53,7 @@ interface Page {
 /** The verbs of the Kubernetes API. A refusal is an ApiFailure that starts with `Kind/namespace/name`. */
 export class KubeClient extends Transport implements ClusterReader {
   readonly discovery: Discovery = new Discovery(this);
-  readonly #schemaLag = new SchemaLag();
+  readonly #ruleLag = new RuleLag();
   readonly #sizes = new Map<string, Promise<number>>();
 
   /** Runs side work that has a deadline of its own. */
@@ -165,12 +165,10 @@ export class KubeClient extends Transport implements ClusterReader {
     const type = await this.discovery.findInAnyVersion(ref);
     if (!type) return true;
     const body = { preconditions, propagationPolicy };
-    const deleting = this.call<V1Status | null>({
-      method: 'DELETE',
-      path: objectPath(type, ref),
-      body,
-      subject: labelOf(ref),
-    });
+    const call: Call = { method: 'DELETE', path: objectPath(type, ref), body, subject: labelOf(ref) };
+    const deleting = this.#ruleLag
+      .outlast(ref, () => this.call<V1Status | null>(call))
+      .finally(() => this.#ruleLag.noteChanged(ref));
     // An object that lingers, for its finalizers or its grace period, comes back in place of a Status.
     return deleting.then((reply) => reply?.kind === 'Status' && reply.status === 'Success', onStatus([404], true));
   }
@@ -224,8 +222,9 @@ export class KubeClient extends Transport implements ClusterReader {
       subject: labelOf(ref),
       optional,
     };
-    const stored = await this.#schemaLag.outlast(ref, () => this.call<KubeObject>(write));
-    if (!dryRun) this.#schemaLag.noteWritten(stored);
+    const stored = await this.#ruleLag.outlast(ref, () => this.call<KubeObject>(write));
+    // What is new has no old rule.
+    if (!dryRun && stored.metadata.generation !== 1) this.#ruleLag.noteChanged(ref);
     return stored;
   }
 }

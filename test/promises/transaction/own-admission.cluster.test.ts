@@ -88,6 +88,16 @@ describe.each([
     );
   });
 
+  test.concurrent('is deleted though its own policy forbids that', async () => {
+    const scene = await h.scene();
+    const [policy, binding] = policyFor(scene);
+    policy.spec.matchConstraints.resourceRules[0].operations.push('DELETE');
+    const app = await scene.deployed(type, [EARLIER, policy, binding], always);
+    await untilRefused(scene);
+    await scene.deleted(app);
+    expect(await scene.live(EARLIER)).toBeUndefined();
+  });
+
   test.concurrent('rolls back past a quota that its Update added', async () => {
     const { deployed, rolledBack, live } = await h.scene();
     const hard = { 'services.loadbalancers': '0' };
@@ -120,4 +130,14 @@ describe.each([
     await stack.undo(() => succeeds(h.send({ ...app.lastEvent, RequestId: unique('continued') })));
     expect((await live(EARLIER)).data).toEqual(EARLIER.data);
   });
+});
+
+test.concurrent("a request whose time goes on someone else's dead webhook names it", async () => {
+  const scene = await h.scene();
+  const app = await scene.deployed('manifest', [deployment('web')], { TimeoutMinutes: 0.2 });
+  await scene.make(webhookOn(scene, 'deployments'));
+  const path = `${scene.pathOf(deployment('web'))}?dryRun=All`;
+  await eventually(async () => (await h.kube.request('PATCH', path, {})).status === 500);
+  scene.stack.begin();
+  await fails(app.updateTo([deployment('web', { image: 'web:2' })]), 'failed calling webhook "dead.example.com"');
 });

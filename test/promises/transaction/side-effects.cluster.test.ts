@@ -2,7 +2,7 @@
 // some removals, and is slow to notice a new schema.
 import { describe, expect, test } from '@jest/globals';
 import { first, succeeds } from '../../support/index.ts';
-import { BALANCER, deployment, login, settings, widgets } from './objects.ts';
+import { BALANCER, deployment, login, settings, volumeClaim, widgets } from './objects.ts';
 import { OWNERS, startStage } from './scene.ts';
 
 const h = await startStage();
@@ -57,6 +57,17 @@ describe.each(WAYS)('a %s with %j', (type, more) => {
     await scene.edit(runningAs({}), { spec: { template: { spec: { serviceAccountName: 'theirs' } } } });
     await scene.stack.deploy(() => succeeds(app.updateTo([runningAs({}), settings('two')])));
     expect(await accountOf(scene)).toBe('theirs');
+  });
+
+  test.concurrent('keeps what others have put into the objects that a rolled-back Update dropped', async () => {
+    const { deployed, rolledBack, live, edit } = await h.scene();
+    const dropped = [{ ...login(), stringData: undefined }, volumeClaim('data'), BALANCER];
+    const app = await deployed(type, [settings('one'), ...dropped], { ...always, Wait: true });
+    await edit(login(), login('generated'));
+    const contents = async () => (await Promise.all(dropped.map(live))).map(({ data, spec }) => data ?? spec);
+    const before = await contents();
+    await rolledBack(app, () => app.updateTo([settings('two')]));
+    expect(await contents()).toEqual(before);
   });
 
   test.concurrent('gets back a probe of another kind', async () => {

@@ -1,9 +1,10 @@
 // Goes back to a stored revision, for which no chart, values file or secret is needed.
 
+import { stringifyJson } from '../../../contract/json.ts';
 import { hooksOf } from '../../../helm/actions/hooks.ts';
 import type { MonitorOptions } from '../../../helm/actions/monitor.ts';
 import { type RunResult, run } from '../../../helm/actions/run.ts';
-import { mendManagedFields, withLive } from '../../../helm/objects/live.ts';
+import { mendManagedFields, type Pair, withLive, without } from '../../../helm/objects/live.ts';
 import { leaveFieldsOnRollback } from '../../../helm/post-render/ignored-fields.ts';
 import { rewriteRecord } from '../../../helm/release/records.ts';
 import { hooksAsServed, mendRevisions } from '../../../helm/release/retired-apis.ts';
@@ -46,6 +47,7 @@ export async function rollBack(
   await unguard(operation, pairs);
   await takeOver(operation, await planTakeovers(operation, pairs), undefined);
   await resizeVolumes(operation, objects);
+  if (record?.apply_method !== 'ssa') await recordUnpruned(operation, pairs);
   const previous = await release.record(lease.revision - 1);
   const runOnce = (): Promise<RunResult> =>
     run(operation, lease, {
@@ -61,6 +63,22 @@ export async function rollBack(
     if (NOT_IN_LATEST.test(messageOf(error)) && previous?.manifest !== record?.manifest) return 'interrupted';
     throw error;
   });
+}
+
+/**
+ * What the undone request dropped is still live. If the newest revision lacks it, Helm patches from the live object, and so
+ * removes all that the chart does not set: a filled Secret's data, a volume claim's volume.
+ */
+async function recordUnpruned({ client, release }: Operation, pairs: Pair[]): Promise<void> {
+  const [newest] = release.history;
+  const live = pairs.map(({ written }) => written);
+  const unpruned = newest ? without(live, await release.objectsOf([newest])) : [];
+  if (!newest || unpruned.length === 0) return;
+  const documents = unpruned.map((object) => `\n---\n${stringifyJson(object)}\n`).join('');
+  await rewriteRecord(client, release, newest.number, (old) => ({
+    ...old,
+    manifest: `${old.manifest ?? ''}${documents}`,
+  }));
 }
 
 async function mendForRollback({ client, release }: Operation, revision: number): Promise<void> {

@@ -61,9 +61,10 @@ export async function leaveWhatCannotGoBack(operation: Operation, revision: numb
   const goingBack = groupsDefinedBy(objects);
   const judge = async (pair: Pair): Promise<void> => {
     const key = keyOf(refOf(pair.written));
+    const keepsSchema = !goingBack.has(groupOf(pair.written.apiVersion));
     const why = await whyNotBack(operation, cascade, pair, {
-      isStrict: isServerSide && !goingBack.has(groupOf(pair.written.apiVersion)),
-      patchedFrom: isServerSide ? undefined : newer.get(key),
+      isStrict: keepsSchema && isServerSide,
+      patchedFrom: keepsSchema && !isServerSide ? newer.get(key) : undefined,
     });
     if (why === undefined) return;
     reportIrreversible(step.log, labelOf(refOf(pair.written)), why);
