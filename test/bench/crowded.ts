@@ -26,8 +26,8 @@ interface Work {
   helmAlone?(h: Harness): Promise<number[]>;
 }
 
-/** The median time of each operation, and the peak memory of them all. */
-type Cost = { times: number[]; megabytes: number };
+/** The median time of each operation, ours and plain Helm's, and the peak memory of them all. */
+type Cost = { times: number[]; helmTimes: number[]; megabytes: number };
 
 /** The two clusters take turns, since a machine's speed drifts over the minutes that this takes. */
 export async function crowded(empty: Harness): Promise<Figure[]> {
@@ -40,9 +40,8 @@ export async function crowded(empty: Harness): Promise<Figure[]> {
     const figures = [];
     for (const work of worksWith(repository.url)) {
       const costs = await costsOf([empty, full], work);
-      const helm = work.helmAlone && [await work.helmAlone(empty), await work.helmAlone(full)];
       figures.push(
-        timeFigure(work.what, costs, helm),
+        timeFigure(work.what, costs),
         memoryFigure(work.what, costs),
         deleteFigure(work.what, costs, await kubectlListing(full, HOME)),
       );
@@ -108,7 +107,7 @@ async function costsOf(sides: Harness[], work: Work): Promise<Cost[]> {
     // Round 0 is not counted: it warms the functions.
     for (let round = 0; round <= ROUNDS; round++) {
       for (const [side, h] of sides.entries()) {
-        const times = await timeLife(h, work);
+        const times = [...(await timeLife(h, work)), ...((await work.helmAlone?.(h)) ?? [])];
         if (round > 0) samples[side].push(times);
       }
     }
@@ -117,10 +116,11 @@ async function costsOf(sides: Harness[], work: Work): Promise<Cost[]> {
   megabytes[0] = await peakMemory(sides[0], async () => {
     megabytes[1] = await peakMemory(sides[1], takeTurns);
   });
-  return samples.map((rounds, side) => ({
-    times: OPERATIONS.map((_, at) => median(rounds.map((times) => times[at]))),
-    megabytes: megabytes[side],
-  }));
+  return samples.map((rounds, side) => {
+    const medians = rounds[0].map((_, at) => median(rounds.map((times) => times[at])));
+    const [times, helmTimes] = [medians.slice(0, OPERATIONS.length), medians.slice(OPERATIONS.length)];
+    return { times, helmTimes, megabytes: megabytes[side] };
+  });
 }
 
 async function timeLife(h: Harness, { type, properties }: Work): Promise<number[]> {
@@ -134,16 +134,17 @@ async function timeLife(h: Harness, { type, properties }: Work): Promise<number[
 }
 
 /** Helm finds a release's history by label, several times in each run, and each such search reads every Secret. */
-function timeFigure(work: string, [empty, full]: Cost[], helm?: number[][]): Figure {
+function timeFigure(work: string, [empty, full]: Cost[]): Figure {
+  const runsHelm = full.helmTimes.length > 0;
   const [from, to] = [empty, full].map(({ times }) => times.slice(0, DELETE));
   const total = (times: number[]) => milliseconds(times.reduce((sum, ms) => sum + ms));
-  const lostByHelm = from.map((_, at) => (helm ? helm[1][at] - helm[0][at] : 0));
+  const lostByHelm = from.map((_, at) => (runsHelm ? full.helmTimes[at] - empty.helmTimes[at] : 0));
   const growths = to.map((ms, at) => ms / (from[at] + lostByHelm[at]));
   const each = growths.map((growth, at) => `${OPERATIONS[at]} ${growth.toFixed(1)}`).join(', ');
   return {
     what: `Time for ${work}, from empty to crowded`,
     ours: `${total(from)} to ${total(to)}`,
-    ratio: helm ? `${each}, beyond the ${total(lostByHelm)} that plain Helm loses` : each,
+    ratio: runsHelm ? `${each}, beyond the ${total(lostByHelm)} that plain Helm loses` : each,
     target: `at most ${MAX_GROWTH} times`,
     met: Math.max(...growths) <= MAX_GROWTH,
   };
@@ -178,19 +179,14 @@ function kubectlListing({ kubectl }: Harness, namespace: string): Promise<number
 }
 
 async function timeHelm({ helm }: Harness, repository: string): Promise<number[]> {
-  const chart = [`${repository}/small-1.0.0.tgz`, '--namespace', HOME];
-  let name = '';
-  const install = await timeOf(() => {
-    name = unique('plain');
-    return helm(['install', name, ...chart]);
-  });
-  const upgrade = await timeOf(() => helm(['upgrade', name, ...chart, '--set', `greeting=${unique('second')}`]));
-  return [install, 0, upgrade];
+  const release = [unique('plain'), `${repository}/small-1.0.0.tgz`, '--namespace', HOME];
+  const install = await timeOf(() => helm(['install', ...release]), 1);
+  return [install, 0, await timeOf(() => helm(['upgrade', ...release, '--set', 'greeting=second']), 1)];
 }
 
-async function timeOf(work: () => Promise<unknown>): Promise<number> {
+async function timeOf(work: () => Promise<unknown>, rounds = 3): Promise<number> {
   const samples = [];
-  for (let round = 0; round < 3; round++) {
+  for (let round = 0; round < rounds; round++) {
     const startedAt = performance.now();
     await work();
     samples.push(performance.now() - startedAt);
