@@ -29,7 +29,7 @@ export class Redactor {
   /** These are folded, since a program may change a secret's case. */
   readonly #forms = new Set<string>();
   readonly #short = new Set<string>();
-  /** Each long secret, with the forms of its start. A text that has none of those cannot hold the whole. */
+  /** Each long secret, with the folded forms of its start. A text that has none of those cannot hold the whole. */
   readonly #long: { secret: string; starts: string[] }[] = [];
   readonly #parts = new PartIndex();
   readonly #places = new Set<string>();
@@ -41,11 +41,16 @@ export class Redactor {
       if (/\w/.test(secret)) this.#short.add(secret);
       return;
     }
-    const lines = secret.split('\n').map((line) => line.trim());
+    // A file that is one line is found whole, and a folded copy would double its memory.
+    const isOneLongLine = secret.length > LONGEST_TAKEN_APART && !/\s/.test(secret);
+    const lines = isOneLongLine ? [] : secret.split('\n').map((line) => line.trim());
     for (const line of lines) if (line.length >= SHORTEST_LINE) this.#forms.add(folded(line));
     if (secret.length <= LONG_SECRET) for (const form of formsOf(secret)) this.#forms.add(folded(form));
-    // Half of a surrogate pair would be quoted differently from the pair.
-    else this.#long.push({ secret, starts: formsOf(secret.slice(0, LONG_SECRET).replace(/[\ud800-\udbff]$/, '')) });
+    else {
+      // Half of a surrogate pair would be quoted differently from the pair.
+      const start = secret.slice(0, LONG_SECRET).replace(/[\ud800-\udbff]$/, '');
+      this.#long.push({ secret, starts: formsOf(start).map(folded) });
+    }
     if (secret.length <= LONGEST_TAKEN_APART) this.#addParts(secret);
   }
 
@@ -123,10 +128,10 @@ export class Redactor {
   #secretsIn(text: string): Span[] {
     if (this.#secrets.size === 0) return [];
     const lower = folded(text);
-    const isInText = (form: string): boolean => text.includes(form);
+    const isInText = (form: string): boolean => lower.includes(form);
     const spans = [
       ...this.#long.flatMap(({ secret, starts }) =>
-        starts.some(isInText) ? formsOf(secret).flatMap((form) => occurrences(text, form)) : [],
+        starts.some(isInText) ? formsOf(secret).flatMap((form) => occurrences(lower, folded(form))) : [],
       ),
       ...[...this.#short].flatMap((secret) => occurrences(text, secret).filter((span) => isValue(text, span))),
       ...this.#parts.partsIn(text, lower),

@@ -90,10 +90,14 @@ function visible(object: KubeObject | undefined): JsonObject | undefined {
 }
 
 function* differences(before: Json | undefined, after: Json | undefined, path: PathStep[]): Generator<Difference> {
-  if (canonicalJson([before]) === canonicalJson([after])) return;
+  // Maps and texts are compared as they are: a copy of a megabyte at each level would fill the worker's memory.
+  const areMaps = isJsonObject(before) && isJsonObject(after);
+  const isSame =
+    typeof before === 'string' ? before === after : !areMaps && canonicalJson([before]) === canonicalJson([after]);
+  if (isSame) return;
   const sides = [before, after].filter((side) => side !== undefined && side !== null);
   const isEmpty = sides.every((side) => typeof side === 'object' && Object.keys(side).length === 0);
-  if (!isEmpty && sides.every(isJsonObject)) {
+  if (areMaps || (!isEmpty && sides.every(isJsonObject))) {
     const [from, to] = [(before ?? {}) as JsonObject, (after ?? {}) as JsonObject];
     for (const key of new Set([...Object.keys(from), ...Object.keys(to)]))
       yield* differences(from[key], to[key], [...path, key]);
@@ -155,17 +159,20 @@ function describe(found: Difference[], objects: Sides<KubeObject>): FieldChange[
     ...sides,
     path: path.map(showStep).join('').replace(/^\./, ''),
   }));
-  const withoutCredentials = credentialMasker(objects, changes);
+  const isOfSecret = (path: string): boolean => groupKind(object) === 'Secret' && /^(data|stringData)\b/.test(path);
+  // A Secret's content is hidden whole, and may be a megabyte to search.
+  const withoutCredentials = changes.every(({ path }) => isOfSecret(path))
+    ? undefined
+    : credentialMasker(objects, changes);
   return changes.map((change) => {
     const { path, before, after } = change;
-    const isSecret = groupKind(object) === 'Secret' && /^(data|stringData)\b/.test(path);
+    const isSecret = isOfSecret(path);
     const show = (value: Json | undefined): string | undefined => {
       if (value === undefined) return undefined;
-      const text = stringifyJson(value);
-      if (isUnknown(text) || isUnknown(value)) return NOT_KNOWN_YET;
-      return isSecret ? SECRET_VALUE : text;
+      if (isUnknown(typeof value === 'string' ? value : stringifyJson(value))) return NOT_KNOWN_YET;
+      return isSecret ? SECRET_VALUE : stringifyJson(value);
     };
-    const masked = isSecret ? undefined : withoutCredentials(change);
+    const masked = isSecret ? undefined : withoutCredentials?.(change);
     return { path, before: show(before), after: show(after), ...(masked && { masked }) };
   });
 }

@@ -97,3 +97,9 @@ test('a result is masked in every field but its names, and a plan on both sides 
     result('***', '(secret)', '(secret)'),
   );
 });
+
+test('a secret of one very long line is masked, also in another case', () => {
+  const [redactor, secret] = [new Redactor(), 'Xq7Lp2Zr'.repeat(3000)];
+  redactor.add(secret);
+  for (const form of [secret, secret.toUpperCase()]) expect(redactor.redact(`bad ${form} given`)).toBe('bad *** given');
+});
