@@ -18,7 +18,7 @@ import {
   refOf,
 } from '../../kube/object.ts';
 import { openApiSchemaOf } from '../../kube/schema/open-api-schema.ts';
-import { isManaged } from '../claims.ts';
+import { isManaged, ownershipOf } from '../claims.ts';
 import { isKnownToHoldNothing, neededToJudge } from './data-kinds.ts';
 import { CannotSee, DependentsIndex, hasOwner } from './dependents-index.ts';
 import { type Deployed, deployedBy, marksOn, mayDeploy } from './deployers.ts';
@@ -174,7 +174,9 @@ export class Cascade {
     for (const reference of (object.metadata.ownerReferences ?? []).filter(({ uid }) => !going.has(uid))) {
       const owner = await this.#index.ownerOf(object, reference);
       if (!owner || !this.stays(owner) || owner.metadata.deletionTimestamp) continue;
-      if (!hasOwner(owner) && !isManaged(owner) && marksOn(owner).length === 0) return true;
+      // It may have been kept a moment ago, for this very object. The order of the two decisions must not matter.
+      const isOurs = isManaged(owner) || ownershipOf(owner)?.kept !== undefined;
+      if (!hasOwner(owner) && !isOurs && marksOn(owner).length === 0) return true;
     }
     return false;
   }

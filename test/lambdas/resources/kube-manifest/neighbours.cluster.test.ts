@@ -136,6 +136,16 @@ test.concurrent('a claim survives when both of its owners leave at once', async 
   expect(await Promise.all(['a', 'b'].map((name) => isAlive(corePath(ns, 'configmaps', name))))).toEqual([true, true]);
 });
 
+test.concurrent('both owners of a claim are kept, also when one is judged after the other has been', async () => {
+  const [ns, resource] = [await h.namespace(), h.resource()];
+  await succeeds(resource.create({ Namespace: ns, Manifest: [configMap('a'), widget('b')] }));
+  const paths = [corePath(ns, 'configmaps', 'a'), widgetPath(ns, 'b')];
+  const owners = await Promise.all(paths.map(h.get));
+  await byHand(ns, volumeClaim('data', { ownerReferences: owners.flatMap((one) => ownedBy(one).ownerReferences) }));
+  await succeeds(resource.delete());
+  expect(await Promise.all(paths.map(isAlive))).toEqual([true, true]);
+});
+
 test.concurrent('an owner is kept for the data of a Crossplane claim that it owns', async () => {
   const [ns, resource, other] = [await h.namespace(), h.resource(), widgets()];
   const open = { resourceRef: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
