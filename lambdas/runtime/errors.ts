@@ -40,6 +40,12 @@ export function orElse<T>(fallback: T): (error: unknown) => T {
   };
 }
 
+/** For a `catch` where a Failure is as much of an answer. It throws anything else. */
+export function caughtFailure(error: unknown): Failure {
+  if (error instanceof Failure) return error;
+  throw error;
+}
+
 /** Whether trying again would not help. */
 export function isFinal(error: unknown): error is Failure {
   return error instanceof Failure && !(error instanceof TransientFailure);

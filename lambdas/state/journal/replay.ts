@@ -101,8 +101,10 @@ export async function replay(undo: Undo): Promise<Undone> {
     }
   }
   // What still has our content keeps our claim, so that the next try finds it.
-  const heldBack = refused.size > 0 ? added.filter((entry) => journal.taken[keyOf(entry)]) : [];
-  await remove(added.filter((entry) => !heldBack.includes(entry)));
+  const { heldBack = [], going = [] } = Object.groupBy(added, (entry) =>
+    refused.size > 0 && journal.taken[keyOf(entry)] ? 'heldBack' : 'going',
+  );
+  await remove(going);
   await replaceStuckPods(client, undone.restored);
   if (refused.size > 0) {
     await outlastRefusals(client.scope.clock, async () => {

@@ -8,7 +8,7 @@ import { withoutValues } from '../../../helm/values/masking.ts';
 import { isNotAdmitted, WebhookDown } from '../../../kube/client/api-failure.ts';
 import { PARALLEL_CALLS } from '../../../kube/client/client.ts';
 import { type KubeObject, keyOf, labelOf, refOf } from '../../../kube/object.ts';
-import { Failure } from '../../../runtime/errors.ts';
+import { caughtFailure, Failure } from '../../../runtime/errors.ts';
 
 export function hasFailedToReach({ history }: Release, revision: number): boolean {
   const [newest] = history;
@@ -28,16 +28,15 @@ export async function correctFailedTry(release: Release, revision: number): Prom
 export async function refusalsOf(release: Release, revision: number): Promise<Failure[]> {
   const { manifest, config = {} } = (await release.record(revision)) ?? {};
   const objects = await release.objectsIn(manifest);
-  const refusal = (object: KubeObject): Promise<Failure[]> =>
-    dryRun(release, withHelmsMarks(object, release), false, { optional: true }).then(
-      () => [],
-      (error) => {
-        if (!(error instanceof Failure)) throw error;
-        if (error instanceof WebhookDown) return [error];
-        // A rollback resolves no reference, so any value may be a secret.
-        const masked = withoutValues(error.message, config, [labelOf(refOf(object))]);
-        return isNotAdmitted(error.message) ? [new Failure(masked)] : [];
-      },
+  const refusal = async (object: KubeObject): Promise<Failure[]> => {
+    const answer = await dryRun(release, withHelmsMarks(object, release), false, { optional: true }).then(
+      () => undefined,
+      caughtFailure,
     );
+    if (answer instanceof WebhookDown) return [answer];
+    if (!answer || !isNotAdmitted(answer.message)) return [];
+    // A rollback resolves no reference, so any value may be a secret.
+    return [new Failure(withoutValues(answer.message, config, [labelOf(refOf(object))]))];
+  };
   return (await pMap(objects, refusal, { concurrency: PARALLEL_CALLS })).flat();
 }

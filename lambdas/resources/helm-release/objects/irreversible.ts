@@ -13,7 +13,7 @@ import { ApiFailure } from '../../../kube/client/api-failure.ts';
 import { PARALLEL_CALLS } from '../../../kube/client/client.ts';
 import { readMany } from '../../../kube/client/read-many.ts';
 import { groupOf, isBuiltIn, type KubeObject, keyOf, labelOf, refOf } from '../../../kube/object.ts';
-import { Failure, isFinal, messageOf } from '../../../runtime/errors.ts';
+import { caughtFailure, Failure, isFinal, messageOf } from '../../../runtime/errors.ts';
 import { Cascade } from '../../../state/deletion/cascade.ts';
 import { MADE_AGAIN, reportIrreversible, runsOnce, whyIrreversible } from '../../../state/journal/restore.ts';
 import { mayRecreate } from '../../lifecycle/context.ts';
@@ -93,7 +93,7 @@ async function whyNotBack(
 ): Promise<string | undefined> {
   const { step, release } = operation;
   const applied = await dryRun(release, withHelmsMarks(pair.written, release), isStrict, { optional: true }).catch(
-    refusalIn,
+    caughtFailure,
   );
   const answer = patchedFrom ? await asPatched(operation, patchedFrom, pair.written, applied) : applied;
   // The refusal of a field comes wrapped in advice for a forward request.
@@ -123,10 +123,5 @@ async function asPatched(
   if (Object.keys(patch).length === 0 || (applied instanceof ApiFailure && immutableFields(applied))) return applied;
   // Only a merge patch removes from a list's items, but it drops their defaults too, which may be immutable.
   const type = isBuiltIn(to) && !(applied instanceof Failure) ? 'strategic' : 'merge';
-  return client.patch(refOf(to), type, patch, { dryRun: true, optional: true, isLenient: true }).catch(refusalIn);
-}
-
-function refusalIn(error: unknown): Failure {
-  if (error instanceof Failure) return error;
-  throw error;
+  return client.patch(refOf(to), type, patch, { dryRun: true, optional: true, isLenient: true }).catch(caughtFailure);
 }
